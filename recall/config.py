@@ -1,0 +1,206 @@
+"""Settings: flags, then the environment, then the configuration file, then defaults."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from recall.errors import Notice, RecallError, describe
+
+Environment = Mapping[str, str]
+DEFAULT_KINDS = ("user", "assistant", "summary", "command", "file", "error")
+_Kind = Literal["user", "assistant", "summary", "command", "file", "error", "reasoning"]
+_Provider = Literal["auto", "ollama", "builtin", "none"]
+_Access = Literal["read-only", "ask-changes", "all"]
+_Scope = Literal["all", "project"]
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    environment: Environment
+    home: Path
+    path: Path
+    data_directory: Path
+    index: Path
+    memory_directory: Path
+    memory_index: Path
+    archive_directory: Path
+    archive_keep: tuple[str, ...]
+    harnesses: tuple[str, ...]  # the enabled ones
+    sources: dict[str, tuple[str, ...]]  # empty: where the harness itself looks
+    session_kinds: tuple[str, ...]
+    session_exclude: tuple[str, ...]
+    masking_enabled: bool
+    masking_patterns: tuple[str, ...]
+    embedding_provider: _Provider
+    embedding_url: str
+    embedding_model: str
+    embedding_threshold: float
+    llm_model: str
+    agents_access: _Access
+    agents_scope: _Scope
+    values: dict[str, Any]  # by dotted key, for `config show`
+    origins: dict[str, str]  # by dotted key: default, file, environment or flag
+    warnings: tuple[Notice, ...]
+
+
+def home_folder(environment: Environment) -> Path:
+    return Path(environment.get("HOME") or os.path.expanduser("~"))
+
+
+def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
+    value = environment.get(variable, "")
+    return Path(value) if os.path.isabs(value) else home_folder(environment) / default
+
+
+def config_path(environment: Environment) -> Path:
+    named = environment.get("RECALL_CONFIG")
+    if named:
+        return Path(named).absolute()
+    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "recall" / "config.toml"
+
+
+def _known_keys(data: Path, harnesses: Sequence[str], expiring: Sequence[str]) -> dict[str, tuple[Any, Any]]:
+    """Each key's type and default."""
+    return {
+        "index": (str, str(data / "index.sqlite")),
+        "memory_directory": (str, str(data / "memories")),
+        "memory_index": (str, str(data / "memory-index.sqlite")),
+        **{f"harnesses.{name}": (bool, True) for name in harnesses},
+        **{f"sources.{name}": (str | list[str], []) for name in harnesses},
+        "sessions.kinds": (list[_Kind], list(DEFAULT_KINDS)),
+        "sessions.exclude": (list[str], []),
+        "archive.directory": (str, str(data / "archive")),
+        "archive.keep": (list[str], list(expiring)),
+        "masking.enabled": (bool, True),
+        "masking.patterns": (list[str], []),
+        "embedding.provider": (_Provider, "auto"),
+        "embedding.url": (str, "http://127.0.0.1:11434"),
+        "embedding.model": (str, "all-minilm"),
+        "embedding.threshold": (Annotated[float, Meta(ge=0, le=1)], 0.45),
+        "llm.model": (str, ""),
+        "agents.access": (_Access, "read-only"),
+        "agents.scope": (_Scope, "all"),
+    }
+
+
+def _invalid(message: str) -> RecallError:
+    return RecallError("invalid_config", message)
+
+
+def _flatten(table: dict[str, Any], known: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict) and prefix + key not in known:
+            yield from _flatten(value, known, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+    except OSError as error:
+        raise _invalid(f"cannot read {path}: {describe(error)}") from error
+    except UnicodeDecodeError as error:
+        raise _invalid(f"{path} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise _invalid(f"{path} is not valid TOML: {error}") from error
+
+
+def _unknown_key(key: str, known: Mapping[str, object], path: Path) -> Notice:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(key, known, n=1, cutoff=0)[0]
+    return Notice("unknown_config_key", f"unknown key {key} in {path}; the nearest known one is {nearest}", str(path))
+
+
+def _checked(key: str, value: object, shape: Any, where: object) -> Any:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        item = shape.__args__[0] if getattr(shape, "__origin__", None) is list else shape
+        choices = f" (one of {', '.join(item.__args__)})" if getattr(item, "__origin__", None) is Literal else ""
+        raise _invalid(f"{key} in {where}: {error}{choices}") from error
+
+
+def _expand(key: str, text: str, home: Path, base: Path) -> Path:
+    if text == "~" or text.startswith("~/"):
+        return home / text[2:]
+    if text.startswith("~") or "\0" in text:
+        raise _invalid(f"{key}: cannot use the path {text!r}; only ~ and ~/ are expanded")
+    return Path(os.path.abspath(base / text))
+
+
+def load_config(
+    environment: Environment, flags: Mapping[str, str], harnesses: Sequence[str], expiring: Sequence[str]
+) -> Config:
+    """`flags` holds overrides by dotted key; `expiring` names the harnesses that are archived by default."""
+    home, path = home_folder(environment), config_path(environment)
+    data = xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "recall"
+    known = _known_keys(data, harnesses, expiring)
+    values = {key: default for key, (_, default) in known.items()}
+    origins = dict.fromkeys(known, "default")
+    variables = {"embedding.provider": environment.get("RECALL_EMBEDDING_PROVIDER", "")}
+    warnings = []
+    for origin, where, given in (
+        ("file", path, _flatten(_read_file(path), known)),
+        ("environment", "RECALL_EMBEDDING_PROVIDER", variables.items()),
+        ("flag", "the flags", flags.items()),
+    ):
+        for key, value in given:
+            if key not in known:
+                warnings.append(_unknown_key(key, known, path))
+            elif value != "":  # as in the Go tool, an empty string asks for the default
+                values[key], origins[key] = _checked(key, value, known[key][0], where), origin
+    if unknown := set(values["archive.keep"]) - set(harnesses):
+        raise _invalid(f"archive.keep in {path}: {min(unknown)!r} is not one of {', '.join(harnesses)}")
+
+    def located(key: str, text: str | None = None) -> Path:
+        # A relative path in the file must not depend on where recall happens to be run.
+        return _expand(key, text or values[key], home, path.parent if origins[key] == "file" else Path())
+
+    def roots(key: str) -> tuple[str, ...]:
+        given = [values[key]] if isinstance(values[key], str) else values[key]
+        return tuple(str(located(key, text)) for text in given if text)
+
+    config = Config(
+        environment=environment,
+        home=home,
+        path=path,
+        data_directory=data,
+        index=located("index"),
+        memory_directory=located("memory_directory"),
+        memory_index=located("memory_index"),
+        archive_directory=located("archive.directory"),
+        archive_keep=tuple(values["archive.keep"]),
+        harnesses=tuple(name for name in harnesses if values[f"harnesses.{name}"]),
+        sources={name: roots(f"sources.{name}") for name in harnesses},
+        session_kinds=tuple(sorted(set(values["sessions.kinds"]))),
+        session_exclude=tuple(
+            str(located("sessions.exclude", text)) if text.startswith(("~", "/")) else text
+            for text in values["sessions.exclude"]
+        ),
+        masking_enabled=values["masking.enabled"],
+        masking_patterns=tuple(values["masking.patterns"]),
+        embedding_provider=values["embedding.provider"],
+        embedding_url=values["embedding.url"],
+        embedding_model=values["embedding.model"],
+        embedding_threshold=values["embedding.threshold"],
+        llm_model=values["llm.model"],
+        agents_access=values["agents.access"],
+        agents_scope=values["agents.scope"],
+        values=values,
+        origins=origins,
+        warnings=tuple(warnings),
+    )
+    if config.memory_index.is_relative_to(config.memory_directory):
+        raise _invalid("memory_index is inside memory_directory, where a sync tool would corrupt it: move it out")
+    if config.memory_index == config.index:
+        raise _invalid("index and memory_index are the same file: give each its own")
+    return config

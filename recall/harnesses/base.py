@@ -1,0 +1,50 @@
+"""What recall needs to know about a harness."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from recall.config import Environment
+from recall.harnesses.model import Listing, Reading, Source
+from recall.storage.files import open_regular
+
+
+class Harness(ABC):
+    """Every search imports each subclass and calls `scan`, so parsers are imported inside `read`."""
+
+    name: str
+    label: str
+    tested_versions: tuple[str, ...]
+    expires = False  # it deletes old transcripts by itself, so it is archived by default
+    location_variables: tuple[str, ...] = ()  # they move its transcripts
+    session_variable = ""  # names the current session in commands that it runs
+
+    @abstractmethod
+    def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
+        """Absolute folders or files to scan, whether or not they exist. `configured` replaces the defaults."""
+
+    @abstractmethod
+    def scan(self, root: str) -> Listing:
+        """List the sources without reading transcripts. Raises OSError if the root is missing or unreadable."""
+
+    def fingerprint(self, root: str) -> str | None:
+        """Something much cheaper than `scan` that differs whenever its result does, if there is such a thing."""
+        return None
+
+    @abstractmethod
+    def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
+        """Parse one source, with the deep kinds asked for. Raises OSError if it cannot be read, and nothing else."""
+
+    @abstractmethod
+    def resume_command(self, session_id: str, source_path: str) -> list[str]:
+        """The program and arguments that reopen a session, to be run in its cwd."""
+
+    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
+        """All the JSON of a source, in pieces that split no record, so that a deep search can skip it unparsed."""
+        for path in source.paths:
+            with open_regular(path) as file:
+                while chunk := file.read(1 << 20):
+                    yield chunk + file.readline(1 << 26)
+
+    def retention_days(self, environment: Environment, version: str) -> int | None:
+        """Days after its last change at which a transcript written by `version` is deleted."""
+        return None

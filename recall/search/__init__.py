@@ -1,0 +1,1 @@
+"""Ranking. Nothing here prints."""

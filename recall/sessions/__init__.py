@@ -1,0 +1,1 @@
+"""The session index and the archive."""

@@ -1,0 +1,116 @@
+"""Private folders, atomic writes, locks, and opening files that may not be regular ones."""
+
+import errno
+import fcntl
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from recall.errors import RecallError, describe
+
+Document = TypeVar("Document")
+FORMAT_VERSION = 1
+BOM = b"\xef\xbb\xbf"
+
+
+def make_folder(path: Path) -> None:
+    """Create the folder and its missing parents as 0700. Existing ones keep their mode."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def open_regular(path: str | Path, buffering: int = -1) -> BinaryIO:
+    """Open for reading, raising OSError for a FIFO or a device instead of hanging on it."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file", str(path))
+    return open(descriptor, "rb", buffering)
+
+
+def read_regular(path: str | Path) -> bytes:
+    with open_regular(path) as file:
+        return file.read()
+
+
+def write_atomically(path: Path, data: bytes, *, sync: bool = True, mode: int = 0o600) -> None:
+    """Replace the file whole, or leave it as it was. Without `sync` that holds for a crash but not a power cut."""
+    make_folder(path.parent)
+    temporary = path.with_name(f".recall-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            if sync:
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise
+    if sync:
+        sync_path(path.parent)
+
+
+def sync_path(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool) -> Iterator[bool]:
+    """Hold an exclusive lock that dies with the process. Yields False if it is taken and `wait` is off.
+
+    Plain flock, because the Go tool's timer takes the same lock, and importing filelock costs a third of a search.
+    """
+    make_folder(path.parent)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        except BlockingIOError:
+            held = False
+        yield held
+    finally:
+        os.close(descriptor)
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def decode_document(data: bytes, shape: type[Document], path: Path) -> Document:
+    """Decode one of our canonical JSON documents, refusing a damaged or newer one so that nobody rewrites it."""
+    data = data.removeprefix(BOM)
+    try:
+        version = msgspec.json.decode(data, type=_Versioned).version
+        if version > FORMAT_VERSION:
+            raise RecallError("newer_format", f"{path} has format version {version}: upgrade recall to use it")
+        return msgspec.json.decode(data, type=shape)
+    except (msgspec.MsgspecError, UnicodeError) as error:
+        raise RecallError("invalid_file", f"{path} is damaged ({error}): repair it or move it away") from error
+
+
+def read_document(path: Path, shape: type[Document]) -> Document | None:
+    """The document at `path`, or None if there is none."""
+    try:
+        return decode_document(read_regular(path), shape, path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise RecallError("io", f"cannot read {path}: {describe(error)}") from error
+
+
+def write_document(path: Path, document: msgspec.Struct) -> None:
+    """Store a struct that has a `version` field."""
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")

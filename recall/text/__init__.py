@@ -1,0 +1,1 @@
+"""Terms, masking, dates and terminal-safe text."""

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.home import Home
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+# What tests that install or download things need from outside. `Home` passes none of it on to recall.
+OUTER_ENVIRONMENT = dict(os.environ)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A temporary home. This process moves into it too, so that in-process tests cannot see the real one."""
+    home = Home(tmp_path / "home")
+    for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
+        monkeypatch.delenv(name)
+    for name, value in home.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(home.path)
+    return home

@@ -1,0 +1,71 @@
+"""A temporary home folder in which tests run the real command with a cleared environment."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+RECALL = [str(Path(sys.executable).with_name("recall"))]
+
+
+class Home:
+    def __init__(self, path):
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        self.data = path / ".local/share/recall"
+        self.env = {
+            "HOME": str(path),
+            "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            "RECALL_EMBEDDING_PROVIDER": "none",
+        }
+
+    def start(self, *args, cwd=None, env=None, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [*RECALL, *map(str, args)],
+            cwd=cwd or self.path,
+            env=self.env | (env or {}),
+            encoding="utf-8",
+            **pipes | options,
+        )
+
+    def run(self, *args, code=0, stdin=None, **options):
+        """Run recall and check its exit code (None accepts any)."""
+        if stdin is not None:
+            options["stdin"] = subprocess.PIPE
+        with self.start(*args, **options) as process:
+            try:
+                out, err = process.communicate(stdin, timeout=300)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise
+        assert "Traceback" not in (err or ""), err
+        assert code is None or process.returncode == code, f"exit {process.returncode}: {err}{out}"
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def json(self, *args, **options):
+        """Run a command with --json, placed straight after its name."""
+        return json.loads(self.run(args[0], "--json", *args[1:], **options).stdout)
+
+    def hits(self, *args, **options):
+        return self.json("search", *args, **options)["sessions"]["results"]
+
+    def configure(self, toml):
+        path = self.path / ".config/recall/config.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(toml)
+        return path
+
+    def git(self, folder, *args):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+        subprocess.run(["git", *identity, *map(str, args)], cwd=folder, env=self.env, check=True, capture_output=True)
+
+    def repository(self, name, remote=None):
+        folder = self.path / name
+        folder.mkdir(parents=True)
+        self.git(folder, "init", "-q", "-b", "main")
+        if remote:
+            self.git(folder, "remote", "add", "origin", remote)
+        return folder
