@@ -1,0 +1,82 @@
+"""Which memories a listing or a search covers."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from recall.config import Environment, home_folder
+from recall.errors import RecallError, UsageError
+from recall.project import Project, find_project, normalise_remote
+
+_KEYS_SHOWN = 10
+
+
+class MemoryScope(Struct, frozen=True):
+    """Global memories are always covered; besides them, one project's, every project's or none."""
+
+    project_key: str = ""
+    all_projects: bool = False
+
+    def covers(self, project_key: str) -> bool:
+        """`project_key` is a memory's: empty for a global one."""
+        return self.all_projects or project_key in ("", self.project_key)
+
+
+def resolve_scope(
+    known: Iterable[tuple[str, str]],
+    cwd: str,
+    environment: Environment,
+    *,
+    project: str | None = None,
+    is_global: bool = False,
+    all_projects: bool = False,
+) -> MemoryScope:
+    """`project` is a path, or a key or name among the `known` (key, name) pairs, which are read only in that case.
+
+    Raises `unknown_project` or `ambiguous` if it does not pick out one.
+    """
+    if (project is not None) + is_global + all_projects > 1:
+        raise UsageError("give only one of --project, --global and --all-projects")
+    if is_global or all_projects:
+        return MemoryScope(all_projects=all_projects)
+    if project is not None:
+        return MemoryScope(_project_key(project, known, cwd, environment))
+    here = find_project(cwd, environment)
+    return MemoryScope(here.key if here else "")
+
+
+def project_at(path: str, cwd: str, environment: Environment) -> Project | None:
+    """The project of a path as the user typed it. The shell leaves the tilde of `--project=~/x` alone."""
+    if not path:
+        raise UsageError("--project is empty")
+    if path == "~" or path.startswith("~/"):
+        path = f"{home_folder(environment)}{path[1:]}"
+    return find_project(os.path.join(cwd, path), environment)
+
+
+def _project_key(given: str, known: Iterable[tuple[str, str]], cwd: str, environment: Environment) -> str:
+    at_path = project_at(given, cwd, environment)
+    # A bare `api` that is only a subfolder of some repository more likely means the project of that name.
+    if at_path and (given.startswith(("/", ".", "~")) or os.path.realpath(os.path.join(cwd, given)) == at_path.root):
+        return at_path.key
+    pairs = {(key, name) for key, name in known if key}
+    keys = sorted({key for key, _ in pairs})
+    wanted = normalise_remote(given) or given
+    if wanted in keys:
+        return wanted
+    folded = wanted.casefold()
+    matches = sorted({k for k, name in pairs if name.casefold() == folded or f"/{k.casefold()}".endswith(f"/{folded}")})
+    if len(matches) > 1:
+        raise RecallError("ambiguous", f"--project {given} is ambiguous: use one of {_listed(matches)}")
+    if matches:
+        return matches[0]
+    if at_path:
+        return at_path.key
+    choices = f" ({_listed(keys)})" if keys else ""
+    message = f"--project {wanted} is neither a folder in a Git repository nor a known project{choices}"
+    raise RecallError("unknown_project", message)
+
+
+def _listed(keys: list[str]) -> str:
+    return ", ".join(keys[:_KEYS_SHOWN]) + (", …" if len(keys) > _KEYS_SHOWN else "")
