@@ -30,6 +30,11 @@ COMMANDS = {
     "hook": "agent_commands",
     "pin": "agent_commands",
 }
+SEARCH_COMMANDS = {
+    "search": "Search sessions and memories. `recall QUERY` does the same; `-` reads the query from standard input.",
+    "session": "Search sessions only.",
+    "memory": "Search memories only.",
+}
 
 # Flag: the configuration key that it overrides, its placeholder and its help.
 SETTING_FLAGS = {

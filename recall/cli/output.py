@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from recall.errors import Notice
+from recall.errors import Notice, RecallError
 from recall.text.terminal import printable
 
 
@@ -48,3 +48,12 @@ def print_json(result: object) -> None:
         text = text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode() + b"\n")
+
+
+def report_failure(error: RecallError, arguments: list[str]) -> int:
+    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if any(flag.lower() in ("--json", "-json", "--json=true", "-json=true") for flag in flags):
+        print_json({"error": {"type": error.type, "message": error.message}})
+    else:
+        tell(f"error: {error.message}")
+    return error.exit_code

@@ -1,0 +1,77 @@
+"""The entry point. It imports nothing up front, and runs `version`, `hook` and a plain search without typer."""
+
+import os
+import sys
+
+from recall import __version__
+from recall.cli.commands import COMMANDS, SEARCH_COMMANDS
+
+_HELP = ("help", "--help", "-help", "-h")
+_VERSION = ("version", "--version", "-version", "-v")
+_TYPER_FLAGS = ("--install-completion", "--show-completion")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if len(arguments) == 1 and arguments[0] in _VERSION:
+        print(__version__)
+        return
+    if arguments == ["--worker"] and getattr(sys, "frozen", False):
+        from recall.sessions.worker import serve
+
+        return serve()
+    import gc
+
+    gc.freeze()
+    gc.set_threshold(50_000)  # start-up allocates much and frees little
+    try:
+        code = _run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    except KeyboardInterrupt:
+        code = 130
+    gc.freeze()  # spares the collection at exit
+    sys.exit(code)
+
+
+def _run(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    if arguments[:1] == ["hook"] and not set(_HELP).intersection(arguments):
+        from recall.cli.hook_command import run_hook
+
+        run_hook(arguments[1:])
+        return 0
+    from recall.cli.output import report_failure
+    from recall.errors import RecallError, describe
+
+    try:
+        return _dispatch(arguments)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        return report_failure(RecallError("io", describe(error) + where), arguments)
+    except RecallError as error:
+        return report_failure(error, arguments)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else "help"
+    command, rest = (first, arguments[1:]) if first in COMMANDS else ("search", arguments)
+    if first in _HELP or first.partition("=")[0] in _TYPER_FLAGS or "_RECALL_COMPLETE" in os.environ:
+        from recall.cli.app import run_general
+
+        return run_general(arguments)
+    if command in SEARCH_COMMANDS:
+        from recall.cli.search_commands import parse_search, run_search
+
+        if request := parse_search(rest):
+            run_search(command, *request)
+            return 0
+    from recall.cli.app import run_command
+
+    return run_command(command, rest)

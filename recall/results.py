@@ -1,0 +1,165 @@
+"""Public results of searching and reading. Their JSON is the command line's JSON, so fields are only ever added."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from recall.errors import Notice
+
+
+class Result(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
+    """A field without a default is always in the JSON; one with a default is left out while it has that value."""
+
+
+class Tokens(Result, frozen=True, kw_only=True):
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+
+
+class Session(Result, frozen=True, kw_only=True):
+    harness: str
+    session_id: str
+    ref: str
+    name: str
+    cwd: str | None
+    project: str | None
+    branch: str | None
+    models: list[str]
+    parent_id: str | None
+    relation: str | None
+    archived: bool
+    expired: bool
+    machine: str | None
+    started_at: datetime
+    updated_at: datetime
+    source_path: str
+    resume: str
+    tokens: Tokens
+    cost: float | None
+    turns: int
+    digest: str
+    top_files: list[str]
+    top_tools: list[str]
+    generated_summary: str | None = None
+
+
+class Entry(Result, frozen=True, kw_only=True):
+    seq: int
+    cite: str
+    kind: str
+    text: str
+    at: datetime | None
+    abandoned: bool
+    copied: bool
+    truncated: bool = False
+
+
+class Ranks(Result, frozen=True, kw_only=True):
+    exact: int | None = None
+    lexical: int | None = None
+    fuzzy: int | None = None
+    semantic: int | None = None
+
+
+class SessionHit(Session, frozen=True, kw_only=True):
+    rank: int
+    ranks: Ranks
+    score: float
+    match_count: int
+    cite: str
+    entry_id: str
+    kind: str
+    excerpt: str
+    highlights: list[tuple[int, int]]
+    abandoned: bool
+    copied: bool
+    missing_terms: list[str]
+    generated: bool = False
+    semantic_similarity: float | None = None
+    outcome: Entry | None = None
+    context: list[Entry] | None = None
+    explain: dict[str, float] | None = None
+
+
+class MemoryHit(Result, frozen=True, kw_only=True):
+    id: str
+    scope: str
+    project_key: str = ""
+    project_remote: str = ""
+    project_name: str = ""
+    source: str = ""
+    current_revision: int
+    content: str
+    created_at: str
+    updated_at: str
+    archived_at: str | None = None
+    rank: int
+    ranks: Ranks
+    score: float
+    excerpt: str
+    highlights: list[tuple[int, int]]
+    missing_terms: list[str]
+    semantic_similarity: float | None = None
+    explain: dict[str, float] | None = None
+
+
+class Coverage(Result, frozen=True, kw_only=True):
+    searched: int
+    left_out: dict[str, int]
+    complete: bool
+    stale: bool
+    pending: int
+
+
+class SessionResults(Result, frozen=True, kw_only=True):
+    results: list[SessionHit]
+    weak: bool
+    next_offset: int | None
+    next_cursor: str | None
+    coverage: Coverage
+    widened: bool = False
+    semantic_error: str | None = None
+
+
+class MemoryResults(Result, frozen=True, kw_only=True):
+    results: list[MemoryHit]
+    weak: bool
+    next_offset: int | None
+    next_cursor: str | None
+    semantic_error: str | None = None
+
+
+class Correction(Result, frozen=True, kw_only=True):
+    typed: str
+    corrected: str
+
+
+class Suggestion(Result, frozen=True, kw_only=True):
+    message: str
+    command: str
+
+
+class SearchResult(Result, frozen=True, kw_only=True):
+    query: str
+    memories: MemoryResults
+    sessions: SessionResults
+    corrections: list[Correction]
+    suggestions: list[Suggestion]
+    warnings: list[Notice]
+
+
+class SessionList(Result, frozen=True, kw_only=True):
+    results: list[Session]
+    next_offset: int | None
+    left_out: dict[str, int]
+    warnings: list[Notice]
+
+
+class SessionPage(Result, frozen=True, kw_only=True):
+    session: Session
+    entries: list[Entry]
+    previous: int | None
+    next: int | None
+    warnings: list[Notice]

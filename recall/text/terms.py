@@ -1,0 +1,67 @@
+"""What a word is. The indexes, queries and highlighting all split text here, so that they cannot disagree."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Scripts written without spaces are indexed a character at a time, and searched as phrases.
+_UNSPACED = (
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x30FF),  # kana
+    (0x3400, 0x9FFF),  # Han
+    (0xAC00, 0xD7AF),  # Hangul, whose particles stick to the word
+    (0x20000, 0x323AF),  # rare Han
+)
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_LOWER_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_CAMEL_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+"
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being but by can could d did didn
+    do does doesn doing don for from had has have having he her hers him his how i if in into is isn it its just ll m
+    me my nor of on or our ours re s she should so some such t than that the their theirs them then there these they
+    this those to too us ve very was wasn we were what when where whether which while who whom whose why will with
+    would you your yours""".split()  # noqa: SIM905
+)
+
+
+def is_unspaced(character: str) -> bool:
+    code = ord(character)
+    return code >= 0x0E00 and any(low <= code <= high for low, high in _UNSPACED)
+
+
+def _is_accent(character: str) -> bool:
+    return "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f"
+
+
+@lru_cache(maxsize=4096)
+def _fold_run(run: str) -> str:
+    # Symbols go first: decomposed, ™ would become letters of the word before it.
+    letters = "".join(character if unicodedata.category(character)[0] in "LNM" else " " for character in run)
+    decomposed = unicodedata.normalize("NFKD", letters).casefold()
+    bare = unicodedata.normalize("NFC", "".join(character for character in decomposed if not _is_accent(character)))
+    return "".join(f" {character} " if is_unspaced(character) else character for character in bare)
+
+
+def fold(text: str) -> str:
+    """Reduce the non-ASCII parts to unaccented lower-case letters and spaces. FTS5's `ascii` tokenizer does the rest."""
+    return text if text.isascii() else _NON_ASCII.sub(lambda run: _fold_run(run[0]), text)
+
+
+def tokens(text: str) -> list[str]:
+    return fold(text).encode().translate(_LOWER_WORDS).decode().split()
+
+
+def identifier_parts(text: str) -> list[str]:
+    """The tokens, with camelCase split too."""
+    if not text.isascii():
+        return tokens(text)
+    words = re.findall(r"[A-Za-z0-9]+", text)
+    return [part.lower() for word in words for part in _camel_parts(word)]
+
+
+def _camel_parts(word: str) -> list[str]:
+    has_hump = word[1:] != word[1:].lower() and word != word.upper()
+    return re.findall(_CAMEL_PART, word) if has_hump else [word]
