@@ -17,6 +17,7 @@ class Harness(ABC):
     expires = False  # it deletes old transcripts by itself, so it is archived by default
     location_variables: tuple[str, ...] = ()  # they move its transcripts
     session_variable = ""  # names the current session in commands that it runs
+    splits_words = False  # a word can span two records, so its absence from `raw_chunks` proves nothing
 
     @abstractmethod
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:

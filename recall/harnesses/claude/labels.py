@@ -1,0 +1,80 @@
+"""Titles and the archived flag, where they are kept outside the transcript."""
+
+import os
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.json import Decoder, encode
+
+from recall.harnesses.folders import walk
+from recall.harnesses.model import Listing, Source
+from recall.harnesses.records import read_optional
+
+
+class Labels(Struct, omit_defaults=True):
+    """What a scan hands to the reader, as the source's hint."""
+
+    desktop_title: str = ""
+    listed_title: str = ""
+    archived: bool = False
+
+
+class _DesktopSession(Struct, rename="camel"):
+    cli_session_id: str = ""
+    title: str | None = None
+    is_archived: bool = False
+
+
+class _Listed(Struct, rename="camel"):
+    session_id: str = ""
+    summary: str | None = None
+
+
+class _SessionsIndex(Struct):
+    entries: list[_Listed] = []
+
+
+class _AgentMeta(Struct):
+    description: str = ""
+
+
+_LABELS = Decoder(Labels)
+_DESKTOP_SESSION = Decoder(_DesktopSession)
+_SESSIONS_INDEX = Decoder(_SessionsIndex)
+_AGENT_META = Decoder(_AgentMeta)
+
+
+def _collect(side_files: dict[str, str], desktop: str) -> dict[str, Labels]:
+    labels: dict[str, Labels] = {}
+    for path in sorted(path for path in side_files if path.endswith("/sessions-index.json")):
+        index = read_optional(path, _SESSIONS_INDEX)
+        for listed in index.entries if index else ():
+            labels[listed.session_id] = Labels(listed_title=listed.summary or "")
+    with suppress(OSError):
+        for _, name, path, _ in sorted(walk(f"{desktop}/claude-code-sessions", (".json",), Listing())):
+            if name.startswith("local_") and (session := read_optional(path, _DESKTOP_SESSION)):
+                known = labels.setdefault(session.cli_session_id, Labels())
+                known.desktop_title, known.archived = session.title or "", session.is_archived
+    return labels
+
+
+def attach_labels(sources: list[Source], side_files: dict[str, str], desktop: str) -> None:
+    """Make each source's stamp cover what is said about it elsewhere. `side_files` holds stamps by path."""
+    labels = _collect(side_files, desktop)
+    for source in sources:
+        stem = source.paths[0].removesuffix(".jsonl")
+        if (meta := stem + ".meta.json") in side_files:
+            source.paths += (meta,)
+            source.stamp += " " + side_files[meta]
+        elif labels and (found := labels.get(os.path.basename(stem))):
+            source.hint = encode(found).decode()
+            source.stamp += source.hint
+
+
+def labels_of(source: Source) -> Labels:
+    return _LABELS.decode(source.hint or "{}")
+
+
+def subagent_title(source: Source) -> str:
+    meta = read_optional(source.paths[1], _AGENT_META) if len(source.paths) > 1 else None
+    return meta.description if meta else ""

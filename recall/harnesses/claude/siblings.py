@@ -1,0 +1,74 @@
+"""What a session's file does not say about itself, but others in its folder do."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from msgspec import Struct
+
+from recall.harnesses.claude.lines import LINE, Line, is_legacy
+from recall.harnesses.conversation import sane_cost
+from recall.harnesses.folders import names_in, optional_stamp, printable
+from recall.harnesses.records import Losses
+from recall.harnesses.times import from_iso
+
+
+class Sibling(Struct):
+    id: str
+    titles: dict[str, str] = {}  # by the uuid of the record that they describe
+    replies: dict[str, int] = {}  # 1.0 only: the time of each message id, known copies apart
+
+
+@lru_cache(maxsize=2048)
+def _summarise(path: str, stamp: str) -> Sibling:
+    """`stamp` only keys the cache, without which a folder of n sessions would be read n times over."""
+    sibling = Sibling(printable(os.path.basename(path).removesuffix(".jsonl")))
+    own = False
+    for line in Losses().lines(path, LINE):
+        if line.version and not is_legacy(line.version):
+            break
+        if line.type == "summary":
+            sibling.titles[line.leaf_uuid] = line.summary
+        elif line.type == "user":
+            own = own or line.session_id == sibling.id
+        elif own and line.message and line.message.id and line.version < "2":
+            sibling.replies.setdefault(line.message.id, from_iso(line.timestamp))
+    return sibling
+
+
+def siblings_of(path: str) -> Iterator[Sibling]:
+    folder, own_name = os.path.split(path)
+    for name in names_in(folder):
+        if name.endswith(".jsonl") and name != own_name and not name.startswith("agent-"):
+            with suppress(OSError):
+                yield _summarise(f"{folder}/{name}", optional_stamp(f"{folder}/{name}"))
+
+
+def last_shared_reply(times: dict[str, int], siblings: Sequence[Sibling]) -> tuple[str, str] | None:
+    """The last of these message ids that another session had first, and that session: a print-mode resume in 1.0."""
+    related = [sibling for sibling in siblings if not sibling.replies.keys().isdisjoint(times)]
+    for reply in reversed(times):
+        holders = [(at, other.id) for other in related if 0 < (at := other.replies.get(reply, 0)) < times[reply]]
+        if holders:
+            return reply, min(holders)[1]
+    return None
+
+
+def costs_by_model(state: Line) -> dict[str, float]:
+    """A `cost-state` record's total, split by model where its figures add up."""
+    total = sane_cost(state.total_cost) or 0
+    costs = {model: sane_cost(usage.dollars) or 0 for model, usage in (state.model_usage or {}).items()}
+    return costs if abs(sum(costs.values()) - total) < 1e-7 else {"": total}
+
+
+def cost_state_at(path: str, moment: int) -> Line | None:
+    """The running total that a session had written by then. Such records have no time of their own."""
+    state = None
+    with suppress(OSError, ValueError):
+        for line in Losses().lines(path, LINE):
+            if line.type == "cost-state":
+                state = line
+            elif line.type in ("user", "assistant") and from_iso(line.timestamp) > moment:
+                break
+    return state

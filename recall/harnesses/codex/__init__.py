@@ -1,0 +1,96 @@
+"""Codex CLI: "rollout" files in dated folders. A session has one, or several once it was rewound."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from recall.config import Environment
+from recall.harnesses.base import Harness
+from recall.harnesses.codex.labels import import_times, thread_names
+from recall.harnesses.folders import Found, hold_deletions, located, modified, printable, report, stamp_of, walk
+from recall.harnesses.model import Listing, Reading, Source
+from recall.harnesses.records import chunks_of
+
+ARCHIVE = "archived_sessions"
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".json")
+_OTHER_LOGS = ("session_index.jsonl", "history.jsonl")
+_ID_START = len("rollout-YYYY-MM-DDThh-mm-ss-")
+_ID_END = _ID_START + 36
+
+
+def _find_rollouts(root: str, listing: Listing) -> list[Found]:
+    archive = f"{os.path.dirname(root)}/{ARCHIVE}"
+    found: list[Found] = []
+    try:
+        found.extend(walk(archive, _SUFFIXES, listing) if archive != root else ())
+    except OSError as error:
+        report(listing, archive, error, "")
+    try:
+        found.extend(walk(root, _SUFFIXES, listing))
+    except FileNotFoundError:
+        if not found:
+            raise
+        listing.unlisted.append("")
+    return found
+
+
+def rollout_id(path: str) -> str:
+    """The last id in a file's name: the session's for its first segment, else the segment's own."""
+    return path.removesuffix(".zst").rpartition(".")[0][-36:]
+
+
+def _in_order(files: list[Found]) -> list[Found]:
+    """One file for each segment, oldest first. A plain file wins over its compressed twin, a live over an archived."""
+    by_preference = sorted(files, key=lambda file: (file[1].endswith(".zst"), f"/{ARCHIVE}/" in file[2], file[2]))
+    segments: dict[tuple[bool, str], Found] = {}
+    for file in by_preference:
+        segments.setdefault((file[1][_ID_END : _ID_END + 1] == "_", rollout_id(file[1])), file)
+    return [segments[key] for key in sorted(segments)]
+
+
+class Codex(Harness):
+    name = "codex"
+    label = "Codex"
+    tested_versions = ("0.27.0", "0.44.0", "0.130.0", "0.177.3")
+    location_variables = ("CODEX_HOME",)
+    session_variable = "CODEX_THREAD_ID"
+
+    def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
+        return list(configured) or [located(environment, "CODEX_HOME", ".codex") + "/sessions"]
+
+    def scan(self, root: str) -> Listing:
+        listing = Listing()
+        sessions: dict[str, list[Found]] = {}
+        for file in _find_rollouts(root, listing):
+            below, name = file[0], file[1]
+            if name[_ID_END : _ID_END + 1] in ("_", ".") and name[_ID_START - 1] == "-":
+                sessions.setdefault(name[_ID_START:_ID_END], []).append(file)
+            elif name.startswith("rollout-") or not (name.endswith(".json") or name in _OTHER_LOGS):
+                sessions.setdefault(below + name.removesuffix(".zst"), []).append(file)
+        home = root if os.path.isdir(f"{root}/sessions") else os.path.dirname(root)
+        names, imports = thread_names(home, listing), import_times(home)
+        for key, files in sessions.items():
+            if len(files) > 1:
+                files = _in_order(files)
+            hint = f"{imports.get(key, 0)} {names.get(key, '')}"
+            source = Source(printable(key), hint, 0, 0, (), hint)
+            for _, name, path, status in files:
+                # Archiving moves a file and changes nothing else about it.
+                source.stamp += f" {stamp_of(status)}:{printable(path[len(home) :])}"
+                source.size += status.st_size * (8 if name[-1] == "t" else 1)
+                source.modified = max(source.modified, modified(status))
+                source.paths = (path, *source.paths)  # the live segment is the one to name
+            listing.sources.append(source)
+        return hold_deletions(listing)
+
+    def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
+        from recall.harnesses.codex.session import SessionReader
+
+        return SessionReader(source, deep, lambda: self.scan(root).sources).read()
+
+    def resume_command(self, session_id: str, source_path: str) -> list[str]:
+        return ["codex", "resume", session_id]
+
+    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
+        for path in source.paths:
+            yield from chunks_of(path)
+        yield source.hint.encode()

@@ -1,0 +1,34 @@
+"""What Codex records about a session outside its rollout."""
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from recall.harnesses.folders import report
+from recall.harnesses.model import Listing
+from recall.harnesses.records import Losses, Shape, field, read_optional, string
+
+
+class _Name(Struct, gc=False):
+    id: str = ""
+    thread_name: str = ""
+
+
+def thread_names(home: str, listing: Listing) -> dict[str, str]:
+    path = f"{home}/session_index.jsonl"
+    try:
+        return {name.id: name.thread_name for name in Losses().lines(path, Shape(_Name))}
+    except OSError as error:
+        unreadable = Listing()  # a name is no reason to hold back deletions
+        report(unreadable, path, error, "")
+        listing.problems += unreadable.problems
+        return {}
+
+
+def import_times(home: str) -> dict[str, int]:
+    """When each session that Codex imported from another agent was imported, in seconds."""
+    records = field(read_optional(f"{home}/external_agent_session_imports.json", Decoder()), "records")
+    return {
+        string(record, "imported_thread_id"): at
+        for record in (records if isinstance(records, list) else ())
+        if type(at := field(record, "imported_at")) is int and 0 < at < 1 << 40
+    }

@@ -1,0 +1,39 @@
+"""Token usage in one rollout file: from a record for each response, or in older files from a running total."""
+
+from recall.harnesses.codex.lines import TokenInfo, Tokens
+from recall.harnesses.conversation import Conversation
+
+
+class Meter:
+    def __init__(self, talk: Conversation) -> None:
+        self.talk = talk
+        self.continues_another = False  # then the running total starts at the other file's figure
+        self._first_usage = len(talk.usage)
+        self._has_records = False
+        self._total: Tokens | None = None
+
+    def response(self, tokens: Tokens, model: str, at: int) -> None:
+        if self.continues_another and not self._has_records:
+            del self.talk.usage[self._first_usage :]
+        self._has_records = True
+        self._spend(tokens, model, at)
+
+    def running_total(self, info: TokenInfo, model: str, at: int) -> None:
+        total, last, previous = info.total_token_usage, info.last_token_usage, self._total
+        if self._has_records or total is None or total == previous:
+            return
+        self._total = total
+        if previous is None or total == last or total.input_tokens < previous.input_tokens:
+            self._spend(last or total, model, at)
+            return
+        rise = Tokens(
+            total.input_tokens - previous.input_tokens,
+            total.cached_input_tokens - previous.cached_input_tokens,
+            total.cache_write_input_tokens - previous.cache_write_input_tokens,
+            total.output_tokens - previous.output_tokens,
+        )
+        self._spend(rise, model, at)
+
+    def _spend(self, tokens: Tokens, model: str, at: int) -> None:
+        read, write = tokens.cached_input_tokens, tokens.cache_write_input_tokens
+        self.talk.spend(at, model, tokens.input_tokens - read - write, tokens.output_tokens, read, write)

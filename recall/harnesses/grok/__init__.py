@@ -1,0 +1,116 @@
+"""Grok Build: a folder for each session, with its events in updates.jsonl and its metadata beside them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from recall.config import Environment
+from recall.harnesses.base import Harness
+from recall.harnesses.folders import (
+    hold_deletions,
+    located,
+    modified,
+    names_in,
+    optional_stamp,
+    printable,
+    report,
+    stamp_of,
+)
+from recall.harnesses.model import Listing, Reading, Source
+from recall.harnesses.records import chunks_of, field
+from recall.storage.files import read_regular
+
+_SIDE_FILES = ("summary.json", "usage.json", "compaction_checkpoints", "subagents")
+
+
+def _subfolders(folder: str, listing: Listing) -> list[os.DirEntry[str]]:
+    found = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            try:
+                if entry.is_dir():
+                    found.append(entry)
+            except OSError as error:
+                report(listing, entry.path, error, "")
+    return found
+
+
+def _groups(root: str, listing: Listing) -> Iterator[os.DirEntry[str]]:
+    """A group that a link leads to as well is listed once."""
+    groups = _subfolders(root, listing)
+    real_root = os.path.realpath(root)
+    seen = {real_root, *(f"{real_root}/{group.name}" for group in groups if not group.is_symlink())}
+    for group in sorted(groups, key=lambda group: group.name):
+        if group.is_symlink():
+            if (real := os.path.realpath(group.path)) in seen:
+                continue
+            seen.add(real)
+        yield group
+
+
+def _add_session(listing: Listing, group: os.DirEntry[str], folder: os.DirEntry[str]) -> None:
+    # The id leads, so that a session can depend on its parent or child in whichever group that is.
+    key, path = printable(f"{folder.name}/{group.name}"), f"{folder.path}/updates.jsonl"
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        report(listing, path, error, key)
+        return
+    present = names_in(folder.path)
+    stamps = [optional_stamp(f"{folder.path}/{name}") if name in present else "-" for name in _SIDE_FILES]
+    if stamps[0] == "-":
+        stamps.append(optional_stamp(f"{group.path}/.cwd"))
+    listing.sources.append(
+        Source(key, " ".join([stamp_of(status), *stamps]), status.st_size, modified(status), (path,))
+    )
+
+
+class Grok(Harness):
+    name = "grok"
+    label = "Grok Build"
+    tested_versions = ("1.0.5", "1.0.41")
+    expires = True
+    location_variables = ("GROK_HOME",)
+    session_variable = "GROK_SESSION_ID"
+    splits_words = True
+
+    def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
+        return list(configured) or [located(environment, "GROK_HOME", ".grok") + "/sessions"]
+
+    def scan(self, root: str) -> Listing:
+        listing = Listing()
+        for group in _groups(root, listing):
+            try:
+                folders = _subfolders(group.path, listing)
+            except OSError as error:
+                report(listing, group.path, error, "")
+                continue
+            for folder in folders:
+                _add_session(listing, group, folder)
+        return hold_deletions(listing)
+
+    def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
+        from recall.harnesses.grok.session import SessionReader
+
+        return SessionReader(root, source.paths[0], deep).read()
+
+    def resume_command(self, session_id: str, source_path: str) -> list[str]:
+        return ["grok", "--resume", session_id]
+
+    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
+        yield from chunks_of(source.paths[0])
+        folder = os.path.dirname(source.paths[0])
+        checkpoints = [f"compaction_checkpoints/{name}" for name in names_in(f"{folder}/compaction_checkpoints")]
+        for name in ("summary.json", *checkpoints):
+            with suppress(OSError):
+                yield read_regular(f"{folder}/{name}")
+
+    def retention_days(self, environment: Environment, version: str) -> int | None:
+        import tomllib
+
+        with suppress(OSError, ValueError):
+            config = read_regular(located(environment, "GROK_HOME", ".grok") + "/config.toml")
+            days = field(tomllib.loads(config.decode("utf-8-sig")), "storage", "cleanup_ttl_days")
+            if type(days) is int and 0 < days < 1_000_000:
+                return days
+        return 30 if version == "1.0.5" else None

@@ -1,0 +1,74 @@
+"""A Grok session's own usage: its turns, less what the subagents that they waited for spent."""
+
+from recall.harnesses.conversation import Conversation
+from recall.harnesses.grok import family
+from recall.harnesses.grok.lines import LEDGER, Tokens, Update
+from recall.harnesses.records import read_optional
+from recall.harnesses.times import from_iso
+
+_TICKS_PER_DOLLAR = 10**10
+
+
+def _dollars(ticks: int | None) -> float | None:
+    return ticks / _TICKS_PER_DOLLAR if ticks is not None and 0 <= ticks < 1 << 63 else None
+
+
+def _by_model(turn: Tokens) -> dict[str, Tokens]:
+    models = turn.model_usage or {"": turn}
+    return dict.fromkeys(models, turn) if len(models) == 1 else models
+
+
+def _subtract(own: Tokens, child: Tokens) -> None:
+    own.input_tokens -= child.input_tokens
+    own.output_tokens -= child.output_tokens
+    own.cached_read_tokens -= child.cached_read_tokens
+    own.cache_creation_tokens -= child.cache_creation_tokens
+    if own.cost_usd_ticks is not None:
+        own.cost_usd_ticks -= child.cost_usd_ticks or 0
+
+
+class Spending:
+    """Is given only the lines that are not copies."""
+
+    def __init__(self, root: str, talk: Conversation) -> None:
+        self.root = root
+        self.talk = talk
+        self.children: dict[str, tuple[str | None, int]] = {}  # the prompt that spawned each, and when
+        self._finished: dict[str | None, list[Tokens]] = {}  # the turns of children, by that prompt
+        self._unpriced: tuple[int, str] | None = None  # time and model of the last turn without a cost
+
+    def spawned(self, update: Update, at: int) -> None:
+        resumed = update.child_session_id in self.children
+        self.children[update.child_session_id] = (update.parent_prompt_id, at if resumed else 0)
+
+    def finished(self, update: Update, at: int) -> None:
+        if update.child_session_id in self.children:
+            prompt, since = self.children[update.child_session_id]
+            turns = family.turns_of(self.root, update.child_session_id, since, at and at + 1000)
+            self._finished.setdefault(prompt, []).extend(turns)
+
+    def turn(self, prompt: str, usage: Tokens, at: int) -> None:
+        own = _by_model(usage)
+        for child_turn in self._finished.pop(prompt, ()):
+            for model, tokens in _by_model(child_turn).items():
+                _subtract(own.get(model) or next(iter(own.values())), tokens)
+        for model, tokens in own.items():
+            read, write = tokens.cached_read_tokens, tokens.cache_creation_tokens
+            if tokens.input_tokens or tokens.output_tokens or len(own) == 1:
+                self.talk.use_model(model)
+            cost = _dollars(tokens.cost_usd_ticks)
+            self.talk.spend(at, model, tokens.input_tokens - read, tokens.output_tokens, read, write, cost)
+            if cost is None:
+                self._unpriced = (at, model)
+
+    def balance(self, folder: str, forked_at: int) -> None:
+        """A turn that ended before its background subagent has its cost only in usage.json."""
+        ledger = read_optional(f"{folder}/usage.json", LEDGER) if self._unpriced else None
+        if self._unpriced is None or ledger is None or ledger.session.cost_usd_ticks is None:
+            return
+        inherited = sum(turn.cost_usd_ticks or 0 for turn in ledger.turns if from_iso(turn.ended_at) < forked_at)
+        delegated = sum(family.total_ticks(self.root, child) for child in self.children)
+        own = _dollars(ledger.session.cost_usd_ticks - inherited - delegated) or 0
+        missing = own - sum(usage.cost or 0 for usage in self.talk.usage)
+        if missing > 1e-9:
+            self.talk.spend(*self._unpriced, 0, 0, 0, 0, missing)

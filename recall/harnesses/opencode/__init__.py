@@ -1,0 +1,113 @@
+"""OpenCode: SQLite databases in its data folder, and before 1.2 a tree of JSON files."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+
+from recall.config import Environment, xdg_folder
+from recall.harnesses.base import Harness
+from recall.harnesses.folders import printable, report, stamp_of
+from recall.harnesses.model import Listing, Reading, Source
+
+_SETTLING_NANOSECONDS = 2 * 10**9
+
+
+def _is_database(name: str) -> bool:
+    return name.startswith("opencode") and name.endswith(".db")
+
+
+def _databases(root: str) -> list[str]:
+    """The plain name comes first. Raises OSError if the root is missing."""
+    try:
+        names = [name for name in os.listdir(root) if _is_database(name)]
+    except NotADirectoryError:
+        return [root]
+    return [f"{root}/{name}" for name in sorted(names, key=lambda name: (name != "opencode.db", name))]
+
+
+def _has_json_store(root: str) -> bool:
+    return os.path.isdir(f"{root}/storage/session")
+
+
+class OpenCode(Harness):
+    name = "opencode"
+    label = "OpenCode"
+    tested_versions = ("1.1.65", "1.2.27", "1.19.5", "2.1.2", "2.2.5")
+    location_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
+    session_variable = "OPENCODE_SESSION_ID"
+
+    def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
+        if configured:
+            return list(configured)
+        folder = os.path.abspath(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode")
+        named = environment.get("OPENCODE_DB")
+        if not named or named == ":memory:":
+            return [folder]
+        path = os.path.normpath(os.path.join(folder, named))
+        found_anyway = os.path.dirname(path) == folder and _is_database(os.path.basename(path))
+        return [folder] if found_anyway else [path, folder]
+
+    def fingerprint(self, root: str) -> str | None:
+        if _has_json_store(root):
+            return None
+        stamps = []
+        try:
+            for path in _databases(root):
+                stamps += [printable(path), stamp_of(os.stat(path))]
+                log = f"{os.path.realpath(path)}-wal"
+                # Our own reading leaves an empty log behind, which is no change.
+                if os.path.exists(log) and (status := os.stat(log)).st_size:
+                    # A commit reaches the log before readers see it, and then shows in no later mtime.
+                    if abs(time.time_ns() - status.st_mtime_ns) < _SETTLING_NANOSECONDS:
+                        return None
+                    stamps.append(stamp_of(status))
+        except OSError:
+            return None
+        return " ".join(stamps) or None
+
+    def scan(self, root: str) -> Listing:
+        listing = Listing()
+        sources: dict[str, Source] = {}
+        known: set[str] = set()
+        for path in _databases(root):
+            from recall.harnesses.opencode.database import open_database
+
+            try:
+                with open_database(path) as database:
+                    live, deleted = database.sources()
+            except OSError as error:
+                if path == root:
+                    raise
+                report(listing, path, error, "")
+                continue
+            known.update(deleted)
+            for source in live:
+                if source.key not in sources or source.modified > sources[source.key].modified:
+                    sources[source.key] = source
+        listing.sources = list(sources.values())
+        if _has_json_store(root):
+            from recall.harnesses.opencode.json_store import JsonStore
+
+            JsonStore(f"{root}/storage").add_sources(listing, known | sources.keys())
+        return listing
+
+    def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
+        from recall.harnesses.opencode.session import SessionReader, open_store
+
+        with open_store(root, source) as store:
+            return SessionReader(store, source, deep).read()
+
+    def resume_command(self, session_id: str, source_path: str) -> list[str]:
+        return ["opencode", "-s", session_id]
+
+    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
+        from recall.harnesses.opencode.session import open_store
+
+        with open_store(root, source) as store:
+            batch = bytearray()
+            for record in store.raw_records(source):
+                batch += record + b"\n"
+                if len(batch) > 1 << 20:
+                    yield bytes(batch)
+                    batch.clear()
+            yield bytes(batch)

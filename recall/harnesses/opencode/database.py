@@ -1,0 +1,235 @@
+"""OpenCode's database, in its 1.x, 2.x and upgraded layouts. It is opened read-only, while OpenCode may be writing."""
+
+import errno
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from heapq import merge
+from typing import Any
+
+from msgspec.json import Decoder
+
+from recall.harnesses.model import Source
+from recall.harnesses.opencode.rows import MESSAGE, PART, READ_TYPES, Cache, Message, Row, Session, Tokens
+from recall.harnesses.records import Losses, decode_or_none, string
+from recall.harnesses.times import from_milliseconds
+from recall.storage.files import open_regular
+
+_ANY = Decoder()
+_BYTES_PER_EVENT = 3000  # a guess, used only to read the largest sessions first
+_STAMP_COLUMNS = ("time_updated", "title", "time_archived", "revert", "directory", "parent_id", "cost")
+_TOKEN_COLUMNS = ("tokens_input", "tokens_output", "tokens_reasoning", "tokens_cache_read", "tokens_cache_write")
+_CONTENT_TABLES = ("message", "part", "session_message", "session_part")
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else ""
+
+
+def _json(value: object) -> bytes:
+    return value if isinstance(value, bytes) else b"null"
+
+
+def _connect(path: str, options: str) -> sqlite3.Connection:
+    escaped = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
+    connection = sqlite3.connect(b"file://" + escaped + f"?{options}".encode(), uri=True, timeout=2)
+    try:
+        connection.text_factory = bytes
+        connection.execute("begin")  # one snapshot for all that follows
+        connection.execute("select 1 from sqlite_master limit 1")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def open_database(path: str) -> Iterator["Database"]:
+    """Any failure of SQLite, then or later, is raised as OSError."""
+    if not os.path.isfile(path):
+        open_regular(path).close()  # raises the fitting error, where SQLite would hang on a FIFO
+    try:
+        try:
+            connection = _connect(path, "mode=ro")
+        except sqlite3.OperationalError as error:
+            # In a read-only folder the log's side files cannot be made. Ignoring the log is safe only if it is empty.
+            log = f"{os.path.realpath(path)}-wal"
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY or (os.path.exists(log) and os.path.getsize(log)):
+                raise
+            connection = _connect(path, "immutable=1")
+        with closing(connection):
+            yield Database(connection, path)
+    except (sqlite3.Error, UnicodeError) as error:
+        raise OSError(errno.EIO, f"cannot read the database: {error}", path) from error
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, path: str) -> None:
+        self.query = connection.execute
+        self.path = path
+        self.tables = {_text(name) for (name,) in self.query("select name from sqlite_master where type = 'table'")}
+        self.has_old = {"session", "message", "part"} <= self.tables
+        self.has_new = {"session_v2", "session_message"} <= self.tables
+        if self.tables and not (self.has_old or self.has_new):
+            raise OSError(errno.EINVAL, "unknown database layout: it may be newer than this version of recall", path)
+        self.migrated_at = self._migration_time() if self.has_old and self.has_new and "kv" in self.tables else 0
+
+    def _migration_time(self) -> int:
+        for value, updated in self.query("select value, time_updated from kv where key = 'migration.v1-v2'"):
+            if string(decode_or_none(_ANY, _json(value)), "phase") == "completed":
+                return from_milliseconds(updated)
+        return 0
+
+    def _stamps(self, table: str) -> dict[str, tuple[Any, ...]]:
+        """By id: the event counter, then those of the stamp columns that this release has."""
+        present = {_text(column[1]) for column in self.query(f"pragma table_info({table})")}
+        columns = ", ".join(name if name in present else "null" for name in _STAMP_COLUMNS)
+        counter = "(select seq from event_sequence where aggregate_id = s.id)"
+        rows = self.query(
+            f"select id, {counter if 'event_sequence' in self.tables else 'null'}, {columns} from {table} s"
+        )
+        return {_text(row[0]): row[1:] for row in rows if _text(row[0])}
+
+    def _activity(self, session_id: str) -> list[tuple[Any, ...]]:
+        """Stands in for the event counter. A message can be written without its session's row changing."""
+        return [
+            self.query(
+                f"select count(*), max(time_updated) from {table} where session_id = ?", (session_id,)
+            ).fetchone()
+            for table in _CONTENT_TABLES
+            if table in self.tables
+        ]
+
+    def sources(self) -> tuple[list[Source], list[str]]:
+        """The sessions, and the ids of those that 2.x deleted but left in the 1.x tables."""
+        old = self._stamps("session") if self.has_old else {}
+        new = self._stamps("session_v2") if self.has_new else {}
+        sources, deleted = [], []
+        database = f"{os.path.basename(self.path)!a}:{os.stat(self.path).st_ino}:{self.migrated_at}"
+        for session_id in old | new:
+            rows = [table[session_id] for table in (old, new) if session_id in table]
+            updated = max(from_milliseconds(row[1]) for row in rows)
+            if session_id not in new and self.migrated_at and updated <= self.migrated_at:
+                deleted.append(session_id)
+                continue
+            events = rows[0][0]
+            if type(events) is not int:
+                activity = self._activity(session_id)
+                rows += activity
+                events = sum(count for count, _ in activity)
+            size = min(max(events, 1), 1 << 20) * _BYTES_PER_EVENT
+            sources.append(Source(session_id, f"{database}{rows}", size, updated, (self.path,)))
+        return sources, deleted
+
+    def _columns(self, table: str, session_id: str) -> dict[str, Any]:
+        cursor = self.query(f"select * from {table} where id = ?", (session_id,))
+        row = cursor.fetchone()
+        return dict(zip((column[0] for column in cursor.description), row, strict=True)) if row else {}
+
+    def session(self, source: Source, losses: Losses) -> Session | None:
+        old = self._columns("session", source.key) if self.has_old else {}
+        new = self._columns("session_v2", source.key) if self.has_new else {}
+        row = new or old
+        if not row:
+            return None
+        revert = row.get("revert")
+        if not revert and self.migrated_at and from_milliseconds(old.get("time_updated")) > self.migrated_at:
+            revert = old.get("revert")
+        session = Session(
+            id=source.key,
+            directory=_text(row.get("directory")),
+            title=_text(row.get("title")),
+            version=_text(row.get("version")),
+            parent_id=_text(row.get("parent_id")),
+            forked_from=_text(row.get("fork_session_id")),
+            reverted_from=string(decode_or_none(_ANY, _json(revert)), "messageID"),
+            created=from_milliseconds(row.get("time_created")),
+            archived=row.get("time_archived") is not None,
+            totals_include_copies=bool(old and new),
+        )
+        if new:
+            counts = [value if type(value := new.get(name)) is int else 0 for name in _TOKEN_COLUMNS]
+            cost = value if isinstance(value := new.get("cost"), (int, float)) else None
+            session.totals = Message(cost=cost, tokens=Tokens(counts[0], counts[1], counts[2], Cache(*counts[3:])))
+        return session
+
+    def _old_rows(self, session_id: str, losses: Losses, after: int = 0) -> Iterator[Row]:
+        rows = self.query(
+            "select m.id, m.time_created, m.data, p.id is not null, p.data from message m"
+            " left join part p on p.message_id = m.id where m.session_id = ? order by m.time_created, m.id, p.id",
+            (session_id,),
+        )
+        current, row = None, None
+        for message_id, created, data, has_part, part_data in rows:
+            if message_id != current:
+                if row:
+                    yield row
+                current, row, name, at = message_id, None, _text(message_id), from_milliseconds(created)
+                if not after or at > after:
+                    # A message that is lost still marks the place of an undo.
+                    row = Row(name, at, losses.decode(MESSAGE, _json(data), name) or Message())
+            if row and has_part and (part := losses.decode(PART, _json(part_data), row.id)):
+                row.message.content.append(part)
+        if row:
+            yield row
+
+    def _new_rows(self, session_id: str, losses: Losses, *, in_totals: bool) -> Iterator[Row]:
+        arguments = (session_id,)
+        split = set()
+        if "session_part" in self.tables:
+            split = set(self.query("select distinct message_id from session_part where session_id = ?", arguments))
+        rows = self.query(
+            "select id, type, time_created, data from session_message where session_id = ? order by seq", arguments
+        )
+        for message_id, kind, created, data in rows:
+            name, role = _text(message_id), _text(kind)
+            message = losses.decode(MESSAGE, _json(data), name) if role in READ_TYPES else None
+            if message:
+                message.role = role
+                if (message_id,) in split:
+                    parts = self.query(
+                        "select type, data from session_part where message_id = ? order by ordinal", (name,)
+                    )
+                    message.content = []
+                    for part_type, part_data in parts:
+                        if part := losses.decode(PART, _json(part_data), name):
+                            part.type = part.type or _text(part_type)
+                            message.content.append(part)
+            yield Row(name, from_milliseconds(created), message or Message(), in_totals)
+
+    def rows(self, session_id: str, losses: Losses) -> Iterator[Row]:
+        if "session_message" not in self.tables:
+            return self._old_rows(session_id, losses)
+        is_new = self.has_new and bool(self._columns("session_v2", session_id))
+        if not is_new and self.has_new and not self.migrated_at:
+            return self._old_rows(session_id, losses)  # its rows in the new table are a copy in progress
+        new = self._new_rows(session_id, losses, in_totals=is_new)
+        if not self.has_old or (is_new and not self.migrated_at):
+            return new
+        # 1.x can go on writing to a session that 2.x has copied.
+        return merge(new, self._old_rows(session_id, losses, self.migrated_at if is_new else 0), key=lambda row: row.at)
+
+    def rows_before_migration(self, session_id: str) -> Iterator[Row]:
+        return self._old_rows(session_id, Losses())
+
+    def sessions_active_at(self, moment: int) -> list[str]:
+        layouts = [("session", "message")] * self.has_old + [("session_v2", "session_message")] * self.has_new
+        found = set()
+        for sessions, messages in layouts:
+            found |= set(
+                self.query(
+                    f"select id from {sessions} s where time_created <= ?1"
+                    f" and exists (select 1 from {messages} where session_id = s.id and time_created = ?1)",
+                    (moment,),
+                )
+            )
+        return sorted(_text(session_id) for (session_id,) in found)
+
+    def raw_records(self, source: Source) -> Iterator[bytes]:
+        for table in self.tables.intersection(("session", "session_v2")):
+            yield _json(self._columns(table, source.key).get("title"))
+        for table in _CONTENT_TABLES[1:]:
+            if table in self.tables:
+                for (data,) in self.query(f"select data from {table} where session_id = ?", (source.key,)):
+                    yield _json(data)

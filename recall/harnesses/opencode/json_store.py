@@ -1,0 +1,124 @@
+"""The store of OpenCode 1.1 and older: a JSON file for every session, message and part."""
+
+import os
+import time
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from hashlib import sha256
+
+from msgspec import Struct, field
+
+from recall.harnesses.folders import modified, names_in, optional_stamp, printable, report, stamp_of, walk
+from recall.harnesses.model import Listing, Source
+from recall.harnesses.opencode.rows import MESSAGE, PART, Message, Row, Session, Times
+from recall.harnesses.records import Json, Losses, Record, Shape, read_optional, string
+from recall.harnesses.times import from_milliseconds
+from recall.storage.files import read_regular
+
+_IDLE_SECONDS = 7 * 86_400
+
+
+class _SessionFile(Struct):
+    directory: str = ""
+    title: str = ""
+    version: str = ""
+    parent_id: str | None = field(default=None, name="parentID")
+    revert: Json | None = None
+    time: Times = field(default_factory=Times)
+
+
+_SESSION = Shape(_SessionFile)
+
+
+def _stems(folder: str) -> list[str]:
+    return [name.removesuffix(".json") for name in names_in(folder) if name.endswith(".json")]
+
+
+def _load(path: str, shape: Shape[Record], losses: Losses) -> Record | None:
+    name = printable(os.path.basename(path))
+    try:
+        return losses.decode(shape, read_regular(path), name)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        losses.add(f"{name}: {error.strerror}")
+        return None
+
+
+class JsonStore:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def _part_paths(self, message_id: str) -> list[str]:
+        folder = f"{self.folder}/part/{message_id}"
+        return [f"{folder}/{stem}.json" for stem in _stems(folder)]
+
+    def _content_paths(self, session_id: str) -> Iterator[str]:
+        for message_id in _stems(f"{self.folder}/message/{session_id}"):
+            yield f"{self.folder}/message/{session_id}/{message_id}.json"
+            yield from self._part_paths(message_id)
+
+    def add_sources(self, listing: Listing, imported: Set[str]) -> None:
+        """List the sessions that no database has taken over."""
+        unreadable, seen = Listing(), set(imported)
+        try:
+            files = sorted(walk(f"{self.folder}/session", (".json",), unreadable))
+        except OSError as error:
+            files = []
+            report(unreadable, f"{self.folder}/session", error, "")
+        listing.problems += unreadable.problems
+        listing.unlisted += [""] * bool(unreadable.unlisted)
+        for _, name, path, status in files:
+            session_id = name.removesuffix(".json")
+            if session_id in seen:
+                continue
+            seen.add(session_id)
+            stamps = [printable(path), stamp_of(status), optional_stamp(f"{self.folder}/message/{session_id}")]
+            # Each prompt rewrites the session's file, so the many parts of an idle one need no look at every search.
+            if time.time() - status.st_mtime < _IDLE_SECONDS:
+                stamps += map(optional_stamp, self._content_paths(session_id))
+            stamp = sha256(" ".join(stamps).encode()).hexdigest()[:32]
+            listing.sources.append(Source(printable(session_id), stamp, 50_000, modified(status), (path,), "json"))
+
+    def session(self, source: Source, losses: Losses) -> Session | None:
+        stored = losses.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
+        return Session(
+            id=source.key,
+            directory=stored.directory,
+            title=stored.title,
+            version=stored.version,
+            parent_id=stored.parent_id or "",
+            reverted_from=string(stored.revert, "messageID"),
+            created=from_milliseconds(stored.time.created),
+            archived=stored.time.archived is not None,
+        )
+
+    def rows(self, session_id: str, losses: Losses) -> Iterator[Row]:
+        folder, stored = f"{self.folder}/message/{session_id}", []
+        for message_id in _stems(folder):
+            message = _load(f"{folder}/{message_id}.json", MESSAGE, losses) or Message()
+            stored.append((from_milliseconds(message.time and message.time.created), message_id, message))
+        stored.sort(key=lambda item: item[:2], reverse=True)
+        while stored:
+            at, message_id, message = stored.pop()
+            message.content = [part for path in self._part_paths(message_id) if (part := _load(path, PART, losses))]
+            if message.role:
+                yield Row(printable(message_id), at, message)
+
+    def rows_before_migration(self, session_id: str) -> Iterator[Row]:
+        return iter(())
+
+    def sessions_active_at(self, moment: int) -> list[str]:
+        found = []
+        with suppress(OSError):
+            for _, name, path, _ in walk(f"{self.folder}/session", (".json",), Listing()):
+                stored = read_optional(path, _SESSION.decoder)
+                if stored and stored.time.created <= moment <= stored.time.updated + _IDLE_SECONDS * 1000:
+                    found.append(printable(name.removesuffix(".json")))
+        return sorted(found)
+
+    def raw_records(self, source: Source) -> Iterator[bytes]:
+        yield read_regular(source.paths[0])
+        for path in self._content_paths(source.key):
+            with suppress(OSError):
+                yield read_regular(path)

@@ -1,0 +1,71 @@
+"""The fields that we read of a Pi session file."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from recall.harnesses.records import ABSENT, Json, Shape, field
+
+_READ_TYPES = ("session", "session_info", "session_init", "title", "compaction", "branch_summary", "usage")
+_READ_ROLES = ("user", "assistant", "toolResult", "bashExecution")
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    arguments: Any = None
+    thinking: Raw = ABSENT
+
+
+class Cost(Struct, gc=False):
+    total: float | None = None
+
+
+class Tokens(Struct, gc=False, rename="camel"):
+    input: int | None = None
+    output: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    cost: Cost | None = None
+
+
+class Message(Struct, gc=False, rename="camel"):
+    role: str = ""
+    content: str | list[Block] = ""
+    model: str = ""
+    usage: Tokens | None = None
+    tool_call_id: str = ""
+    is_error: bool = False
+    command: str = ""
+    output: Raw = ABSENT
+    exit_code: int | None = None
+
+
+class Line(Struct, gc=False, rename="camel"):
+    type: str = ""
+    id: str = ""
+    parent_id: str | None = ""  # None is a root; empty follows the line before, as in version 1
+    timestamp: str = ""
+    message: Message | None = None
+    summary: str = ""
+    usage: Tokens | None = None
+    model: str = ""
+    name: str | None = None
+    title: str | None = None
+    task: str = ""
+    version: int = 1
+    cwd: str = ""
+    parent_session: str | None = None
+    branched_from: str | None = None
+
+
+def _matters(record: Json) -> bool:
+    kind, role = record.get("type"), field(record, "message", "role")
+    if kind == "message":
+        return not isinstance(role, str) or role in _READ_ROLES
+    return not isinstance(kind, str) or kind in _READ_TYPES
+
+
+LINE = Shape(Line, _matters, links=("id", "parentId"))
