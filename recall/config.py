@@ -138,7 +138,7 @@ def _expand(key: str, text: str, home: Path, base: Path) -> Path:
 
 
 def load_config(
-    environment: Environment, flags: Mapping[str, str], harnesses: Sequence[str], expiring: Sequence[str]
+    environment: Environment, flags: Mapping[str, Any], harnesses: Sequence[str], expiring: Sequence[str]
 ) -> Config:
     """`flags` holds overrides by dotted key; `expiring` names the harnesses that are archived by default."""
     home, path = home_folder(environment), config_path(environment)

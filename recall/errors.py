@@ -27,6 +27,14 @@ class UsageError(RecallError):
         self.args = (message,)
 
 
+class ModelError(RecallError):
+    """A model is down, slow or wrong. Whatever needed it goes on without."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__("model_unavailable", message)
+        self.status = status
+
+
 class Notice(Struct, frozen=True, rename="camel", omit_defaults=True):
     """A warning: something was skipped or degraded, and the rest went on."""
 

@@ -15,6 +15,8 @@ _UNSPACED = (
     (0x20000, 0x323AF),  # rare Han
 )
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_PLUS_PLUS = re.compile(r"\+\+(?<=\b[cC]\+\+)")
+_SHARP = re.compile(r"#(?<=\b[cC]#)")
 _LOWER_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _CAMEL_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+"
 
@@ -46,7 +48,12 @@ def _fold_run(run: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Reduce the non-ASCII parts to unaccented lower-case letters and spaces. FTS5's `ascii` tokenizer does the rest."""
+    """Reduce non-ASCII to unaccented lower-case letters and spaces. FTS5's `ascii` tokenizer does the rest."""
+    # Only their symbols tell C++ and C# from C, so these get a word of their own.
+    if "+" in text:
+        text = _PLUS_PLUS.sub(" cplusplus ", text)
+    if "#" in text:
+        text = _SHARP.sub(" csharp ", text)
     return text if text.isascii() else _NON_ASCII.sub(lambda run: _fold_run(run[0]), text)
 
 
@@ -65,3 +72,23 @@ def identifier_parts(text: str) -> list[str]:
 def _camel_parts(word: str) -> list[str]:
     has_hump = word[1:] != word[1:].lower() and word != word.upper()
     return re.findall(_CAMEL_PART, word) if has_hump else [word]
+
+
+def located_tokens(text: str) -> list[tuple[str, int, int]]:
+    """The tokens, each with its start and end in `text`."""
+    located = []
+    for chunk in re.finditer(r"\b[cC](?:\+\+|#)|[0-9A-Za-z\x80-\U0010ffff]+", text):
+        found, (position, end) = tokens(chunk[0]), chunk.span()
+        if chunk[0].isascii():
+            located += [(token, position, end) for token in found]
+            continue
+        for token in found:  # folding changes lengths, so walk along until the token is spelt out
+            while position < end - 1 and not tokens(text[position]):
+                position += 1
+            start, position = position, position + 1
+            while position < end and len("".join(tokens(text[start:position]))) < len(token):
+                position += 1
+            while position < end and _is_accent(text[position]):
+                position += 1
+            located.append((token, start, position))
+    return located

@@ -1,0 +1,200 @@
+"""The archive: a compressed copy of each session that its harness will delete."""
+
+import os
+import re
+import zlib
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+import zstandard
+from msgspec import Struct
+
+from recall.config import Config
+from recall.errors import RecallError
+from recall.harnesses.model import Entry, Transcript, Usage
+from recall.sessions.archive_scan import COPY_SUFFIX
+from recall.sessions.blocks import KINDS
+from recall.storage.files import FORMAT_VERSION, open_regular, read_document, write_atomically, write_document
+from recall.text.masking import MARK
+
+
+class ProjectNames(Struct):
+    key: str = ""
+    name: str = ""
+
+
+class Header(Struct, rename="camel", kw_only=True):
+    version: int = FORMAT_VERSION
+    ref: str
+    entries: int
+    calls: int
+    source_stamp: str
+    masking: str  # identifies the masking settings that were applied
+    project: ProjectNames
+    harness: str
+    id: str
+    qualifier: str
+    title: str
+    cwd: str
+    workspace: str
+    branch: str
+    models: list[str]
+    parent_id: str
+    relation: str
+    archived: bool
+    harness_version: str
+    started_at: int
+    updated_at: int
+    source_path: str
+
+
+class _EntryLine(Struct, tag="entry", omit_defaults=True, gc=False):
+    kind: str
+    text: str
+    at: int = 0
+    abandoned: bool = False
+    copied: bool = False
+    tool: str = ""
+    changed: bool = False
+
+
+class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=False):
+    at: int
+    model: str
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = None
+
+
+class _Versioned(Struct):
+    version: int
+
+
+class _Machine(Struct):
+    version: int
+    name: str
+
+
+_SHARED_FIELDS = [
+    name
+    for name in Transcript.__struct_fields__
+    if name in Header.__struct_fields__ and name not in ("version", "entries")
+]
+_fields = msgspec.structs.astuple
+
+
+def machine_name(config: Config, *, remember: bool = False) -> str:
+    """This machine's folder in the archive. It is remembered, since host names change."""
+    path = config.data_directory / "machine.json"
+    with suppress(RecallError):
+        if (known := read_document(path, _Machine)) and re.fullmatch(r"[\w-]+", known.name):
+            return known.name
+    identity = os.fsencode(config.data_directory)
+    with suppress(OSError):
+        identity += Path("/etc/machine-id").read_bytes()
+    host = re.sub(r"[^a-z0-9-]", "", os.uname().nodename.lower().partition(".")[0])[:32] or "machine"
+    name = f"{host}-{sha256(identity).hexdigest()[:6]}"
+    if remember and not path.exists():
+        write_document(path, _Machine(FORMAT_VERSION, name))
+    return name
+
+
+def _damaged(path: str | Path, cause: object) -> RecallError:
+    return RecallError("damaged_archive", f"the archive file {path} is damaged ({cause}) and was skipped")
+
+
+def _split(path: str | Path, *, header_only: bool) -> tuple[Header, bytes]:
+    try:
+        with (
+            open_regular(path) as file,
+            zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True) as text,
+        ):
+            data = text.read(4096 if header_only else -1)
+            while b"\n" not in data and (more := text.read(1 << 16)):
+                data += more
+        first, _, rest = data.partition(b"\n")
+        if (version := msgspec.json.decode(first, type=_Versioned).version) > FORMAT_VERSION:
+            raise RecallError("newer_format", f"the archive file {path} has format version {version}: upgrade recall")
+        return msgspec.json.decode(first, type=Header), rest
+    except (zstandard.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
+        raise _damaged(path, error) from error
+
+
+def read_header(path: str | Path) -> Header:
+    return _split(path, header_only=True)[0]
+
+
+def read(path: str | Path) -> tuple[Header, Transcript]:
+    header, rest = _split(path, header_only=False)
+    try:
+        lines = msgspec.json.Decoder(_EntryLine | _UsageLine).decode_lines(rest)
+    except (msgspec.MsgspecError, UnicodeError) as error:
+        raise _damaged(path, error) from error
+    transcript = Transcript(
+        **{name: getattr(header, name) for name in _SHARED_FIELDS},
+        version=header.harness_version,
+        entries=[Entry(*_fields(line)) for line in lines if isinstance(line, _EntryLine)],
+        usage=[Usage(*_fields(line)) for line in lines if isinstance(line, _UsageLine)],
+    )
+    if (len(transcript.entries), len(transcript.usage)) != (header.entries, header.calls):
+        raise _damaged(path, "it is cut short")
+    if not Path(path).name.startswith(transcript.ref) or not {entry.kind for entry in transcript.entries} <= {*KINDS}:
+        raise _damaged(path, "it does not hold the session that its name promises")
+    return header, transcript
+
+
+def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, *, sync: bool) -> None:
+    header = Header(
+        **{name: getattr(transcript, name) for name in _SHARED_FIELDS},
+        ref=transcript.ref,
+        entries=len(transcript.entries),
+        calls=len(transcript.usage),
+        source_stamp=stamp,
+        masking=masking,
+        project=project,
+        harness_version=transcript.version,
+    )
+    entries = [_EntryLine(*_fields(entry)) for entry in transcript.entries]
+    lines = msgspec.json.Encoder().encode_lines(
+        [header, *entries, *[_UsageLine(*_fields(call)) for call in transcript.usage]]
+    )
+    write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
+
+
+def _drops_entries(old: list[Entry], new: list[Entry], *, masking_changed: bool) -> bool:
+    kept = {entry.text for entry in new}
+    for entry in old:
+        if entry.text not in kept:
+            successors = [other.text for other in new if other.kind == entry.kind]
+            grew = any(text.startswith(entry.text) for text in successors)  # a reply that was still streaming
+            remasked = masking_changed and any(
+                (other.kind, other.at) == (entry.kind, entry.at) and MARK in entry.text + other.text for other in new
+            )
+            if not grew and not remasked:
+                return True
+    return False
+
+
+def keep(folder: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str) -> None:
+    """Archive a live session. An older copy that holds anything which the new one lacks stays beside it."""
+    path = folder / transcript.harness / f"{transcript.ref}{COPY_SUFFIX}"
+    replacing = path.exists() and path.stat().st_size > 0
+    if replacing:
+        try:
+            header, old = read(path)
+            if header.source_stamp == stamp and (header.masking != masking or old == transcript):
+                return  # new masking patterns reach an unchanged session only through `index --remask`
+            precious = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)
+        except RecallError as error:
+            if error.type == "newer_format":
+                raise
+            precious = True
+        if precious:
+            data = path.read_bytes()
+            write_atomically(path.with_name(f"{transcript.ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}"), data)
+    # A first copy need not be synced: its transcript is still there, and `index` replaces a copy that came out empty.
+    write(path, transcript, project, stamp, masking, sync=replacing)

@@ -1,0 +1,61 @@
+"""List the archive's files without opening them."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Iterator
+
+from recall.errors import describe
+from recall.harnesses.model import Listing, Source
+
+ARCHIVE = "archive"  # stands for a harness in the index's table of roots
+COPY_SUFFIX, TOMBSTONE_SUFFIX = ".jsonl.zst", ".purged"
+# Also matches an older copy that was kept, and a Syncthing conflict copy, but no temporary file.
+_FILE_NAME = r"s_[0-9a-f]{12}(?:\.[\w-]+)?(?:\.jsonl\.zst|\.purged)"
+
+
+def _subfolders(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return [entry for entry in entries if entry.name.isprintable() and entry.name[0] != "." and entry.is_dir()]
+
+
+def _harness_folders(root: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for machine in _subfolders(root):
+        try:
+            yield from ((f"{machine.name}/{folder.name}/", folder) for folder in _subfolders(machine.path))
+        except OSError as error:
+            listing.problems.append((machine.path, describe(error)))
+            listing.unlisted.append(f"{machine.name}/")
+
+
+def fingerprint(root: str, harnesses: Collection[str]) -> str | None:
+    """Files here are only ever replaced, which shows in their folder's time."""
+    times = sorted((key, folder.stat().st_mtime_ns) for key, folder in _harness_folders(root, Listing()))
+    for _, changed in times:
+        tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+        if 0 <= time.time_ns() - changed < tick:  # a further change within the same tick would not show
+            return None
+    return repr((times, harnesses))
+
+
+def scan(root: str, harnesses: Collection[str]) -> Listing:
+    """Keys are `<machine>/<harness>/<file>`, and each hint is the ref."""
+    listing, is_ours = Listing(), re.compile(_FILE_NAME, re.ASCII).fullmatch
+    for prefix, folder in _harness_folders(root, listing):
+        if folder.name not in harnesses:
+            listing.unlisted.append(prefix)
+            continue
+        try:
+            with os.scandir(folder.path) as files:
+                for file in files:
+                    if is_ours(name := file.name):
+                        try:
+                            status = file.stat()
+                        except FileNotFoundError:
+                            continue
+                        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+                        listing.sources.append(Source(prefix + name, stamp, status.st_size, 0, (file.path,), name[:14]))
+        except OSError as error:
+            listing.problems.append((folder.path, describe(error)))
+            listing.unlisted.append(prefix)
+    return listing

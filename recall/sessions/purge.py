@@ -1,0 +1,107 @@
+"""Take sessions out of everything that recall stores, and keep them out with tombstones."""
+
+import sqlite3
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from recall.config import Config
+from recall.errors import Notice, RecallError, UsageError
+from recall.harnesses import HARNESSES
+from recall.harnesses.model import make_ref
+from recall.results import Result, Session
+from recall.sessions.archive import machine_name
+from recall.sessions.archive_scan import COPY_SUFFIX, TOMBSTONE_SUFFIX
+from recall.sessions.reader import Reader
+from recall.sessions.sources import Sources
+from recall.sessions.summaries import summary_path
+from recall.sessions.vectors import erase_vectors
+from recall.sessions.writer import Writer
+from recall.storage.database import discard, set_meta, sibling
+from recall.storage.files import FORMAT_VERSION, read_document, write_document
+
+
+class Tombstone(Struct, rename="camel", kw_only=True):
+    version: int = FORMAT_VERSION
+    ref: str
+    purged_at: datetime
+    purged_with: str  # the ref that was asked for: its own, or its parent's
+
+
+class Purge(Result, frozen=True, kw_only=True):
+    sessions: list[Session]  # the one asked for, then its subagents
+    forks: list[Session]  # they hold copies of its text, and stay
+    transcripts: list[str]  # the harness's own files, which stay
+    last_copy: bool  # some of it exists nowhere but in the archive
+    done: bool
+    warnings: list[Notice]
+
+
+def plan_purge(reader: Reader, name: str) -> Purge:
+    if len(reader.named(name)) != 1:
+        row = reader.resolve(name)
+        raise UsageError(f"purge wants a whole ref or id, not a prefix. Did you mean {row.ref} ({row.name})?")
+    family = reader.with_descendants(reader.named(name))
+    return Purge(
+        sessions=[reader.session(row) for row in family],
+        forks=[reader.session(row) for row in reader.with_descendants(family, "fork") if row not in family],
+        transcripts=list(dict.fromkeys(row.source_path for row in family if not row.expired and not row.machine)),
+        last_copy=any(row.expired for row in family),
+        done=False,
+        warnings=reader.warnings,
+    )
+
+
+def write_tombstones(config: Config, plan: Purge) -> None:
+    """They come first: from then on any refresh finishes the purge, even after a crash."""
+    folder = config.archive_directory / machine_name(config, remember=True)
+    for session in reversed(plan.sessions):
+        tombstone = Tombstone(ref=session.ref, purged_at=datetime.now(UTC), purged_with=plan.sessions[0].ref)
+        write_document(folder / session.harness / f"{session.ref}{TOMBSTONE_SUFFIX}", tombstone)
+
+
+def remove_own_files(config: Config, ref: str) -> None:
+    folder = config.archive_directory / machine_name(config)
+    for path in (*folder.glob(f"*/{ref}*{COPY_SUFFIX}"), summary_path(config, ref)):
+        path.unlink(missing_ok=True)
+
+
+def erase_traces(db: sqlite3.Connection, config: Config) -> list[Notice]:
+    """Deleted rows linger in free pages, FTS segments, the word list and the WAL, and a killed writer leaves files."""
+    discard(sibling(config.index, ".new"))
+    for leftover in (config.archive_directory / machine_name(config)).glob("*/.recall-*.tmp"):
+        leftover.unlink(missing_ok=True)
+    if erase_vectors(config, Sources(db).purged()) & Writer(db).tidy():
+        set_meta(db, "erase_due", 0)
+        return []
+    message = "another process is reading the index, so purged text stays in its WAL until the next `recall index`"
+    return [Notice("erase_pending", message, str(config.index))]
+
+
+def _refs_named(db: sqlite3.Connection, name: str) -> set[str]:
+    """A tombstone holds no id, but the ref can be worked out from it again, or a transcript's name holds it."""
+    by_file = db.execute("SELECT ref FROM source JOIN tombstone USING (ref) WHERE instr(key, ? || '.')", (name,))
+    return {name, *(make_ref(harness, name) for harness in HARNESSES), *(ref for (ref,) in by_file if len(name) >= 8)}
+
+
+def lift_tombstones(db: sqlite3.Connection, config: Config, name: str) -> list[str]:
+    refs, found = _refs_named(db, name), list[Path]()
+    for path in sorted(config.archive_directory.glob(f"*/*/s_*{TOMBSTONE_SUFFIX}")):
+        try:
+            tombstone = read_document(path, Tombstone)
+        except RecallError as error:
+            if error.type == "newer_format" and path.name[:14] in refs:
+                raise
+            tombstone = None  # its name alone makes it count
+        if path.name[:14] in refs or (tombstone and tombstone.purged_with in refs):
+            found.append(path)
+    if not found:
+        raise RecallError("not_found", f"{name} has no tombstone: --undo wants the whole ref or id of a purged session")
+    if others := {path.parent.parent.name for path in found} - {machine_name(config)}:
+        raise RecallError("foreign_tombstone", f"{name} was purged on the machine {min(others)}: undo it there")
+    for path in found:
+        with suppress(FileNotFoundError):
+            path.unlink()
+    return sorted({path.name[:14] for path in found})

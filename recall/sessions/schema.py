@@ -1,0 +1,79 @@
+"""The session index's tables. Raise the version whenever a parser, the masking table or `text.terms` changes."""
+
+from msgspec import Struct
+
+from recall.storage import fulltext
+from recall.storage.database import Layout
+
+
+class SessionRow(Struct, gc=False):
+    """The `session` table, column by column."""
+
+    id: int  # 0 until it is stored
+    ref: str
+    harness: str
+    native_id: str
+    name: str
+    cwd: str
+    project: str
+    project_name: str
+    git_directory: str
+    branch: str
+    models: str  # a line each, like top_files and top_tools
+    parent_id: str
+    relation: str
+    archived: int
+    expired: int
+    machine: str
+    version: str
+    started_at: int
+    updated_at: int
+    first_at: int  # of its own entries
+    last_at: int
+    length: int  # characters indexed
+    turns: int
+    last_seq: int
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cost: float | None
+    content_hash: str
+    root: int  # the source that it was read from, and that source's stamp at the time
+    key: str
+    stamp: str
+    source_path: str
+    digest: str
+    top_files: str
+    top_tools: str
+    generated_summary: str
+
+
+SESSION_COLUMNS = ", ".join(SessionRow.__struct_fields__)
+
+LAYOUT = Layout(
+    label="session index",
+    application_id=int.from_bytes(b"RcSe"),
+    version=2,
+    go_table="chunk_grams",
+    schema=f"""
+CREATE TABLE root (id INTEGER PRIMARY KEY, harness, path, digest, device, problems, UNIQUE (harness, path));
+CREATE TABLE source (
+    root, key, stamp, ref, entries, depends_on, skipped, problem, unreadable, packed, PRIMARY KEY (root, key)
+);
+CREATE INDEX source_stamps ON source (root, key, stamp);
+CREATE INDEX source_ref ON source (ref);
+CREATE INDEX source_depends ON source (root) WHERE depends_on != '';
+CREATE INDEX source_unreadable ON source (root) WHERE unreadable;
+CREATE TABLE tombstone (ref TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Sessions whose sources changed, until it is decided which source serves them. A table, to outlive a kill.
+CREATE TABLE unsettled (ref TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE session (id INTEGER PRIMARY KEY, {SESSION_COLUMNS.removeprefix("id, ")}, UNIQUE (ref));
+CREATE INDEX session_native_id ON session (native_id);
+CREATE INDEX session_parent ON session (parent_id) WHERE parent_id != '';
+CREATE TABLE block (id INTEGER PRIMARY KEY, first_seq, data);
+CREATE TABLE usage (session INTEGER PRIMARY KEY, calls);
+CREATE TABLE touched (session, path, reads, changes, PRIMARY KEY (session, path)) WITHOUT ROWID;
+{fulltext.SCHEMA}
+""",
+)

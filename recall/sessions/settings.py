@@ -1,0 +1,28 @@
+"""The settings that shape what is stored. When they change, the index is rebuilt."""
+
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from recall.config import Config
+
+if TYPE_CHECKING:
+    from recall.text.masking import Masker
+
+
+def _digest(*values: object) -> str:
+    """A pattern may spell out the very secret that it hides, so only a hash is stored."""
+    return sha256(repr(values).encode()).hexdigest()[:12]
+
+
+def masking_id(config: Config) -> str:
+    return _digest(config.masking_enabled, config.masking_patterns)
+
+
+def settings_id(config: Config) -> str:
+    return _digest(masking_id(config), config.session_kinds, config.session_exclude)
+
+
+def masker_of(config: Config) -> "Masker":
+    from recall.text.masking import Masker
+
+    return Masker(config.masking_enabled, config.masking_patterns)

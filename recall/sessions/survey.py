@@ -1,0 +1,126 @@
+"""The freshness check of every search: list each root, and compare one digest of it with the index's."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator
+from hashlib import sha256
+from typing import NamedTuple
+
+import msgspec
+
+from recall.config import Config
+from recall.errors import Notice, describe
+from recall.harnesses import HARNESSES
+from recall.harnesses.model import Listing
+from recall.sessions import archive_scan
+from recall.sessions.archive_scan import ARCHIVE
+
+
+class Root(NamedTuple):
+    harness: str  # or ARCHIVE
+    path: str
+
+
+class ChangedRoot(NamedTuple):
+    root: Root
+    listing: Listing
+    digest: str
+    device: int
+
+
+class Survey(NamedTuple):
+    changed: list[ChangedRoot]
+    warnings: list[Notice]
+    unfinished: bool  # an earlier refresh left work behind
+
+    @property
+    def current(self) -> bool:
+        return not self.changed and not self.unfinished
+
+
+class _Known(NamedTuple):
+    id: int = 0
+    digest: str = ""
+    device: int = 0
+    problems: bytes = b"[]"
+
+
+def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
+    """The archive comes first, because its tombstones decide what may be indexed."""
+    found = [Root(ARCHIVE, str(config.archive_directory))]
+    for name in harnesses:
+        found += [Root(name, path) for path in HARNESSES[name].roots(config.environment, config.sources[name])]
+    return list(dict.fromkeys(found))
+
+
+def stored_roots(db: sqlite3.Connection) -> dict[Root, _Known]:
+    rows = db.execute("SELECT harness, path, id, digest, device, problems FROM root")
+    return {Root(harness, os.fsdecode(path)): _Known(*rest) for harness, path, *rest in rows}
+
+
+def problem_notices(listing: Listing) -> list[Notice]:
+    paths = [(path.encode(errors="replace").decode(), cause) for path, cause in listing.problems]
+    return [Notice("unreadable_source", f"skipped {path}: {cause}", path) for path, cause in paths]
+
+
+def _digest(listing: Listing) -> str:
+    stamps = "".join([source.key + source.stamp for source in listing.sources])
+    return sha256(f"{stamps}{listing.problems}{listing.unlisted}".encode(errors="replace")).hexdigest()
+
+
+def _look(root: Root, known: _Known, harnesses: Collection[str], thorough: bool) -> ChangedRoot | None:
+    if root.harness == ARCHIVE:
+        quick = archive_scan.fingerprint(root.path, harnesses)
+    else:
+        quick = HARNESSES[root.harness].fingerprint(root.path)
+    if quick and quick == known.digest and known.problems == b"[]" and not thorough:
+        return None
+    listing = (
+        archive_scan.scan(root.path, harnesses) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
+    )
+    digest = quick if quick and not listing.problems else _digest(listing)
+    if digest == known.digest and not thorough:
+        return None
+    device = os.stat(root.path).st_dev if os.path.exists(root.path) else 0
+    if known.device not in (0, device) and not listing.sources:
+        raise OSError("it is empty and on another device than before, like a bare mount point")
+    return ChangedRoot(root, listing, digest, device)
+
+
+def _unreadable_sources(db: sqlite3.Connection) -> Iterator[tuple[int, Notice]]:
+    for root, problem in db.execute("SELECT root, problem FROM source WHERE unreadable"):
+        yield root, msgspec.json.decode(problem, type=Notice)
+
+
+def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thorough: bool = False) -> Survey:
+    """With `thorough`, every root that can be listed counts as changed."""
+    stored, changed, warnings = stored_roots(db), [], []
+    unreadable = list(_unreadable_sources(db))
+    # Granting permission changes no stamp, so ask again whether such files can be read by now.
+    retry = {
+        root for root, notice in unreadable if notice.type == "no_permission" and os.access(notice.path or "", os.R_OK)
+    }
+    harnesses = sorted({*config.harnesses, *(root.harness for root in roots)})
+    for root in roots:
+        known = stored.get(root, _Known())
+        try:
+            change = _look(root, known, harnesses, thorough or known.id in retry)
+        except OSError as error:
+            has_sessions = db.execute("SELECT 1 FROM source WHERE root = ? LIMIT 1", (known.id,)).fetchone()
+            expected = has_sessions or root.path in config.sources.get(root.harness, ())
+            if expected or not isinstance(error, FileNotFoundError):
+                kept = "; its indexed sessions are kept" if has_sessions else ""
+                warnings.append(
+                    Notice("source_unavailable", f"cannot read {root.path}: {describe(error)}{kept}", root.path)
+                )
+            continue
+        if change:
+            changed.append(change)
+            warnings += problem_notices(change.listing)
+        else:
+            warnings += msgspec.json.decode(known.problems, type=list[Notice])
+            warnings += [notice for root_id, notice in unreadable if root_id == known.id]
+    left_behind = (
+        "SELECT 1 FROM unsettled UNION ALL SELECT 1 FROM meta WHERE key IN ('vocabulary_due', 'erase_due') AND value"
+    )
+    return Survey(changed, warnings, db.execute(left_behind).fetchone() is not None)

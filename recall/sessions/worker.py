@@ -1,0 +1,27 @@
+"""A worker process: it gets a function, then batches of arguments, and ends when its input does."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    gc.set_threshold(100_000)
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a stray print must not corrupt the replies
+    try:
+        function = pickle.load(requests)
+        while True:
+            batch = pickle.load(requests)
+            try:
+                reply: object = [function(item) for item in batch]
+            except Exception as error:
+                reply = error
+            pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
+            replies.flush()
+    except (EOFError, pickle.UnpicklingError):
+        return

@@ -1,0 +1,143 @@
+"""An FTS5 index that stores no text, and beside it the list of its words, on which all fuzzy matching runs.
+
+The list may hold words whose text is gone, so whoever picks from it asks the index before trusting a word.
+"""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import msgspec
+
+from recall.storage.database import get_meta, set_meta
+from recall.text.terms import tokens
+
+SCHEMA = """
+CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='ascii');
+INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
+CREATE VIRTUAL TABLE word_list USING fts5vocab(words, row);
+CREATE TABLE vocabulary (initial INTEGER PRIMARY KEY, words BLOB NOT NULL);
+"""
+_RECENT = -1  # words added by small updates wait in this row, so that an update rewrites one small row
+_RECENT_BYTES = 100_000
+
+Passage = tuple[int, bytes]  # a row id, and folded text
+
+
+def phrase(words: Iterable[str]) -> str:
+    """An FTS5 expression. Tokens hold no quotes, so nothing in them can act as syntax."""
+    return '"' + " ".join(words) + '"'
+
+
+def _pack(words: Iterable[str]) -> bytes:
+    return ("\n" + "\n".join(sorted(words)) + "\n").encode()
+
+
+class FullText:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._buckets: dict[int, bytes] = {}
+
+    def add(self, passages: Sequence[Passage]) -> None:
+        """Ids should ascend: FTS5 flushes its buffer whenever they do not."""
+        self._db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", passages)
+
+    def remove(self, passages: Sequence[Passage]) -> None:
+        """Before SQLite 3.43 a row can be deleted only by handing back its text."""
+        self._db.executemany("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", passages)
+
+    def optimise(self) -> None:
+        """Merge the index into one segment, which also erases what was deleted."""
+        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+    def rows(self, expression: str) -> list[int]:
+        """Matching row ids, ascending. One string crosses into Python far faster than a row for each id."""
+        query = "SELECT '[' || ifnull(group_concat(rowid), '') || ']' FROM words WHERE words MATCH ?"
+        found: list[int] = msgspec.json.decode(self._db.execute(query, (expression,)).fetchone()[0])
+        return found
+
+    def count(self, word: str, limit: int = 2000) -> int:
+        query = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
+        return int(self._db.execute(query, (phrase([word]), limit)).fetchone()[0])
+
+    @property
+    def vocabulary_complete(self) -> bool:
+        return not get_meta(self._db, "vocabulary_due")
+
+    def defer_vocabulary(self) -> None:
+        """For a bulk load, where one scan at the end beats tokenising everything twice."""
+        set_meta(self._db, "vocabulary_due", 1)
+
+    def rebuild_vocabulary(self) -> None:
+        self._db.execute("DELETE FROM vocabulary")
+        for initial in (*range(48, 58), *range(97, 123), 0):
+            low, high = (chr(initial), chr(initial + 1)) if initial else ("\x80", "\U0010ffff")
+            query = "SELECT CAST(term AS BLOB) FROM word_list WHERE term >= ? AND term < ?"
+            if words := [word for (word,) in self._db.execute(query, (low, high))]:
+                self._store(initial, b"\n" + b"\n".join(words) + b"\n")
+        set_meta(self._db, "vocabulary_due", 0)
+
+    def learn(self, passages: Iterable[Passage]) -> None:
+        words = {word for _, text in passages for word in tokens(text.decode())}
+        recent = words.union(self._unpack(_RECENT))
+        if len(packed := _pack(recent)) > _RECENT_BYTES:
+            grouped = defaultdict(set)
+            for word in recent:
+                grouped[self._initial(word)].add(word)
+            for initial, group in grouped.items():
+                self._store(initial, _pack(group.union(self._unpack(initial))))
+            packed = b""
+        self._store(_RECENT, packed)
+
+    def starting_with(self, prefix: str) -> set[str]:
+        return {
+            word
+            for initial in (self._initial(prefix), _RECENT)
+            for word in _lines_holding(self._bucket(initial), b"\n" + prefix.encode())
+        }
+
+    def containing(self, piece: str) -> set[str]:
+        return set(_lines_holding(self._everything, piece.encode()))
+
+    def joining(self, first: str, second: str) -> set[str]:
+        """Words that hold `first` and, later on, `second`."""
+        pattern = re.compile(re.escape(first.encode()) + rb"[^\n]{0,24}?" + re.escape(second.encode()))
+        return {_line_at(self._everything, match.start()) for match in pattern.finditer(self._everything)}
+
+    @cached_property
+    def all_words(self) -> list[str]:
+        return self._everything.decode(errors="replace").split()
+
+    @cached_property
+    def _everything(self) -> bytes:
+        return b"".join(words for (words,) in self._db.execute("SELECT words FROM vocabulary"))
+
+    @staticmethod
+    def _initial(word: str) -> int:
+        return ord(word[0]) if word[0].isascii() else 0
+
+    def _bucket(self, initial: int) -> bytes:
+        if initial not in self._buckets:
+            row = self._db.execute("SELECT words FROM vocabulary WHERE initial = ?", (initial,)).fetchone()
+            self._buckets[initial] = row[0] if row else b""
+        return self._buckets[initial]
+
+    def _unpack(self, initial: int) -> list[str]:
+        self._buckets.clear()
+        return self._bucket(initial).decode(errors="replace").split()
+
+    def _store(self, initial: int, words: bytes) -> None:
+        self._buckets.clear()
+        self._db.execute("REPLACE INTO vocabulary VALUES (?, ?)", (initial, words))
+
+
+def _line_at(lines: bytes, position: int) -> str:
+    return lines[lines.rfind(b"\n", 0, position + 1) + 1 : lines.find(b"\n", position + 1)].decode(errors="replace")
+
+
+def _lines_holding(lines: bytes, piece: bytes) -> Iterable[str]:
+    position = -1
+    while (position := lines.find(piece, position + 1)) >= 0:
+        yield _line_at(lines, position)
