@@ -1,5 +1,6 @@
 """What can be asked of a search or a listing. `Recall` takes these fields as keyword arguments."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -79,7 +80,11 @@ def choices_of(shape: type[SessionFilter], field: str) -> tuple[str, ...]:
     return annotation.__args__ if getattr(annotation, "__origin__", None) is Literal else ()  # type: ignore[union-attr]
 
 
-def _as_list(field: str, value: Any) -> Any:
+def _prepared(field: str, value: Any) -> Any:
+    if isinstance(value, str | os.PathLike):
+        value = str(value).encode(errors="replace").decode()  # an argument may hold undecodable bytes
+    if field not in _LISTS:
+        return value
     items = [value] if isinstance(value, str) else value
     if field in ("harness", "role", "kind") and isinstance(items, list | tuple):
         return [name.strip().lower() for item in items for name in str(item).split(",") if name.strip()]
@@ -88,7 +93,7 @@ def _as_list(field: str, value: Any) -> Any:
 
 def parse_options(shape: type[Options], given: Mapping[str, Any]) -> Options:
     """Check the values, reading numbers from text and lists from one item or from comma-separated names."""
-    values = {key: _as_list(key, value) if key in _LISTS else value for key, value in given.items() if value is not None}
+    values = {key: _prepared(key, value) for key, value in given.items() if value is not None}
     try:
         options = msgspec.convert(values, shape, strict=False)
     except msgspec.ValidationError as error:

@@ -3,6 +3,7 @@
 import builtins
 import os
 import time
+from collections.abc import Callable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,7 +37,8 @@ class Memories:
     A write is on disk when it returns. `edit`, `forget` and `restore` refuse a memory that has a Syncthing conflict.
     """
 
-    def __init__(self, config: Config, cwd: str) -> None:
+    def __init__(self, config: Config, cwd: str, on_new_text: Callable[[Memory], None]) -> None:
+        self._on_new_text = on_new_text
         self._environment = config.environment
         self._cwd = cwd
         self._store = open_store(config)
@@ -62,6 +64,7 @@ class Memories:
             revisions=(Revision(1, _content(content), now),),
         )
         self._store.create(memory)
+        self._on_new_text(memory)
         return memory
 
     def owner(self, *, project: str | None = None, is_global: bool = False) -> Project | None:
@@ -92,7 +95,9 @@ class Memories:
                 revisions=(*memory.revisions, revision),
             )
 
-        return self._store.update(self._store.resolve(id), revise)
+        memory = self._store.update(self._store.resolve(id), revise)
+        self._on_new_text(memory)
+        return memory
 
     def forget(self, id: str) -> Memory:
         """Archive a memory: it leaves searches and lists, and keeps its file and history."""

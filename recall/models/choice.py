@@ -1,0 +1,34 @@
+"""Which embedding provider is in use. Every search asks, so this imports none of them."""
+
+import os
+from pathlib import Path
+
+from recall.config import Config
+
+
+def builtin_folder(config: Config) -> Path:
+    return config.data_directory / "models" / "all-MiniLM-L6-v2"
+
+
+def is_downloaded(config: Config) -> bool:
+    return all((builtin_folder(config) / name).is_file() for name in ("model.onnx", "tokenizer.json"))
+
+
+def is_requested(config: Config) -> bool:
+    """The user asked for embeddings, as opposed to merely having Ollama on PATH."""
+    configured = any(config.origins[key] != "default" for key in ("embedding.url", "embedding.model"))
+    return config.embedding_provider != "auto" or configured or is_downloaded(config)
+
+
+def chosen_provider(config: Config) -> str:
+    """`builtin`, `ollama` or `none`."""
+    if config.embedding_provider != "auto":
+        return config.embedding_provider
+    if is_downloaded(config):
+        return "builtin"
+    folders = filter(None, config.environment.get("PATH", "").split(os.pathsep))
+    return (
+        "ollama"
+        if is_requested(config) or any(os.access(f"{folder}/ollama", os.X_OK) for folder in folders)
+        else "none"
+    )

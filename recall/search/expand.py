@@ -1,0 +1,194 @@
+"""Decide which indexed words may stand for each term: inflections, identifier spellings, longer words, corrections."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from msgspec import Struct
+from Stemmer import Stemmer
+
+from recall.results import Correction
+from recall.search.query import Term
+from recall.storage.fulltext import FullText, phrase
+from recall.text.terms import STOP_WORDS, is_unspaced
+
+Words = tuple[str, ...]
+
+# How much a match counts, against 1 for the word as typed.
+INFLECTED = 0.8
+RESPELT = 0.9  # the same identifier in another style, or inside a longer one
+CORRECTED = 0.9
+LONGER_WORD = 0.35
+PART = 0.7  # shared among the parts of an identifier
+ADJACENT = 0.35  # two query words side by side
+
+_RARE, _COMMON = 20, 2000  # rows
+_MOST_VARIANTS = 40
+_LONGEST_WORD = 48
+
+
+class Tier(NamedTuple):
+    """Alternatives that count alike."""
+
+    weight: float
+    forms: tuple[Words, ...]
+    prefix: str = ""  # every word that starts so
+    fuzzy: bool = True
+
+    @property
+    def expression(self) -> str:
+        return " OR ".join([*map(phrase, self.forms), *([phrase([self.prefix]) + "*"] if self.prefix else [])])
+
+
+class Clause(NamedTuple):
+    """One summand of the score. A term has one `whole` clause; its parts and its neighbours add others."""
+
+    tiers: tuple[Tier, ...]  # the strongest first
+    term: int
+    whole: bool = True
+    weight: float = 1.0
+
+
+class Expansion(Struct):
+    terms: list[Term]
+    clauses: list[Clause]
+    corrections: list[Correction]
+
+
+def _shortest(words: Iterable[str]) -> tuple[Words, ...]:
+    return tuple((word,) for word in sorted(words, key=lambda word: (len(word), word))[:_MOST_VARIANTS])
+
+
+def _tiers(*tiers: Tier) -> tuple[Tier, ...]:
+    return tuple(sorted((tier for tier in tiers if tier.forms or tier.prefix), key=lambda tier: -tier.weight))
+
+
+def _as_typed(words: Words) -> Tier:
+    return Tier(1.0, (words,), fuzzy=False)
+
+
+def exactly(terms: list[Term]) -> Expansion:
+    return Expansion(terms, [Clause((_as_typed(term.words),), number) for number, term in enumerate(terms)], [])
+
+
+class Expander:
+    def __init__(self, fulltext: FullText) -> None:
+        self._index = fulltext
+        self._stemmer = Stemmer("english", 0)
+        self._corrections: list[Correction] = []
+
+    def expand(self, terms: list[Term]) -> Expansion:
+        self._corrections = []
+        joints = {
+            number: _shortest(self._index.joining(first.words[0], second.words[0]))
+            for number, (first, second) in enumerate(pairwise(terms))
+            if len(terms) <= 6 and first.is_word and second.is_word and len(first.words[0] + second.words[0]) >= 6
+        }
+        clauses = []
+        for number, term in enumerate(terms):
+            if term.is_word:
+                joined = Tier(RESPELT, (*joints.get(number - 1, ()), *joints.get(number, ())))
+                clauses.append(Clause(_tiers(*self._word(term, joined)), number))
+            elif term.quoted:
+                clauses.append(Clause((_as_typed(term.words),), number))
+            else:
+                clauses += self._compound(term, number)
+        for number, joined_words in joints.items():
+            side_by_side = (terms[number].words + terms[number + 1].words,) if len(terms) <= 3 else ()
+            if side_by_side or joined_words:
+                clauses.append(Clause((Tier(1.0, side_by_side + joined_words, fuzzy=False),), number, False, ADJACENT))
+        return Expansion(terms, clauses, self._corrections)
+
+    def _word(self, term: Term, joined: Tier) -> Iterator[Tier]:
+        word = term.words[0]
+        yield from (_as_typed(term.words), joined)
+        if len(word) > _LONGEST_WORD:
+            return
+        count, inflections = self._index.count(word, _COMMON), self._inflections(word)
+        yield Tier(INFLECTED, inflections)
+        if count:
+            if len(word) >= 4 and count < _COMMON:
+                inside = self._index.containing(word) - {word} if count < _RARE and len(word) >= 5 else ()
+                yield Tier(LONGER_WORD, _shortest(inside), prefix=word)
+            if count <= 2 and 5 <= len(word) <= 12 and not inflections:  # the same slip may be in the history too
+                nearest = self._nearest(word, edits=1, least=10 * count)
+                yield Tier(LONGER_WORD, ((nearest,),) if nearest else ())
+            return
+        longer = self._index.containing(word) if len(word) >= 5 else set()
+        longer |= self._index.starting_with(word) if len(word) >= 3 else set()
+        respelt = (*self._present(_shortest(longer)), *self._unglued(word))
+        yield Tier(RESPELT, respelt, prefix=word if len(longer) > _MOST_VARIANTS else "")
+        found = bool(respelt or joined.forms or self._present(inflections))
+        if nearest := self._nearest(word, edits=1 if found or len(word) < 8 else 2):
+            if (nearest,) not in inflections and not (found and (word in nearest or nearest in word)):
+                self._corrections.append(Correction(typed=term.text, corrected=nearest))
+            yield Tier(CORRECTED, ((nearest,),))
+            yield Tier(CORRECTED * INFLECTED, self._inflections(nearest))
+
+    def _compound(self, term: Term, number: int) -> Iterator[Clause]:
+        tiers = [_as_typed(term.words)]
+        if not is_unspaced(term.words[0][0]) and len(term.parts) > 1:
+            glued = "".join(term.words)
+            spellings = {(glued,), tuple(part for (part,) in term.parts)} - {term.words}
+            inside = self._index.containing(glued) - {glued} if 5 <= len(glued) <= _LONGEST_WORD else ()
+            tiers += [Tier(RESPELT, tuple(sorted(spellings))), Tier(RESPELT * INFLECTED, _shortest(inside))]
+            if term.text.replace("_", "").isalpha() and not self._present([term.words, *spellings, *_shortest(inside)]):
+                tiers += self._corrected_compound(term, glued)
+        yield Clause(_tiers(*tiers), number)
+        parts = [part for part in dict.fromkeys(term.parts) if part[0] not in STOP_WORDS][:_MOST_VARIANTS]
+        for part in parts:
+            inflected = Tier(INFLECTED, self._inflections(part[0]) if len(part) == 1 else ())
+            yield Clause(_tiers(Tier(1.0, (part,)), inflected), number, False, PART / max(len(parts), 2) ** 0.5)
+
+    def _corrected_compound(self, term: Term, glued: str) -> list[Tier]:
+        parts = tuple(
+            part if self._index.count(part, 1) else self._nearest(part, edits=1) or part for (part,) in term.parts
+        )
+        nearest = self._nearest(glued, edits=1 if len(glued) < 8 else 2)
+        forms = self._present([(nearest or glued,), parts])
+        if forms:
+            self._corrections.append(Correction(typed=term.text, corrected="_".join(forms[0])))
+        return [Tier(CORRECTED, forms)]
+
+    def _present(self, forms: Iterable[Words]) -> tuple[Words, ...]:
+        return tuple(form for form in forms if self._index.count(" ".join(form), 1))
+
+    def _inflections(self, word: str) -> tuple[Words, ...]:
+        if len(word) < 3 or not (word.isascii() and word.isalpha()):
+            return _shortest(self._other_endings(word))
+        stem = self._stemmer.stemWord(word)
+        start = stem[:-1] if len(stem) > 3 or stem.endswith("i") else stem  # the last letter may have changed
+        near = [other for other in self._index.starting_with(start) if len(other) <= len(stem) + 8 and other != word]
+        return _shortest(other for other, its in zip(near, self._stemmer.stemWords(near), strict=True) if its == stem)
+
+    def _other_endings(self, word: str) -> list[str]:
+        """Russian and its neighbours inflect nearly every word."""
+        if not "\u0430" <= word[0] <= "\u044f" or len(word) < 4:
+            return []
+        stemmer = Stemmer("russian", 0)
+        stem = stemmer.stemWord(word)
+        return [other for other in self._index.starting_with(stem) if other != word and stemmer.stemWord(other) == stem]
+
+    def _unglued(self, word: str, before: Words = ()) -> list[Words]:
+        """Ways to read `refreshtoken` as words that stand side by side in the index."""
+        if before and self._present([(*before, word)]):
+            return [(*before, word)]
+        if len(before) >= 3 or not word.isalpha():
+            return []
+        heads = self._present((*before, word[:cut]) for cut in range(2, len(word) - 2))
+        return [found for head in heads for found in self._unglued(word[len(head[-1]) :], head)]
+
+    def _nearest(self, word: str, *, edits: int, least: int = 1) -> str | None:
+        """Numbers and codes are never corrected: F601 is no slip for F602."""
+        if not 4 <= len(word) <= _LONGEST_WORD or not word.isalpha():
+            return None
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extract
+
+        close = extract(word, self._index.all_words, scorer=OSA.distance, score_cutoff=edits, limit=60)
+        ranked = [
+            (distance, -count * (3 if sorted(other) == sorted(word) or len(other) > len(word) else 1), other)
+            for other, distance, _ in close
+            if distance and (count := self._index.count(other, _COMMON)) >= least
+        ]
+        return min(ranked)[2] if ranked else None

@@ -1,0 +1,148 @@
+"""Rank sessions for a query: the promising ones are read, and scored by best entry, best turn and whole session."""
+
+import re
+from collections.abc import Collection, Iterator
+from math import exp
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from recall.search.candidates import ABANDONED_WEIGHT, KIND_WEIGHTS, Candidates
+from recall.search.evidence import Evidence, Matcher
+from recall.search.expand import Expansion
+from recall.search.postings import missing_terms
+from recall.sessions.blocks import StoredEntry, Turn, lane_of
+from recall.sessions.reader import Reader
+
+ENTRY, TURN, SESSION = 0.35, 0.3, 0.35
+ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
+PROMISING, READ, TURNS_READ = 40, 25, 3
+UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05
+RECENCY, _RECENCY_MILLISECONDS = 0.02, 180 * 86_400_000
+_SETTLING = r"\b(?:decided|decision|settled|fixed|resolved|root cause|the cause|the fix|because|we chose|went with)\b"
+
+
+class Quote(NamedTuple):
+    """A matching entry."""
+
+    score: float
+    turn: int
+    entry: StoredEntry
+    fuzzy_share: float = 0.0
+
+
+class Ranked(Struct):
+    session: int
+    score: float
+    shares: dict[str, float]  # they add up to the score
+    quotes: list[Quote] = []  # the best first; empty until the session has been read
+    close: bool = False  # one turn holds every term
+    similarity: float | None = None
+    alternative: int = 0  # which of the queries it matches best
+    matches: int = 0  # where `quotes` holds fewer than all
+    semantic_rank: int | None = None
+
+
+class _Reading(NamedTuple):
+    quotes: list[Quote]
+    turn_score: float
+    standing: float  # of the best turn: see `_standing`
+    close: bool
+
+
+def entry_weight(entry: StoredEntry) -> float:
+    return KIND_WEIGHTS[entry.kind] * (ABANDONED_WEIGHT if entry.abandoned else 1)
+
+
+def _standing(turn: Turn, quotes: list[Quote]) -> float:
+    """A turn that answers is worth more than one that only asks."""
+    replies = [entry.text for entry in turn if entry.kind == "assistant"]
+    if not replies:
+        return UNANSWERED if all(quote.entry.kind == "user" for quote in quotes) else 1.0
+    if re.search(_SETTLING, replies[-1][:2000].lower()):
+        return SETTLED
+    return ONLY_ASKED if all(quote.entry.kind == "user" and "?" in quote.entry.text for quote in quotes) else 1.0
+
+
+class Ranking:
+    def __init__(self, reader: Reader, expansion: Expansion, covered: set[int], kinds: Collection[str] | None) -> None:
+        self._reader, self.expansion = reader, expansion
+        self.candidates = Candidates(reader, expansion, covered, kinds)
+        self.finder = Matcher(expansion, self.candidates.postings)
+        self._whole = {number for number, clause in enumerate(expansion.clauses) if clause.whole}
+
+    def missing(self, session: int) -> list[str]:
+        return missing_terms(self.expansion, lambda clause: session in self.candidates.holders[clause])
+
+    def match_count(self, session: int) -> int:
+        return len(self.candidates.rows_of(session))
+
+    def quotes(self, session: int, turns: int | None) -> list[Quote]:
+        """Matching entries of its best turns, or of all."""
+        return self._read(session, self.candidates.best_turns(session, turns)).quotes
+
+    def ranked(self, also_read: Collection[int] = ()) -> list[Ranked]:
+        """Every matching session. The order does not depend on how many are asked for, so pages fit together."""
+        whole, updated = self.candidates.session_scores, self.candidates.updated
+        if not whole:
+            return []
+        promising = self.candidates.promising(PROMISING).union(session for session in also_read if session in whole)
+        turns = {session: self.candidates.best_turns(session, TURNS_READ) for session in promising}
+        top_whole, top_rough = max(whole.values()), max(best[0][1] for best in turns.values())
+
+        def promise(session: int) -> tuple[bool, float, int]:
+            rough = turns[session][0][1] / top_rough * (1 - SESSION) + whole[session] / top_whole * SESSION
+            return session in also_read, rough, updated[session]
+
+        chosen = sorted(turns, key=promise, reverse=True)
+        readings = {session: self._read(session, turns[session]) for session in chosen[: READ + len(also_read)]}
+        read = self._scored({session: reading for session, reading in readings.items() if reading.quotes}, top_whole)
+        ceiling = min((item.score for item in read), default=1.0) * 0.99
+        unread = [session for session in chosen if session not in readings]
+        unread += sorted(whole.keys() - turns.keys(), key=lambda session: (-whole[session], -updated[session]))
+        for session in unread:
+            ceiling = min(ceiling * 0.9999, SESSION * whole[session] / top_whole)
+            read.append(Ranked(session, ceiling, {"session": ceiling}))
+        return read
+
+    def _scored(self, readings: dict[int, _Reading], top_whole: float) -> list[Ranked]:
+        if not readings:
+            return []
+        whole, updated = self.candidates.session_scores, self.candidates.updated
+        top_entry = max(reading.quotes[0].score for reading in readings.values())
+        top_turn, newest = max(reading.turn_score for reading in readings.values()), max(updated.values())
+        ranked = []
+        for session, reading in readings.items():
+            shares = {
+                "entry": ENTRY * reading.quotes[0].score / top_entry,
+                "turn": TURN * reading.turn_score / top_turn,
+                "session": SESSION * whole[session] / top_whole * entry_weight(reading.quotes[0].entry) ** 0.5,
+            }
+            base = sum(shares.values())
+            shares["answered"] = base * (reading.standing - 1)
+            shares["recency"] = base * RECENCY * exp((updated[session] - newest) / _RECENCY_MILLISECONDS)
+            ranked.append(Ranked(session, sum(shares.values()), shares, reading.quotes, reading.close))
+        return sorted(ranked, key=lambda item: (-item.score, -updated[item.session]))
+
+    def _read(self, session: int, turns: list[tuple[int, float, set[int]]]) -> _Reading:
+        quotes: list[Quote] = []
+        best, standing, close = 0.0, 1.0, False
+        for number, _, lanes in turns:
+            turn, together = self._reader.turn(session, number), Evidence()
+            found = list(self._weigh_entries(turn, number, lanes, together))
+            if not found:
+                continue
+            quotes += found
+            close = close or self._whole.issubset(together.values)
+            score, its_standing = together.score(TURN_WORDS), _standing(turn, found) if number else 1.0
+            if score * its_standing > best * standing:
+                best, standing = score, its_standing
+        return _Reading(sorted(quotes, key=lambda quote: (-quote.score, quote.entry.seq)), best, standing, close)
+
+    def _weigh_entries(self, turn: Turn, number: int, lanes: set[int], together: Evidence) -> Iterator[Quote]:
+        for entry in turn:
+            if lane_of(entry) in lanes:
+                evidence, weight = self.finder.weigh(entry.text), entry_weight(entry)
+                together.add(evidence, weight)
+                if evidence.counts:
+                    yield Quote(evidence.score(ENTRY_WORDS) * weight, number, entry, evidence.fuzzy_share)

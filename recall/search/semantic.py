@@ -1,0 +1,123 @@
+"""Add each candidate's cosine to its score, and admit close ones that share no word with the query.
+
+Adding measured better than rank fusion, which measured worse than no embeddings at all.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from recall.config import Config
+from recall.errors import ModelError, Notice, RecallError
+from recall.memories.index import MemoryIndex
+from recall.models.choice import is_requested
+from recall.search.memory_search import Match
+from recall.search.query import parse_query
+from recall.search.ranking import Quote, Ranked
+from recall.sessions.reader import Reader
+from recall.sessions.vectors import HASH_BYTES, open_vectors, vectors_path
+
+if TYPE_CHECKING:
+    import numpy as np
+
+QUERY_SECONDS = 2.0
+COSINE_WEIGHT = 1.5
+
+
+class Nearest(NamedTuple):
+    cosine: float
+    turn: int
+    seq: int
+
+
+class Semantic:
+    """The provider is asked at most once, and only if a search gets as far as needing it."""
+
+    def __init__(self, config: Config, query: str, threshold: float | None, *, insisted: bool) -> None:
+        self._config, self._query, self._insisted = config, query, insisted
+        self._threshold = config.embedding_threshold if threshold is None else threshold
+        self._nearest: dict[str, Nearest] | None = None
+        self.error: str | None = None
+        self.warnings: list[Notice] = []
+
+    def _similarities(self) -> dict[str, Nearest]:
+        if self._nearest is None:
+            self._nearest = {}
+            try:
+                if self._insisted or is_requested(self._config) or vectors_path(self._config).exists():
+                    self._nearest = self._compare()
+            except (RecallError, sqlite3.DatabaseError) as error:
+                self.error = str(error)
+        return self._nearest
+
+    def _compare(self) -> dict[str, Nearest]:
+        from recall.models.embedder import open_embedder, unit_rows
+
+        embedder = open_embedder(self._config, QUERY_SECONDS)
+        vector = unit_rows(embedder.embed([self._query], query=True))[0]
+        with open_vectors(self._config) as db:
+            query = "SELECT owner, hashes, places, matrix FROM pack WHERE model = ? AND length(hashes)"
+            nearest = _nearest_of_each(db.execute(query, (embedder.identity,)), vector) if db else {}
+        if not nearest:
+            self.warnings.append(
+                Notice("semantic_index", "nothing is embedded with this model yet: run `recall index`")
+            )
+        return nearest
+
+    def blend_sessions(
+        self, reader: Reader, ranked: list[Ranked], covered: set[int], kinds: Collection[str] | None
+    ) -> list[Ranked]:
+        if not (by_ref := self._similarities()):
+            return ranked
+        rows = reader.db.execute("SELECT id, ref FROM session")
+        nearest = {session: by_ref[ref] for session, ref in rows if ref in by_ref and session in covered}
+        top, items = ranked[0].score if ranked else 1.0, {item.session: item for item in ranked}
+        for item in ranked:
+            item.score, item.shares = item.score / top, {name: share / top for name, share in item.shares.items()}
+        for rank, (session, near) in enumerate(sorted(nearest.items(), key=lambda pair: -pair[1].cosine), 1):
+            if session not in items:
+                turn = (
+                    reader.turn(session, near.turn)
+                    if near.cosine >= self._threshold and len(items) < len(ranked) + 200
+                    else []
+                )
+                quotes = [
+                    Quote(near.cosine, near.turn, entry)
+                    for entry in turn
+                    if entry.seq == near.seq and (not kinds or entry.kind in kinds)
+                ]
+                if not quotes:
+                    continue
+                items[session] = Ranked(session, 0.0, {}, quotes[:1])
+            item = items[session]
+            item.shares["semantic"] = COSINE_WEIGHT * max(near.cosine, 0)
+            item.score, item.similarity, item.semantic_rank = item.score + item.shares["semantic"], near.cosine, rank
+        return sorted(items.values(), key=lambda item: -item.score)
+
+    def blend_memories(self, index: MemoryIndex, matches: list[Match], covered: set[int]) -> list[Match]:
+        by_id, items = self._similarities(), {match.row: match for match in matches}
+        rows = index.db.execute("SELECT row, id FROM memory")
+        cosines = {row: by_id[id].cosine for row, id in rows if id in by_id and row in covered}
+        terms = [term.text for term in parse_query(self._query)]
+        for rank, (row, cosine) in enumerate(sorted(cosines.items(), key=lambda pair: -pair[1]), 1):
+            if row in items or cosine >= self._threshold:
+                match = items.setdefault(row, Match(row, {}, terms))
+                match.shares["semantic"] = COSINE_WEIGHT * max(cosine, 1e-6)
+                match.similarity, match.semantic_rank = cosine, rank
+        return list(items.values())
+
+
+def _nearest_of_each(packs: Iterable[tuple[str, bytes, bytes, bytes]], vector: "np.ndarray") -> dict[str, Nearest]:
+    import numpy as np
+
+    nearest: dict[str, Nearest] = {}
+    width = len(vector) + 2
+    for owner, hashes, places, matrix in packs:
+        if len(matrix) != len(hashes) // HASH_BYTES * width:
+            raise ModelError("the model's vectors have changed size: run `recall index --reembed`")
+        rows = np.frombuffer(matrix, np.int8).reshape(-1, width)
+        cosines = rows[:, :-2].astype(np.float32) @ vector / np.maximum(rows[:, -2:].view("<f2")[:, 0], 1)
+        best = int(cosines.argmax())
+        if owner not in nearest or cosines[best] > nearest[owner].cosine:
+            nearest[owner] = Nearest(float(cosines[best]), *np.frombuffer(places, "<i4", 2, best * 8).tolist())
+    return nearest
