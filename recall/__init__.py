@@ -1,3 +1,47 @@
 """Search coding-agent sessions and hand-written memories. The names in `__all__` are the whole public API."""
 
 __version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "Brief",
+    "Entry",
+    "Memory",
+    "MemoryHit",
+    "MemoryList",
+    "Notice",
+    "Outline",
+    "Recall",
+    "RecallError",
+    "SearchResult",
+    "Session",
+    "SessionHit",
+    "SessionList",
+    "SessionPage",
+    "SqlResult",
+    "Stats",
+    "UsageError",
+]
+
+TYPE_CHECKING = False  # as typing's, without the 10 ms that importing it would add to `recall version`
+if TYPE_CHECKING:
+    from recall.api import Recall
+    from recall.errors import Notice, RecallError, UsageError
+    from recall.memories.record import Memory
+    from recall.memories.service import MemoryList
+    from recall.reports.brief import Brief
+    from recall.reports.outline import Outline
+    from recall.reports.sql import SqlResult
+    from recall.reports.stats import Stats
+    from recall.results import Entry, MemoryHit, SearchResult, Session, SessionHit, SessionList, SessionPage
+    from recall.search.ask import Answer
+else:
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        homes = ("api", "errors", "results", "memories.service", "search.ask")
+        reports = ("reports.brief", "reports.outline", "reports.sql", "reports.stats")
+        for home in (*homes, *reports) if name in __all__ else ():
+            if found := getattr(import_module(f"recall.{home}"), name, None):
+                return found
+        raise AttributeError(f"module 'recall' has no attribute {name!r}")

@@ -14,7 +14,9 @@ from recall.cli.arguments import Arguments, sort_arguments
 from recall.cli.commands import COMMANDS, SEARCH_COMMANDS, SETTING_FLAGS
 from recall.cli.flags import FILTER_FLAGS, SEARCH_FLAGS, Flag
 from recall.cli.options import LooksLikeQuery
+from recall.cli.progress import show_progress
 from recall.errors import UsageError
+from recall.progress import no_progress
 
 _ABOUT = """Search your coding-agent sessions and hand-written memories.
 
@@ -88,9 +90,8 @@ def _callback(name: str) -> Callable[..., Any]:
         if "filters" in declared:
             values["filters"] = _take(values, [flag.field for flag in FILTER_FLAGS])
         if "recall" in declared:
-            from recall.cli.progress import show_progress
-
-            values["recall"] = Recall(settings=_take_settings(values), progress=show_progress)
+            progress = no_progress if values.get("quiet") else show_progress
+            values["recall"] = Recall(settings=_take_settings(values), progress=progress)
         return function(**values)
 
     return _signed(callback, parameters, function.__doc__)
@@ -151,7 +152,7 @@ def run_command(name: str, arguments: list[str]) -> int:
     if -1 not in counts and len(given.words) > sum(counts) and not given.unknown:
         raise _as_query(name, given.words)
     if given.interleaved and name in ("remember", "edit") and _flag_splits_text(group, name, arguments):
-        raise UsageError(f"a flag stands between the words. Put the text in quotes: recall {name} … \"the text\"")
+        raise UsageError(f'a flag stands between the words. Put the text in quotes: recall {name} … "the text"')
     try:
         return _invoke(group, [name, *given.canonical()])
     except LooksLikeQuery:

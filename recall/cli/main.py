@@ -15,7 +15,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if len(arguments) == 1 and arguments[0] in _VERSION:
         print(__version__)
-        return
+        return None
     if arguments == ["--worker"] and getattr(sys, "frozen", False):
         from recall.sessions.worker import serve
 

@@ -15,7 +15,7 @@ YesFlag = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmatio
 Filters = dict[str, Any]
 
 
-class LooksLikeQuery(Exception):  # noqa: N818
+class LooksLikeQuery(Exception):
     """The arguments make no sense for this command, so its name was probably the first word of a query."""
 
 

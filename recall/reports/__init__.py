@@ -1,0 +1,1 @@
+"""Reading what is indexed: pages, outlines, briefs, counts and SQL. Nothing here prints."""

@@ -1,0 +1,123 @@
+"""`show`: a bounded page of a session's entries."""
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+from recall.errors import Notice, RecallError, UsageError, describe
+from recall.harnesses.model import DEEP_KINDS
+from recall.results import Entry, SessionPage
+from recall.search.excerpt import densest
+from recall.sessions.blocks import StoredEntry
+from recall.sessions.reader import Reader, public_entry
+from recall.sessions.schema import SessionRow
+
+PAGE_ENTRIES, CONTEXT_ENTRIES = 40, 3
+
+
+class PageRequest(NamedTuple):
+    target: str
+    start: int | None
+    limit: int | None
+    everything: bool
+    context: int | None
+    deep: bool
+    query: str | None
+    budget: int
+
+
+def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]) -> list[StoredEntry]:
+    if deep:
+        from recall.sessions.deep import read_deeply
+        from recall.sessions.sources import Sources
+
+        job, cause = Sources(reader.db).live(row.ref), "only the archive has this session"
+        try:
+            if job:
+                return [entry for turn in read_deeply(reader.config, job, DEEP_KINDS)[1:] for entry in turn]
+        except OSError as error:
+            cause = f"cannot read {row.source_path}: {describe(error)}"
+        warnings.append(Notice("no_transcript", f"showing the indexed entries only: {cause}", row.source_path))
+    return reader.entries(row.id)
+
+
+def _match_position(text: str, query: str | None, reach: int) -> int | None:
+    if not query:
+        return None
+    from recall.search.patterns import AnyPattern, Pattern
+    from recall.search.query import parse_query
+
+    words = [query, *(term.text for term in parse_query(query))]
+    spans = sorted(AnyPattern([Pattern(word, is_regex=False) for word in words]).spans(text))
+    return densest(spans, reach) if spans else None
+
+
+def shortened(text: str, size: int, query: str | None) -> str:
+    """The region around the query's match, else the head and the tail."""
+    if len(text) <= size:
+        return text
+
+    def gap(count: int) -> str:
+        return f"\n[… {count:,} characters cut …]\n" if count else ""
+
+    room = max(size - 2 * len(gap(len(text))), 20)
+    if (position := _match_position(text, query, room // 2)) is None:
+        head = room * 2 // 3
+        return text[:head] + gap(len(text) - room) + text[head - room :]
+    start = max(min(position - room // 3, len(text) - room), 0)
+    return gap(start).lstrip() + text[start : start + room] + gap(len(text) - start - room).rstrip()
+
+
+def _within_budget(ref: str, entries: list[StoredEntry], cited: int | None, request: PageRequest) -> list[Entry]:
+    """Around a cite, the entries share the budget and the cited one gets most. Otherwise the page ends early."""
+    others = max(request.budget // (2 * len(entries)), 80) if cited is not None else max(request.budget // 15, 400)
+    if len({entry.seq for entry in entries}) == 1:
+        others = max(request.budget // len(entries), 80)
+    page, used = [], 0
+    for number, entry in enumerate(entries):
+        size = max(others, request.budget // 2) if entry.seq == cited and entry.kind not in DEEP_KINDS else others
+        text = shortened(entry.text, size, request.query)
+        used += len(text)
+        if cited is None and used > request.budget and number and entry.seq != entries[number - 1].seq:
+            break
+        page.append(public_entry(ref, entry, text))
+    return page
+
+
+def read_page(reader: Reader, request: PageRequest) -> SessionPage:
+    for flag, value, least in (
+        ("--limit", request.limit, 1),
+        ("--from", request.start, 0),
+        ("--context", request.context, 0),
+    ):
+        if value is not None and value < least:
+            raise UsageError(f"{flag} must be at least {least}")
+    row, first, last = reader.resolve_cite(request.target)
+    warnings = reader.warnings
+    entries = _entries(reader, row, request.deep, warnings)
+    seqs = sorted({entry.seq for entry in entries})
+    if first is not None and first > max([row.last_seq, *seqs[-1:]]):
+        raise RecallError("not_found", f"{row.ref} has no entry {first}: its last is {row.last_seq}")
+    cited = first if last is None and request.start is None else None
+    low = bisect_left(seqs, request.start if request.start is not None else first or 0)
+    high = len(seqs) if last is None else bisect_right(seqs, last)
+    if cited is not None and not (request.everything and request.context is None):
+        context = CONTEXT_ENTRIES if request.context is None else request.context
+        low, high = max(low - context, 0), low + context + 1
+    elif cited is not None:
+        low = 0
+    elif not request.everything:
+        high = min(high, low + (request.limit or PAGE_ENTRIES))
+    wanted = set(seqs[low:high])
+    chosen = [entry for entry in entries if entry.seq in wanted]
+    if request.everything or not chosen:
+        page = [public_entry(row.ref, entry) for entry in chosen]
+    else:
+        page = _within_budget(row.ref, chosen, cited, request)
+    after = bisect_right(seqs, page[-1].seq) if page else len(seqs)
+    return SessionPage(
+        session=reader.session(row),
+        entries=page,
+        previous=seqs[max(min(low, len(seqs)) - (request.limit or PAGE_ENTRIES), 0)] if low and seqs else None,
+        next=seqs[after] if after < len(seqs) else None,
+        warnings=warnings,
+    )

@@ -1,0 +1,91 @@
+"""`stats`: sessions, tokens and recorded cost, by group."""
+
+from collections import defaultdict
+from functools import cache
+
+from recall.errors import Notice, UsageError
+from recall.harnesses.model import Usage
+from recall.options import SessionFilter
+from recall.results import Result, Tokens
+from recall.sessions.reader import Reader
+from recall.sessions.schema import SessionRow
+from recall.sessions.selection import select
+from recall.text.dates import local_time, to_datetime
+
+_PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+GROUPINGS = ("model", "project", "harness", *_PERIODS)
+_QUARTER_HOUR = 900_000  # every time zone's day starts on one
+
+
+class StatsRow(Result, frozen=True, kw_only=True):
+    key: str
+    sessions: int
+    tokens: Tokens
+    cost: float | None  # None: no session in the group recorded any
+    sessions_without_cost: int
+
+
+class Stats(Result, frozen=True, kw_only=True):
+    by: str
+    results: list[StatsRow]
+    total: StatsRow
+    left_out: dict[str, int]
+    warnings: list[Notice]
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.sessions = self.unpriced = 0
+        self.tokens = [0, 0, 0, 0]
+        self.cost: float | None = None
+
+    def add(self, row: SessionRow, calls: list[Usage]) -> None:
+        self.sessions += 1
+        self.unpriced += row.cost is None
+        self.tokens[0] += sum([call.input for call in calls])
+        self.tokens[1] += sum([call.output for call in calls])
+        self.tokens[2] += sum([call.cache_read for call in calls])
+        self.tokens[3] += sum([call.cache_write for call in calls])
+        if costs := [call.cost for call in calls if call.cost is not None]:
+            self.cost = (self.cost or 0) + sum(costs)
+
+    def row(self, key: str) -> StatsRow:
+        tokens = Tokens(**dict(zip(Tokens.__struct_fields__, self.tokens, strict=True)))
+        cost = None if self.cost is None else round(self.cost, 10)
+        return StatsRow(key=key, sessions=self.sessions, tokens=tokens, cost=cost, sessions_without_cost=self.unpriced)
+
+
+def count_usage(reader: Reader, by: str, wanted: SessionFilter, cwd: str) -> Stats:
+    if by not in GROUPINGS:
+        raise UsageError(f"--by: {by!r} is not one of {', '.join(GROUPINGS)}")
+    selection = select(reader, wanted, cwd)
+    low, high, model = selection.since or 0, selection.before or 1 << 62, (wanted.model or "").lower()
+
+    @cache
+    def period(quarter_hour: int) -> str:
+        return local_time(to_datetime(quarter_hour * _QUARTER_HOUR), _PERIODS[by])
+
+    groups, total = defaultdict[str, _Tally](_Tally), _Tally()
+    for row in reader.rows():
+        if row.id not in selection.sessions:
+            continue
+        calls = [call for call in reader.usage(row.id) if low <= (call.at or row.last_at) <= high]
+        calls = [call for call in calls if model in call.model.lower()] if model else calls
+        total.add(row, calls)
+        parts = defaultdict[str, list[Usage]](list)
+        if by in ("project", "harness"):
+            parts[row.harness if by == "harness" else row.project or row.cwd or "unknown"] = calls
+        else:
+            for call in calls or [Usage(min(max(row.first_at, low), high), row.models.partition("\n")[0])]:
+                key = call.model or "unknown" if by == "model" else period((call.at or row.last_at) // _QUARTER_HOUR)
+                parts[key].append(call)
+        for key, some in parts.items():
+            groups[key].add(row, some)
+    keys = sorted(groups) if by in _PERIODS else sorted(groups, key=lambda key: (-sum(groups[key].tokens), key))
+    return Stats(
+        by=by,
+        results=[groups[key].row(key) for key in keys],
+        total=total.row("total"),
+        left_out=selection.left_out(),
+        warnings=reader.warnings,
+    )

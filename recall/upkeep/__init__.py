@@ -1,0 +1,1 @@
+"""Jobs that span the stores: indexing, summarising, and reporting on their health."""

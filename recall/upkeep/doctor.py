@@ -1,0 +1,243 @@
+"""`doctor`: check the installation without changing it. Every finding that is not `ok` has a remedy."""
+
+import os
+import platform
+import shlex
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Literal
+
+from recall import __version__
+from recall.config import Config
+from recall.errors import Notice, RecallError, describe
+from recall.harnesses import HARNESSES
+from recall.harnesses.base import Harness
+from recall.harnesses.model import Source
+from recall.memories.index import LAYOUT as MEMORY_LAYOUT
+from recall.memories.store import open_store
+from recall.models.choice import chosen_provider, is_requested
+from recall.progress import no_progress
+from recall.results import Result
+from recall.sessions.index import SessionIndex
+from recall.sessions.integrity import is_intact
+from recall.sessions.projects import load_projects
+from recall.sessions.reader import Reader
+from recall.sessions.schema import LAYOUT
+from recall.sessions.settings import masker_of
+from recall.sessions.summaries import load_summary
+from recall.storage.database import Layout, Unusable, open_database
+from recall.text.terminal import counted
+from recall.upkeep.status import source_problems
+
+_DAY = 86_400_000
+_SYNC_MARKERS = (".stfolder", ".dropbox", ".sync", ".nextcloudsync.log")
+_MODEL_SECONDS = 10
+_LISTED = 10
+
+
+class Finding(Result, frozen=True, kw_only=True):
+    level: Literal["ok", "warn", "fail"]
+    check: str
+    message: str
+    remedy: str | None
+
+
+class Diagnosis(Result, frozen=True, kw_only=True):
+    ok: bool  # no finding is a `fail`
+    findings: list[Finding]
+    warnings: list[Notice]
+
+
+def _ok(check: str, message: str) -> Finding:
+    return Finding(level="ok", check=check, message=message, remedy=None)
+
+
+def _warn(check: str, message: str, remedy: str) -> Finding:
+    return Finding(level="warn", check=check, message=message, remedy=remedy)
+
+
+def _fail(check: str, message: str, remedy: str) -> Finding:
+    return Finding(level="fail", check=check, message=message, remedy=remedy)
+
+
+def _settings(config: Config) -> Iterator[Finding]:
+    yield _ok("versions", f"recall {__version__}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}")
+    yield _ok("configuration", f"{config.path}" + ("" if config.path.exists() else " does not exist; defaults apply"))
+    yield from (_warn("configuration", notice.message, "correct or remove the key") for notice in config.warnings)
+    try:
+        masker_of(config)
+    except RecallError as error:
+        yield _fail("masking", error.message, f"correct it in {config.path}")
+    if not config.masking_enabled:
+        yield _warn("masking", "secrets are stored and printed as they are", "set masking.enabled = true")
+
+
+def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str]]) -> Iterator[Finding]:
+    """`indexed` gives each indexed source's key the harness version and its stamp."""
+    sources: list[Source] = []
+    for root in harness.roots(config.environment, config.sources[harness.name]):
+        try:
+            listing = harness.scan(root)
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not config.sources[harness.name]:
+                yield _ok(harness.name, f"nothing at {root}")
+            else:
+                yield _warn(
+                    harness.name,
+                    f"cannot read {root}: {describe(error)}",
+                    f"mount it, or correct sources.{harness.name}",
+                )
+            continue
+        sources += listing.sources
+        yield _ok(harness.name, f"{counted(len(listing.sources), 'transcript')} in {root}")
+        for path, cause in listing.problems[:_LISTED]:
+            yield _warn(
+                harness.name, f"skipped {path}: {cause}", "make it readable; for an unknown layout, upgrade recall"
+            )
+    versions = {indexed[source.key][0] for source in sources if source.key in indexed} - {""}
+    if tested := sorted(versions.intersection(harness.tested_versions)):
+        yield _ok(harness.name, f"tested versions: {', '.join(tested)}")
+    if untested := sorted(versions.difference(harness.tested_versions)):
+        message = f"untested versions: {', '.join(untested[-_LISTED:])} (tested: {', '.join(harness.tested_versions)})"
+        yield _warn(harness.name, message, "they usually work; if text is missing from `recall show`, upgrade recall")
+    yield from _retention(config, harness, sources, indexed)
+
+
+def _retention(
+    config: Config, harness: Harness, sources: list[Source], indexed: dict[str, tuple[str, str]]
+) -> Iterator[Finding]:
+    versions = {source.key: indexed.get(source.key, ("", ""))[0] for source in sources}
+    days = {version: harness.retention_days(config.environment, version) for version in set(versions.values())}
+    in_a_week = time.time() * 1000 + 7 * _DAY
+    doomed = [
+        source
+        for source in sources
+        if (kept := days[versions[source.key]]) and source.modified + kept * _DAY <= in_a_week
+    ]
+    if not doomed:
+        return
+    message = f"{harness.label} will delete {counted(len(doomed), 'session')} within a week"
+    unread = sum(indexed.get(source.key, ("", ""))[1] != source.stamp for source in doomed)
+    if harness.name not in config.archive_keep:
+        yield _warn(
+            "retention",
+            f"{message}, and they are not archived",
+            f'add "{harness.name}" to archive.keep, then run `recall index`',
+        )
+    elif unread:
+        yield _warn(
+            "retention", f"{message}; {unread:,} not archived yet", "run `recall index`, and `recall setup timer`"
+        )
+    else:
+        yield _ok("retention", f"{message}; the archive has them")
+
+
+def _schema(path: Path, layout: Layout) -> Iterator[Finding]:
+    try:
+        with closing(open_database(path, layout)) as db:
+            if not (is_intact(db) if layout is LAYOUT else db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)):
+                raise Unusable("is damaged")
+        yield _ok(layout.label, f"schema {layout.version}, intact: {path}")
+    except Unusable as reason:
+        if reason.missing and layout is MEMORY_LAYOUT:
+            yield _ok(layout.label, f"{path} is made when there are memories to search")
+        else:
+            yield _warn(layout.label, f"{path} {reason}", "run `recall index`")
+    except sqlite3.DatabaseError as error:
+        yield _warn(layout.label, f"{path} is damaged ({error})", "run `recall index`")
+    except RecallError as error:
+        yield _fail(layout.label, error.message, "move that file away, or name another in the configuration")
+    for folder in Path(os.path.realpath(path)).parents:
+        if any(os.path.exists(folder / marker) for marker in _SYNC_MARKERS):
+            message = f"{path} is inside the synced folder {folder}, where a sync tool can corrupt it"
+            yield _warn(layout.label, message, "set `index` and `memory_index` to paths outside it")
+            break
+
+
+def _permissions(config: Config) -> Iterator[Finding]:
+    paths = [
+        config.data_directory,
+        config.index,
+        config.memory_index,
+        config.archive_directory,
+        config.memory_directory,
+    ]
+    findings = []
+    for path in filter(os.path.exists, paths):
+        quoted = shlex.quote(str(path))
+        if not os.access(path, os.R_OK | os.W_OK):
+            findings.append(
+                _fail("permissions", f"{path} cannot be read or written", f"chmod u+rw {quoted}, or check its disk")
+            )
+        elif path.stat().st_mode & 0o077:
+            findings.append(_warn("permissions", f"other users have access to {path}", f"chmod go-rwx {quoted}"))
+    yield from findings or [_ok("permissions", "recall's files are private and writable")]
+
+
+def _stored_files(config: Config) -> Iterator[Finding]:
+    memories, notices = open_store(config).records()
+    yield _ok("memories", f"{len(memories):,} valid in {config.memory_directory}")
+    remedies = {
+        "syncthing_conflict": "merge the copies by hand, and move them out of the folder",
+        "newer_format": "upgrade recall",
+        "memory_folder_unavailable": "mount the disk, or correct memory_directory",
+    }
+    notices += filter(None, [load_projects(config)[1]])
+    for path in config.data_directory.glob("summaries/s_*.json"):
+        try:
+            load_summary(config, path.stem)
+        except RecallError as error:
+            notices.append(Notice(error.type, error.message))
+    for notice in notices:
+        yield _warn(
+            notice.type.replace("_", " "), notice.message, remedies.get(notice.type, "repair the file, or move it away")
+        )
+
+
+def _models(config: Config) -> Iterator[Finding]:
+    if chosen_provider(config) == "none":
+        yield _ok("embeddings", "off; for search by meaning, run `recall index --download-models`")
+    else:
+        from recall.models.embedder import open_embedder
+
+        try:
+            embedder = open_embedder(config, _MODEL_SECONDS)
+            yield _ok("embeddings", f"{embedder.identity}, {embedder.embed(['recall']).shape[1]} dimensions")
+        except RecallError as error:
+            remedy = 'get the provider working, or set embedding.provider = "none"'
+            yield (_fail if is_requested(config) else _warn)("embeddings", error.message, remedy)
+    if config.llm_model:
+        from recall.models.ollama import Ollama
+
+        try:
+            Ollama(config.embedding_url).digest(config.llm_model, _MODEL_SECONDS)
+            yield _ok("language model", config.llm_model)
+        except RecallError as error:
+            yield _fail("language model", error.message, "start Ollama and pull the model, or unset llm.model")
+
+
+def diagnose(config: Config) -> Diagnosis:
+    indexed: dict[str, dict[str, tuple[str, str]]] = {name: {} for name in HARNESSES}
+    problems: list[Notice] = []
+
+    def look(reader: Reader) -> None:
+        query = """SELECT root.harness, source.key, ifnull(session.version, ''), source.stamp FROM source
+            JOIN root ON root.id = source.root LEFT JOIN session USING (ref)"""
+        for harness, key, version, stamp in reader.db.execute(query):
+            indexed.setdefault(harness, {})[key] = (version, stamp)
+        problems.extend(source_problems(reader))
+
+    with suppress(RecallError):  # `_schema` says why
+        SessionIndex(config, no_progress).read(look, refresh=False)
+    findings = list(_settings(config))
+    for name, harness in HARNESSES.items():
+        findings += _adapter(config, harness, indexed[name]) if name in config.harnesses else [_ok(name, "disabled")]
+    findings += [
+        _warn("sources", notice.message, "repair the file; the rest is indexed") for notice in problems[:_LISTED]
+    ]
+    findings += [*_schema(config.index, LAYOUT), *_schema(config.memory_index, MEMORY_LAYOUT), *_permissions(config)]
+    findings += [*_stored_files(config), *_models(config)]
+    return Diagnosis(ok=all(finding.level != "fail" for finding in findings), findings=findings, warnings=[])
