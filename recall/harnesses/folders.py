@@ -1,7 +1,7 @@
 """Finding transcript files. This runs before every search, so it keeps to plain strings and one stat a file."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from recall.config import Environment, home_folder
 from recall.errors import describe
@@ -64,7 +64,7 @@ def names_in(folder: str) -> list[str]:
 
 def walk(
     root: str, suffixes: tuple[str, ...], listing: Listing, enter: Callable[[str, str], bool] | None = None
-) -> Iterator[Found]:
+) -> list[Found]:
     """The files under `root` whose names end in one of `suffixes`, in the subfolders that `enter` accepts.
 
     Raises OSError for the root itself. Other failures go to `listing`, with their path below the root as key prefix.
@@ -72,6 +72,7 @@ def walk(
     real_root = os.path.realpath(root).rstrip("/") + "/"
     pending = [("", root, real_root)]
     links: list[tuple[str, str, str]] = []
+    found: list[Found] = []
     seen = set()
     while pending or links:
         # Links come last and in a fixed order, so a folder that is reached twice always gets the same name.
@@ -81,27 +82,32 @@ def walk(
         if real in seen or (below and real_root.startswith(real)):
             continue
         seen.add(real)
+        descriptor = -1
         try:
-            with os.scandir(folder) as scanner:
-                entries = list(scanner)
+            # A stat relative to an open folder saves looking up the whole path again for each file.
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            for entry in list(os.scandir(descriptor)):
+                name = entry.name
+                path = f"{folder}/{name}"
+                try:
+                    if not entry.is_dir():
+                        if name.endswith(suffixes):
+                            found.append((below, name, path, entry.stat()))
+                    elif enter is None or enter(below, name):
+                        if entry.is_symlink():
+                            links.append((f"{below}{name}/", path, os.path.realpath(path).rstrip("/") + "/"))
+                        else:
+                            pending.append((f"{below}{name}/", path, f"{real}{name}/"))
+                except OSError as error:
+                    report(listing, path, error, below + name)
         except OSError as error:
             if not below:
                 raise
             report(listing, folder, error, below)
-            continue
-        for entry in entries:
-            name = entry.name
-            try:
-                if not entry.is_dir():
-                    if name.endswith(suffixes):
-                        yield below, name, entry.path, entry.stat()
-                elif enter is None or enter(below, name):
-                    if entry.is_symlink():
-                        links.append((f"{below}{name}/", entry.path, os.path.realpath(entry.path).rstrip("/") + "/"))
-                    else:
-                        pending.append((f"{below}{name}/", entry.path, f"{real}{name}/"))
-            except OSError as error:
-                report(listing, entry.path, error, below + name)
+        finally:
+            if descriptor >= 0:
+                os.close(descriptor)
+    return found
 
 
 def hold_deletions(listing: Listing) -> Listing:

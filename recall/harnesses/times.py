@@ -1,9 +1,9 @@
 """Recorded times as Unix milliseconds. One that is malformed or absurd becomes 0, which means unknown."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
+_parse = datetime.fromisoformat
+_ROUNDING_ERROR = 0.001  # of a float that holds milliseconds
 _YEAR_2200 = 7_258_118_400_000
 
 
@@ -16,8 +16,7 @@ def from_iso(text: str | None) -> int:
     if not text:
         return 0
     try:
-        moment = datetime.fromisoformat(text)
-        milliseconds = ((moment if moment.tzinfo else moment.astimezone()) - _EPOCH) // _MILLISECOND
+        milliseconds = int(_parse(text).timestamp() * 1000 + _ROUNDING_ERROR)
     except (ValueError, OverflowError, OSError):
         return 0
     return milliseconds if 0 < milliseconds < _YEAR_2200 else 0

@@ -35,7 +35,8 @@ def inside(tag: str, text: str) -> str:
 def _slash_command(text: str) -> str:
     name, arguments = inside("command-name", text), inside("command-args", text)
     custom = text.startswith("<command-message>") or (arguments and not _BUILT_IN.fullmatch(name))
-    return f"{name} {arguments}".strip() if custom else ""
+    typed = name.startswith("/")  # 2.0 announces a skill that the model chose in the same way, without the slash
+    return f"{name} {arguments}".strip() if custom and (typed or arguments) else ""
 
 
 def typed_text(text: str) -> str:

@@ -13,6 +13,7 @@ from recall.harnesses.records import chunks_of
 ARCHIVE = "archived_sessions"
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json")
 _OTHER_LOGS = ("session_index.jsonl", "history.jsonl")
+_COMPRESSION_RATIO = 8
 _ID_START = len("rollout-YYYY-MM-DDThh-mm-ss-")
 _ID_END = _ID_START + 36
 
@@ -72,14 +73,13 @@ class Codex(Harness):
             if len(files) > 1:
                 files = _in_order(files)
             hint = f"{imports.get(key, 0)} {names.get(key, '')}"
-            source = Source(printable(key), hint, 0, 0, (), hint)
+            stamp, size = hint, 0
+            paths: tuple[str, ...] = ()
             for _, name, path, status in files:
-                # Archiving moves a file and changes nothing else about it.
-                source.stamp += f" {stamp_of(status)}:{printable(path[len(home) :])}"
-                source.size += status.st_size * (8 if name[-1] == "t" else 1)
-                source.modified = max(source.modified, modified(status))
-                source.paths = (path, *source.paths)  # the live segment is the one to name
-            listing.sources.append(source)
+                stamp += f" {stamp_of(status)}:{printable(path)}"  # archiving changes nothing but the path
+                size += status.st_size * _COMPRESSION_RATIO if name[-1] == "t" else status.st_size
+                paths = (path, *paths)  # the live segment is the one to name
+            listing.sources.append(Source(printable(key), stamp, size, modified(files[-1][3]), paths, hint))
         return hold_deletions(listing)
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:

@@ -13,7 +13,7 @@ from recall.harnesses.records import decode_or_none, field, string
 
 _ANY = Decoder()
 _HEADER_LIMIT = 400
-_EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
+_FAILURE = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _SHELL = "exec_command"
 
@@ -27,8 +27,7 @@ def _split_output(output: str) -> tuple[str, str]:
 
 
 def _failed(header: str) -> bool:
-    status = _EXIT.search(header)
-    return status is not None and status[1] != "0"
+    return " code 0\n" not in header and _FAILURE.search(header) is not None
 
 
 class Calls:
@@ -44,6 +43,8 @@ class Calls:
 
     def call(self, payload: Payload, at: int) -> None:
         talk, name, call = self.talk, payload.name, payload.call_id or ""
+        self._settled.discard(call)  # some providers number their calls from 0 in each response
+        self._listed.discard(call)
         arguments: object
         if payload.type == "custom_tool_call":
             arguments = {"code" if name == "exec" else "input": payload.input}
@@ -53,7 +54,7 @@ class Calls:
             arguments = decode_or_none(_ANY, payload.arguments.encode())
         if not isinstance(arguments, dict):
             arguments = {}
-        argv: object = arguments.get("command")
+        argv = arguments.get("command")
         if payload.namespace and calls_recall(payload.namespace, {}):
             talk.calls[call] = None
         elif name == "apply_patch":
@@ -66,7 +67,7 @@ class Calls:
             talk.patch(string(argv[-1]), at, "apply_patch")
         elif name == "write_stdin":
             self._polls[call] = self._processes.get(str(arguments.get("session_id")), call)
-        elif call not in self._settled:
+        else:
             talk.call(call, name, arguments, at)
 
     def output(self, payload: Payload, at: int) -> None:

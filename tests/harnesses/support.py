@@ -1,0 +1,64 @@
+"""Reading a home folder through an adapter, as the index would."""
+
+from recall.harnesses import HARNESSES
+from recall.harnesses.model import DEEP_KINDS
+from tests.transcripts import iso
+
+DEEP = frozenset(DEEP_KINDS)
+START = 1_780_000_000
+every_harness = list(HARNESSES)
+line_based = [name for name in HARNESSES if name != "opencode"]
+
+
+def at(seconds):
+    return iso(START + seconds)
+
+
+def sources(home, harness, **variables):
+    adapter = HARNESSES[harness]
+    roots = adapter.roots({"HOME": str(home), **variables}, [])
+    return [(root, source) for root in roots for source in adapter.scan(root).sources]
+
+
+def stamps(home, harness):
+    return {source.key: source.stamp for _, source in sources(home, harness)}
+
+
+def readings(home, harness, deep=frozenset(), **variables):
+    return [HARNESSES[harness].read(root, source, deep=deep) for root, source in sources(home, harness, **variables)]
+
+
+def sessions(home, harness, deep=frozenset(), **variables):
+    """The transcripts by id, which must have been read without loss."""
+    found = readings(home, harness, deep, **variables)
+    assert [reading.cause for reading in found if reading.skipped] == []
+    return {reading.transcript.id: reading.transcript for reading in found if reading.transcript}
+
+
+def only(home, harness, deep=frozenset()):
+    (transcript,) = sessions(home, harness, deep).values()
+    return transcript
+
+
+def depends(home, harness, dependent, other):
+    """Whether a change to the source of `other` has the session `dependent` read again."""
+    read = [(source.key, HARNESSES[harness].read(root, source)) for root, source in sources(home, harness)]
+    by_id = {reading.transcript.id: (key, reading) for key, reading in read if reading.transcript}
+    return by_id[other][0].startswith(by_id[dependent][1].depends_on)
+
+
+def said(transcript):
+    return [(entry.kind, entry.text) for entry in transcript.entries]
+
+
+def texts(transcript, flag=None):
+    return [entry.text for entry in transcript.entries if flag is None or getattr(entry, flag)]
+
+
+def tokens(transcript):
+    names = ("input", "output", "cache_read", "cache_write")
+    return tuple(sum(getattr(usage, name) for usage in transcript.usage) for name in names)
+
+
+def cost(transcript):
+    return round(sum(usage.cost or 0 for usage in transcript.usage), 9)
