@@ -1,0 +1,86 @@
+"""The preview: it opens at the match, and reads on when it is scrolled to either end."""
+
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from recall.api import Recall
+from recall.browse.background import Lane
+from recall.browse.document import Document, memory_document, session_document
+from recall.browse.lines import LineView
+from recall.browse.listing import Item, More
+from recall.browse.rows import FAILURE
+from recall.errors import RecallError
+from recall.results import Session
+from recall.text.terminal import one_line
+
+_FIRST_CONTEXT = 8
+_NOTHING = Document(Text(), [], {})
+
+
+class Preview(Vertical):
+    DEFAULT_CSS = "Preview > Static { height: 2; } Preview > LineView { height: 1fr; }"
+
+    def __init__(self, recall: Recall) -> None:
+        super().__init__()
+        self._recall, self.lane = recall, Lane(self)
+        self._header, self._view = Static(markup=False), LineView()
+        self._item: Item | None = None
+        self._document, self._context_entries, self._opened = _NOTHING, _FIRST_CONTEXT, False
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield self._view
+
+    def on_mount(self) -> None:
+        self.watch(self._view, "scroll_y", self._read_on, init=False)
+
+    def on_resize(self) -> None:
+        self._load()
+
+    def open(self, item: "Item | None") -> None:
+        self._item, self._context_entries, self._opened = item, _FIRST_CONTEXT, False
+        self._load()
+
+    def turn(self, pages: int) -> None:
+        self._view.jump_to(self._view.scroll_offset.y + pages * max(self._view.size.height - 1, 1))
+        self._read_on()
+
+    def _read_on(self) -> None:
+        top, document = self._view.scroll_offset.y, self._document
+        at_edge = (document.more_before and top <= 0) or (document.more_after and top >= self._view.max_scroll_y)
+        if at_edge and self._opened and not self.lane.busy:
+            self._context_entries *= 2
+            self._load()
+
+    def _load(self) -> None:
+        item, width = self._item, self.size.width
+        if item is None or isinstance(item, More):
+            self.lane.drop()
+            self._show(_NOTHING)
+        elif isinstance(item, Session):
+            self.lane.submit(partial(session_document, self._recall, item, self._context_entries, width), self._show)
+        else:
+            self.lane.submit(partial(memory_document, item, width), self._show)
+
+    def _show(self, document: Document | RecallError) -> None:
+        if isinstance(document, RecallError):
+            document = _NOTHING._replace(header=Text(one_line(document.message), FAILURE))
+        top = self._same_place(document) if self._opened else document.match_line - self._view.size.height // 3
+        self._document, self._opened = document, False
+        self._header.update(document.header)
+        self._view.set_lines(document.lines)
+        self._view.jump_to(top)
+        self._opened = True
+        if len(document.lines) < self._view.size.height:
+            self._read_on()
+
+    def _same_place(self, document: Document) -> int:
+        """Where the line now at the top is in a longer or rewrapped document."""
+        top = self._view.scroll_offset.y
+        above = [(line, seq) for seq, line in self._document.starts.items() if line <= top and seq in document.starts]
+        line, seq = max(above, default=(0, None))
+        return top if seq is None else document.starts[seq] + top - line

@@ -1,0 +1,71 @@
+"""The lines of the list. All text is made printable and put in a `Text`, so none of it is ever read as markup."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from recall.browse.listing import Item, More, Section
+from recall.results import MemoryHit, Session, SessionHit
+from recall.text.dates import local_time
+from recall.text.terminal import one_line, printable
+
+# Only the terminal's own colours, and none of its whites, blacks or yellows: these read on light and on dark.
+MATCH, NAME, NOTICE, QUIET, FAILURE = "bold red", "cyan", "magenta", "dim", "red"
+_LEAD = 24  # characters shown before a match that would be out of sight
+
+
+def fitted(text: Text, width: int) -> Text:
+    text.truncate(max(width, 1), overflow="ellipsis", pad=True)
+    return text
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """One at each end of a line. The left gives way."""
+    return Text.assemble(fitted(left, width - right.cell_len - 1), " ", right) if right else fitted(left, width)
+
+
+def place_of(session: Session) -> str:
+    if session.project:
+        return one_line(session.project.partition("/")[2] or session.project, 24)
+    return one_line((session.cwd or "").rstrip("/").rpartition("/")[2], 24) or "no folder"
+
+
+def title_of(session: Session) -> Text:
+    flags = {"archived": session.archived, "expired": session.expired, f"on {session.machine}": session.machine}
+    flags["abandoned"] = isinstance(session, SessionHit) and session.abandoned
+    labels = [*filter(None, [session.relation]), *(label for label, applies in flags.items() if applies)]
+    notice = one_line(f"({', '.join(labels)})") + " " if labels else ""
+    return Text.assemble((f"[{session.harness}] ", NAME), (notice, NOTICE), (one_line(session.name, 200), "bold"))
+
+
+def _excerpt(text: str, highlights: Sequence[tuple[int, int]], width: int) -> Text:
+    line, position = Text(), 0
+    if highlights and Text(text[: highlights[0][1]]).cell_len > width * 2 // 3:
+        start = max(highlights[0][0] - min(_LEAD, width // 6), 0)
+        position = text.find(" ", start, highlights[0][0]) + 1 or start
+        line.append("…" if position else "")
+    for start, end in highlights:
+        line.append(printable(text[position:start])).append(printable(text[start:end]), MATCH)
+        position = end
+    return line.append(printable(text[position:]))
+
+
+def heading_line(section: Section, width: int) -> Text:
+    weak = "Weak result: no hit holds every term.  " if section.weak else ""
+    return fitted(Text.assemble((section.title, "bold"), "  ", (weak, NOTICE), (one_line(section.note), QUIET)), width)
+
+
+def item_lines(item: Item, width: int) -> list[Text]:
+    if isinstance(item, More):
+        return [fitted(Text(f"more {item.section.lower()}…", QUIET), width)]
+    if isinstance(item, Session):
+        facts = Text(f"{place_of(item)} · {local_time(item.updated_at)}", QUIET)
+        if isinstance(item, SessionHit):
+            second = _excerpt(item.excerpt, item.highlights, width - 2)
+        else:
+            second = Text(one_line(item.digest, width))
+        return [spread(title_of(item), facts, width), fitted(Text.assemble("  ", second), width)]
+    scope = Text(one_line(item.project_name, 24) or item.scope, QUIET)
+    if isinstance(item, MemoryHit):
+        return [spread(_excerpt(item.excerpt, item.highlights, width - scope.cell_len), scope, width)]
+    return [spread(Text(one_line(item.content, width)), scope, width)]
