@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import zip_longest
+from typing import NamedTuple
+
+from msgspec.structs import asdict
 
 from recall.errors import Notice, UsageError
 from recall.results import Result, Session
 from recall.sessions.blocks import StoredEntry
 from recall.sessions.reader import Reader
-from recall.sessions.schema import SessionRow
 from recall.text.dates import local_time, to_datetime
 from recall.text.terminal import one_line
 
@@ -26,8 +28,18 @@ class BriefItem(Result, frozen=True, kw_only=True):
     text: str
 
 
-class Brief(Result, frozen=True, kw_only=True):
-    session: Session
+class Subject(NamedTuple):
+    """What a brief needs to know of a session, which need not be indexed."""
+
+    ref: str
+    name: str
+    harness: str
+    cwd: str
+    updated_at: int
+    generated_summary: str = ""
+
+
+class BriefBody(Result, frozen=True, kw_only=True):
     goal: BriefItem | None
     outcome: BriefItem | None
     files: list[BriefItem]
@@ -36,6 +48,10 @@ class Brief(Result, frozen=True, kw_only=True):
     subagents: list[BriefItem]
     omitted: int  # items that the budget had no room for
     text: str  # all of the above, within the budget
+
+
+class Brief(BriefBody, frozen=True, kw_only=True):
+    session: Session
     warnings: list[Notice]
 
 
@@ -54,11 +70,10 @@ def _error_line(text: str) -> str:
     return str(lines[-1])
 
 
-def _lists(reader: Reader, row: SessionRow, entries: list[StoredEntry]) -> dict[str, list[BriefItem]]:
+def _lists(row: Subject, entries: list[StoredEntry]) -> dict[str, list[BriefItem]]:
     commands = [entry for entry in entries if entry.kind == "command" and not re.search(_NOT_A_SHELL, entry.tool)]
     commands = [entry for entry in commands if not re.match(_LOOKING_AROUND, entry.text)] or commands
     changed = [entry for entry in entries if entry.kind == "file" and entry.changed]
-    children = reader.children(row, "subagent")
     return {
         "files": _by_frequency(
             row.ref, ((entry, entry.text.removeprefix(row.cwd + "/") if row.cwd else entry.text) for entry in changed)
@@ -67,7 +82,6 @@ def _lists(reader: Reader, row: SessionRow, entries: list[StoredEntry]) -> dict[
         "errors": _by_frequency(
             row.ref, ((entry, _error_line(entry.text)) for entry in entries if entry.kind == "error")
         ),
-        "subagents": [BriefItem(cite=f"{child.ref}:1", text=one_line(child.name, _ITEM_WIDTH)) for child in children],
     }
 
 
@@ -79,7 +93,14 @@ def read_brief(reader: Reader, target: str, budget: int) -> Brief:
     if budget < _LEAST_BUDGET:
         raise UsageError(f"--budget must be at least {_LEAST_BUDGET} characters")
     row = reader.resolve_cite(target)[0]
-    everything = reader.entries(row.id)
+    subject = Subject(row.ref, row.name, row.harness, row.cwd, row.updated_at, row.generated_summary)
+    children = reader.children(row, "subagent")
+    subagents = [BriefItem(cite=f"{child.ref}:1", text=one_line(child.name, _ITEM_WIDTH)) for child in children]
+    body = compose_brief(subject, reader.entries(row.id), subagents, budget)
+    return Brief(session=reader.session(row), **asdict(body), warnings=reader.warnings)
+
+
+def compose_brief(row: Subject, everything: list[StoredEntry], subagents: list[BriefItem], budget: int) -> BriefBody:
     entries = [entry for entry in everything if not entry.abandoned and not entry.copied] or everything
     prompts = [entry for entry in entries if entry.kind == "user"]
     opening = next((entry for entry in prompts[:3] if len(entry.text) >= 12), prompts[0] if prompts else None)
@@ -96,7 +117,7 @@ def read_brief(reader: Reader, target: str, budget: int) -> Brief:
     lines += [_line(label, item) for label, item in (("Goal:", goal), ("Outcome:", outcome)) if item]
     if row.generated_summary and budget >= 2 * _LEAST_BUDGET:
         lines.append(f"Summary (generated): {one_line(row.generated_summary, budget // 6)}")
-    lists, room = _lists(reader, row, entries), budget - len("\n".join(lines)) - 1
+    lists, room = _lists(row, entries) | {"subagents": subagents}, budget - len("\n".join(lines)) - 1
     kept: dict[str, list[BriefItem]] = {name: [] for name in lists}
     for items in zip_longest(*lists.values()):  # a round at a time, so that no list crowds out the others
         for name, item in zip(lists, items, strict=True):
@@ -105,12 +126,10 @@ def read_brief(reader: Reader, target: str, budget: int) -> Brief:
                 room -= cost
     for name, some in kept.items():
         lines += [f"{_HEADINGS[name]}:", *(_line("-", item) for item in some)] if some else []
-    return Brief(
-        session=reader.session(row),
+    return BriefBody(
         goal=goal,
         outcome=outcome,
         **kept,
         omitted=sum(map(len, lists.values())) - sum(map(len, kept.values())),
         text="\n".join(lines),
-        warnings=reader.warnings,
     )

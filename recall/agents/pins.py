@@ -1,0 +1,114 @@
+"""Pins: past sessions whose briefs the start hook puts into a project's new sessions."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from recall.api import Recall
+from recall.config import Config
+from recall.errors import Notice, RecallError
+from recall.harnesses.folders import printable
+from recall.project import find_project
+from recall.reports.brief import Brief
+from recall.results import Result
+from recall.storage.files import FORMAT_VERSION, locked, read_document, write_document
+
+MOST_PINS = 4  # their briefs must fit in the 10,000 characters that harnesses take from a hook
+
+
+class _Pin(Struct, rename="camel", frozen=True):
+    project: str
+    ref: str
+    pinned_at: datetime
+
+
+class _PinFile(Struct, kw_only=True):
+    version: int = FORMAT_VERSION
+    pins: list[_Pin]
+
+
+class PinnedSession(Result, frozen=True, kw_only=True):
+    ref: str
+    name: str | None  # None: the session is purged, missing or hidden
+    pinned_at: datetime
+
+
+class PinList(Result, frozen=True, kw_only=True):
+    project: str
+    results: list[PinnedSession]
+    warnings: list[Notice]
+
+
+class Pins:
+    """Those of the project at `cwd`, or outside Git, of that folder. Only refs are stored, so a purge leaves no text."""
+
+    def __init__(self, recall: Recall, config: Config, cwd: str) -> None:
+        self._recall, self._path = recall, config.data_directory / "pins.json"
+        project = find_project(cwd, config.environment)
+        self._project = project.identity if project else f"folder:{printable(os.path.realpath(cwd))}"
+
+    def add(self, name: str) -> str:
+        ref = self._recall.brief(name).session.ref
+        with self._changing() as pins:
+            refs = [pin.ref for pin in self._own(pins)]
+            if ref not in refs:
+                if len(refs) >= MOST_PINS:
+                    message = f"a project holds at most {MOST_PINS} pins: remove one of {', '.join(refs)}"
+                    raise RecallError("too_many_pins", message)
+                pins.append(_Pin(self._project, ref, datetime.now(UTC).replace(microsecond=0)))
+        return ref
+
+    def remove(self, name: str | None) -> list[str]:
+        """Unpin one session, or all. Returns their refs."""
+        wanted = None if name is None else self.pinned_ref(name)
+        with self._changing() as pins:
+            removed = [pin for pin in self._own(pins) if wanted in (None, pin.ref)]
+            pins[:] = [pin for pin in pins if pin not in removed]
+        return [pin.ref for pin in removed]
+
+    def pinned_ref(self, name: str) -> str:
+        """A pin outlives its session, so the stored refs are tried before the index."""
+        refs = [pin.ref for pin in self._own(self._load())]
+        matches = [ref for ref in refs if name and ref.startswith(name)]
+        ref = matches[0] if len(matches) == 1 else self._recall.brief(name).session.ref
+        if ref not in refs:
+            raise RecallError("not_found", f"{ref} is not pinned in this project")
+        return ref
+
+    def describe(self) -> PinList:
+        results = [
+            PinnedSession(ref=pin.ref, name=brief.session.name if brief else None, pinned_at=pin.pinned_at)
+            for pin, brief in self._with_briefs()
+        ]
+        return PinList(project=self._project, results=results, warnings=[])
+
+    def briefs(self) -> list[Brief]:
+        return [brief for _, brief in self._with_briefs() if brief]
+
+    def _with_briefs(self) -> Iterator[tuple[_Pin, Brief | None]]:
+        for pin in self._own(self._load()):
+            try:
+                yield pin, self._recall.brief(pin.ref)
+            except RecallError as error:
+                if error.type != "not_found":
+                    raise
+                yield pin, None
+
+    def _own(self, pins: list[_Pin]) -> list[_Pin]:
+        return [pin for pin in pins if pin.project == self._project]
+
+    def _load(self) -> list[_Pin]:
+        stored = read_document(self._path, _PinFile)
+        return stored.pins if stored else []
+
+    @contextmanager
+    def _changing(self) -> Iterator[list[_Pin]]:
+        with locked(self._path.with_suffix(".lock"), wait=True):
+            before = self._load()
+            pins = before.copy()
+            yield pins
+            if pins != before:
+                write_document(self._path, _PinFile(pins=pins))
