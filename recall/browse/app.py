@@ -10,7 +10,7 @@ from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from recall.api import Recall
 from recall.browse.background import Lane, Refresher
@@ -22,6 +22,7 @@ from recall.browse.listing import FIRST_LIMITS, Listing, More, fetch_listing
 from recall.browse.preview import Preview
 from recall.browse.result_list import ResultList
 from recall.browse.rows import FAILURE, NOTICE
+from recall.browse.text_field import TextField
 from recall.browse.theme import CSS, THEME
 from recall.errors import Notice, RecallError
 from recall.results import Session, SessionHit
@@ -75,8 +76,7 @@ class Browser(App[str]):
         self._listing, self._listed_at, self._new_question = Listing(), time.monotonic(), True
         self._refresh_messages: list[str] = []
         self._reply = Text()  # to the last key; the next one clears it
-        self._input = Input(one_line(query), placeholder="Type to search", compact=True, select_on_focus=False)
-        self._input.cursor_blink = False
+        self._input, self._first_query = TextField("Type to search"), one_line(query)
         self._filter_bar, self._progress_bar = Static(id="filters"), Static(id="progress")
         self._message_bar = Static(id="messages")
         self._results, self._preview = ResultList(), Preview(self.recall)
@@ -101,7 +101,7 @@ class Browser(App[str]):
     def on_mount(self) -> None:
         self._switch_interval = sys.getswitchinterval()
         sys.setswitchinterval(0.001)  # a keystroke needs the interpreter many times, and waits this long for each
-        self._input.cursor_position = len(self._input.value)
+        self._input.insert_text_at_cursor(self._first_query)
         self._ask()
         self.action_refresh_index()
         self.set_interval(0.2, self._show_progress)

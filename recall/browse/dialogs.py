@@ -15,6 +15,7 @@ from recall.api import Recall
 from recall.browse.background import Lane
 from recall.browse.filters import FILTERS, Choice, Values
 from recall.browse.rows import NOTICE, QUIET
+from recall.browse.text_field import TextField
 from recall.errors import RecallError
 from recall.text.terminal import one_line, printable
 
@@ -43,7 +44,7 @@ class Picker(ModalScreen[Values | None]):
     def __init__(self, recall: Recall, name: str) -> None:
         super().__init__(name=name)
         self._recall, self._filter, self.lane = recall, FILTERS[name], Lane(self)
-        self._input = Input(placeholder=f"Pick or type: {self._filter.hint}", compact=True)
+        self._input = TextField(f"Pick or type: {self._filter.hint}")
         self._options = OptionList(markup=False, compact=True)
         self._options.can_focus = False
         self._choices: list[Choice] = []

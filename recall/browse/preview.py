@@ -29,6 +29,7 @@ class Preview(Vertical):
         self._recall, self.lane = recall, Lane(self)
         self._header, self._view = Static(markup=False), LineView()
         self._item: Item | None = None
+        self._width = 0
         self._document, self._context_entries, self._opened = _NOTHING, _FIRST_CONTEXT, False
 
     def compose(self) -> ComposeResult:
@@ -39,7 +40,9 @@ class Preview(Vertical):
         self.watch(self._view, "scroll_y", self._read_on, init=False)
 
     def on_resize(self) -> None:
-        self._load()
+        if self.size.width != self._width:
+            self._width = self.size.width
+            self._load()
 
     def open(self, item: "Item | None") -> None:
         self._item, self._context_entries, self._opened = item, _FIRST_CONTEXT, False
@@ -57,8 +60,8 @@ class Preview(Vertical):
             self._load()
 
     def _load(self) -> None:
-        item, width = self._item, self.size.width
-        if item is None or isinstance(item, More):
+        item, width = self._item, self._width
+        if item is None or isinstance(item, More) or not width:
             self.lane.drop()
             self._show(_NOTHING)
         elif isinstance(item, Session):
@@ -72,10 +75,12 @@ class Preview(Vertical):
         top = self._same_place(document) if self._opened else document.match_line - self._view.size.height // 3
         self._document, self._opened = document, False
         self._header.update(document.header)
-        self._view.set_lines(document.lines)
+        # Blank lines let a match near the end stand as high as any other.
+        short = document.match_line + self._view.size.height * 2 // 3 + 1 - len(document.lines)
+        self._view.set_lines(document.lines + [Text()] * short)
         self._view.jump_to(top)
-        self._opened = True
-        if len(document.lines) < self._view.size.height:
+        self._opened = document is not _NOTHING
+        if short > 0 and document.more_after:
             self._read_on()
 
     def _same_place(self, document: Document) -> int:

@@ -7,7 +7,7 @@ from textual.theme import BUILTIN_THEMES
 _BASE = BUILTIN_THEMES["ansi-dark"]
 _INVERTED = {
     f"{part}-{aspect}": value
-    for part in ("input-cursor", "block-cursor", "block-cursor-blurred")
+    for part in ("block-cursor", "block-cursor-blurred")
     for aspect, value in (("foreground", "ansi_default"), ("background", "ansi_default"), ("text-style", "reverse"))
 }
 THEME = replace(
@@ -20,6 +20,7 @@ CSS = """
 #query, #filters, #keys { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
 #prompt { width: 2; color: ansi_cyan; text-style: bold; }
 #query Input { width: 1fr; }
+TextField > .input--cursor { color: ansi_default; background: ansi_default; text-style: reverse; }
 #progress { width: auto; }
 #messages { height: auto; max-height: 5; }
 #panes { height: 1fr; border-top: solid ansi_bright_black; }
