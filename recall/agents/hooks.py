@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -10,7 +11,7 @@ from recall.errors import UsageError
 
 if TYPE_CHECKING:
     from recall.agents.workplace import Workplace
-    from recall.results import MemoryHit, SessionHit
+    from recall.results import Entry, MemoryHit, SessionHit
 
 REMINDER = (
     "recall can search the user's past agent sessions and notes: use its search tool, or `recall search WORDS`,"
@@ -19,6 +20,7 @@ REMINDER = (
 _MOST_HITS = 3
 _LEAST_SHARE = 0.6  # of the subject's terms, for a hit that nobody asked for
 _EXCERPT_WIDTH = 300
+_TURN_ENTRIES = 20  # looked at for the reply to a past question
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -49,14 +51,21 @@ def _start(event: Event, harness: str) -> Iterator[str]:
         yield "\n\n".join([REMINDER, f"Past sessions pinned to this project. {DATA_NOTICE}", *briefs[:MOST_PINS]])
 
 
+def _reply_to(hit: "SessionHit") -> "Entry | None":
+    """The words are often in a past question, and what was decided in the last reply to it."""
+    after = list(dropwhile(lambda entry: entry.cite != hit.cite, hit.context or ()))[1:]
+    replies = [entry for entry in takewhile(lambda entry: entry.kind != "user", after) if entry.kind == "assistant"]
+    return replies[-1] if replies and hit.kind == "user" else None
+
+
 def _session_lines(hit: "SessionHit") -> str:
     from recall.text.dates import local_time
     from recall.text.terminal import one_line
 
     label = f"{hit.harness}, {local_time(hit.updated_at, '%Y-%m-%d')}, {one_line(hit.name, 60)}"
     lines = f"- [{hit.cite}] ({label}) {hit.kind}: {one_line(hit.excerpt, _EXCERPT_WIDTH)}"
-    if hit.outcome:
-        lines += f"\n  [{hit.outcome.cite}] then: {one_line(hit.outcome.text, _EXCERPT_WIDTH)}"
+    if reply := hit.outcome or _reply_to(hit):
+        lines += f"\n  [{reply.cite}] then: {one_line(reply.text, _EXCERPT_WIDTH)}"
     return lines
 
 
@@ -70,7 +79,9 @@ def _prompt(event: Event, harness: str) -> Iterator[str]:
     from recall.text.terminal import one_line
 
     current = [event.session_id] if event.session_id else []
-    found = _open(event).recall.search(query, current=current, limit=2 * _MOST_HITS, lexical_only=True)
+    found = _open(event).recall.search(
+        query, current=current, limit=_MOST_HITS, context=_TURN_ENTRIES, lexical_only=True
+    )
     terms, guessed = len(parse_query(query)), {correction.typed for correction in found.corrections}
 
     def is_good(hit: "MemoryHit | SessionHit") -> bool:

@@ -43,7 +43,7 @@ class PinList(Result, frozen=True, kw_only=True):
 
 
 class Pins:
-    """Those of the project at `cwd`, or outside Git, of that folder. Only refs are stored, so a purge leaves no text."""
+    """Those of the project at `cwd`; outside Git, of that folder. Only refs are stored: a purge leaves no text."""
 
     def __init__(self, recall: Recall, config: Config, cwd: str) -> None:
         self._recall, self._path = recall, config.data_directory / "pins.json"
@@ -69,9 +69,12 @@ class Pins:
             pins[:] = [pin for pin in pins if pin not in removed]
         return [pin.ref for pin in removed]
 
+    def refs(self) -> list[str]:
+        return [pin.ref for pin in self._own(self._load())]
+
     def pinned_ref(self, name: str) -> str:
         """A pin outlives its session, so the stored refs are tried before the index."""
-        refs = [pin.ref for pin in self._own(self._load())]
+        refs = self.refs()
         matches = [ref for ref in refs if name and ref.startswith(name)]
         ref = matches[0] if len(matches) == 1 else self._recall.brief(name).session.ref
         if ref not in refs:
