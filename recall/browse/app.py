@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from recall.reports.listing import Resume
 
 _SIDE_BY_SIDE_COLUMNS = 120
-_RETRY_SECONDS = 2.0  # also how often a long refresh shows what it has so far
+_RELIST_SECONDS = 2.0  # how often a long refresh shows what it has so far
 _STOP_SECONDS = 0.3
 
 
@@ -75,6 +75,7 @@ class Browser(App[str]):
         self._searching, self._refreshing, self._resuming, self._copying = (Lane(self) for _ in range(4))
         self._listing, self._listed_at, self._new_question = Listing(), time.monotonic(), True
         self._refresh_messages: list[str] = []
+        self._retry_seconds = 1.0
         self._reply = Text()  # to the last key; the next one clears it
         self._input, self._first_query = TextField("Type to search"), one_line(query)
         self._filter_bar, self._progress_bar = Static(id="filters"), Static(id="progress")
@@ -182,7 +183,9 @@ class Browser(App[str]):
         notices = [warnings] if isinstance(warnings, RecallError) else warnings
         self._refresh_messages = [notice.message for notice in notices]
         if any(notice.type == ("index_unavailable" if failed else "stale_index") for notice in notices):
-            self.set_timer(_RETRY_SECONDS, self.action_refresh_index)  # another recall may be at work
+            # Another recall may be at work, or the index may never be writable: try again, ever less often.
+            self.set_timer(self._retry_seconds, self.action_refresh_index)
+            self._retry_seconds *= 1.5
         self._show_progress()
         self._search()
 
@@ -190,7 +193,7 @@ class Browser(App[str]):
         text = progress_text(self._refresher.step) if self._refreshing.busy else Text()
         if text != self._progress_bar.content:
             self._progress_bar.update(text)
-        if self._refreshing.busy and not self._searching.busy and time.monotonic() - self._listed_at > _RETRY_SECONDS:
+        if self._refreshing.busy and not self._searching.busy and time.monotonic() - self._listed_at > _RELIST_SECONDS:
             self._search()
 
     def _warnings(self) -> list[str]:
