@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.fake_ollama import FakeOllama
 from tests.home import Home
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -22,3 +23,13 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(home.path)
     return home
+
+
+@pytest.fixture
+def ollama(home):
+    """A fake Ollama that `home` is configured to use, for embeddings and as its language model."""
+    server = FakeOllama()
+    home.configure(f'embedding.url = "{server.url}"\nllm.model = "chat"')
+    home.env["RECALL_EMBEDDING_PROVIDER"] = "ollama"
+    yield server
+    server.stop()

@@ -1,9 +1,16 @@
 """A temporary home folder in which tests run the real command with a cleared environment."""
 
 import json
+import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import zstandard
+
+from recall import Recall
+from tests.transcripts import assistant, user, write_session
 
 RECALL = [str(Path(sys.executable).with_name("recall"))]
 
@@ -51,6 +58,27 @@ class Home:
 
     def hits(self, *args, **options):
         return self.json("search", *args, **options)["sessions"]["results"]
+
+    def session(self, name, *events, harness="claude", **options):
+        """Write a session. Plain strings alternate between the user and the assistant."""
+        spoken = [
+            (user, assistant)[n % 2](event) if isinstance(event, str) else event for n, event in enumerate(events)
+        ]
+        return write_session(self.path, harness, name, spoken, **options)
+
+    def api(self, **options):
+        return Recall(**{"cwd": self.path, "environment": self.env} | options)
+
+    def refs(self, *args, **options):
+        return [hit["ref"] for hit in self.hits(*args, **options)]
+
+    def stored_bytes(self):
+        """Everything under the data folder, with archive files and text blocks decompressed too."""
+        found = b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
+        for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), found):
+            with suppress(zstandard.ZstdError):
+                found += zstandard.ZstdDecompressor().decompressobj().decompress(found[frame.start() :])
+        return found
 
     def configure(self, toml):
         path = self.path / ".config/recall/config.toml"

@@ -110,6 +110,10 @@ def build(names: Iterable[str]) -> TyperGroup:
 def _invoke(group: TyperGroup, arguments: list[str]) -> int:
     try:
         code = group.main(arguments, prog_name="recall", standalone_mode=False)
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # typer would call that a failure
+            return 0
+        raise
     except typer.Abort:
         return 130
     except typer.TyperException as error:

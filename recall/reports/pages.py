@@ -69,9 +69,10 @@ def shortened(text: str, size: int, query: str | None) -> str:
 
 def _within_budget(ref: str, entries: list[StoredEntry], cited: int | None, request: PageRequest) -> list[Entry]:
     """Around a cite, the entries share the budget and the cited one gets most. Otherwise the page ends early."""
-    others = max(request.budget // (2 * len(entries)), 80) if cited is not None else max(request.budget // 15, 400)
-    if len({entry.seq for entry in entries}) == 1:
-        others = max(request.budget // len(entries), 80)
+    if cited is not None or len({entry.seq for entry in entries}) == 1:
+        others = max(request.budget // (2 * len(entries)), 80)
+    else:
+        others = max(request.budget // 15, 400)
     page, used = [], 0
     for number, entry in enumerate(entries):
         size = max(others, request.budget // 2) if entry.seq == cited and entry.kind not in DEEP_KINDS else others

@@ -37,10 +37,10 @@ def _unpacked(function: str, *expressions: str) -> str:
 
     class Fields(dict[str, str]):
         def __missing__(self, name: str) -> str:
-            return f"{function}(id, item.key, '{name}')"
+            return f"{function}(_sessions.id, item.key, '{name}')"
 
     columns = ", ".join(expression.format_map(Fields()) for expression in expressions)
-    return f"SELECT ref, {columns} FROM _sessions CROSS JOIN json_each({function}_slots(id)) AS item"
+    return f"SELECT ref, {columns} FROM _sessions CROSS JOIN json_each({function}_slots(_sessions.id)) AS item"
 
 
 _QUERIES = {

@@ -11,7 +11,7 @@ from recall.options import SessionFilter
 from recall.results import Result, Session
 from recall.search.evidence import Matcher
 from recall.search.expand import Expander
-from recall.search.query import check_query, parse_query
+from recall.search.query import check_query
 from recall.search.ranking import TURN_WORDS, Ranked, Ranking
 from recall.sessions.blocks import StoredEntry, Turn
 from recall.sessions.reader import Reader
@@ -160,7 +160,7 @@ def answer(
 ) -> Answer:
     question, warnings = check_query(question), reader.warnings
     selection = select(reader, wanted, cwd, current)
-    ranking = Ranking(reader, Expander(reader.fulltext).expand(parse_query(question)), selection.sessions, None)
+    ranking = Ranking(reader, Expander(reader.fulltext).expand(question), selection.sessions, None)
     passages = [_passage(reader, ranking, item) for item in ranking.ranked()[:_CANDIDATES] if item.quotes]
     likely = [passage for passage in passages if passage.confidence >= THRESHOLD]
     best, judge = next(iter(likely), None), None

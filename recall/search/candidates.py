@@ -31,7 +31,7 @@ KIND_WEIGHTS = {
     "patch": 0.5,
 }
 ABANDONED_WEIGHT = 0.6
-SESSION_K1, SESSION_B = 1.2, 0.5
+SESSION_K1, SESSION_B = 1.8, 0.9
 _LANE = (1 << TURN_SHIFT) - 1
 LANE_WEIGHTS = [
     KIND_WEIGHTS[kind_of(lane)] * (ABANDONED_WEIGHT if lane & ABANDONED else 1) / (1 + typical_length(lane) / 6000)

@@ -77,7 +77,7 @@ class Probe:
     def _might_match(self, job: Job) -> bool:
         harness = HARNESSES[job.harness]
         options = [set(words) for needs in self._raw_needs for words in needs]
-        if not all(options):
+        if harness.splits_words or not all(options):
             return True
         for chunk in harness.raw_chunks(job.root, job.source):
             lowered = chunk.lower()

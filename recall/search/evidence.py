@@ -11,9 +11,9 @@ from recall.search.expand import Expansion
 from recall.search.postings import Postings
 from recall.text.terms import located_tokens, tokens
 
-K1, B = 0.9, 0.5  # BM25's saturation and length normalisation
+K1, B = 0.9, 0.7  # BM25's saturation and length normalisation
 NEAR = 0.25  # bonus for two terms close together
-LITERAL = 0.6  # bonus for a term with its very punctuation
+LITERAL = 0.6  # bonus for an identifier or a path spelt just as it was typed
 _NEAR_WORDS = 6
 
 
@@ -38,6 +38,7 @@ class Evidence(Struct):
     counts: dict[int, float] = {}  # by clause
     values: dict[int, float] = {}  # by clause: its strongest form
     exact: set[int] = set()  # clauses matched as typed
+    literal: set[int] = set()  # and those with their very punctuation
     bonus: float = 0.0
 
     def add(self, other: "Evidence", weight: float) -> None:
@@ -46,6 +47,7 @@ class Evidence(Struct):
             self.counts[clause] = self.counts.get(clause, 0) + count * weight
             self.values[clause] = max(self.values.get(clause, 0), other.values[clause])
         self.exact |= other.exact
+        self.literal |= other.literal
         self.bonus = max(self.bonus, other.bonus * weight)
 
     def score(self, usual_length: float) -> float:
@@ -72,9 +74,9 @@ class Matcher:
                 self._prefixes.append((tier.prefix, _Form([], found.clause, found.value, True)))
         self._starts = tuple(prefix for prefix, _ in self._prefixes)
         self._literals = {
-            number: text.lower()
+            number: term.text.lower()
             for number, clause in enumerate(expansion.clauses)
-            if clause.whole and not (text := expansion.terms[clause.term].text).isalnum()
+            if clause.whole and ((term := expansion.terms[clause.term]).parts or not term.text.isalnum())
         }
 
     def _matches(self, words: list[str]) -> list[tuple[int, _Form]]:
@@ -108,7 +110,8 @@ class Matcher:
             evidence.bonus += NEAR * self._closeness(matches)
         if literals := [clause for clause in self._literals if clause in values]:
             lowered = text.lower()
-            evidence.bonus += LITERAL * sum(values[clause] for clause in literals if self._literals[clause] in lowered)
+            evidence.literal = {clause for clause in literals if self._literals[clause] in lowered}
+            evidence.bonus += LITERAL * sum(values[clause] for clause in evidence.literal)
         return evidence
 
     def _closeness(self, matches: Sequence[tuple[int, _Form]]) -> float:

@@ -1,23 +1,24 @@
 """Decide which indexed words may stand for each term: inflections, identifier spellings, longer words, corrections."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
 from Stemmer import Stemmer
 
 from recall.results import Correction
-from recall.search.query import Term
+from recall.search.period import Period, mentioned_period
+from recall.search.query import Term, parse_query
 from recall.storage.fulltext import FullText, phrase
-from recall.text.terms import STOP_WORDS, is_unspaced
+from recall.text.terms import IRREGULAR_FORMS, STOP_WORDS, is_unspaced, tokens
 
 Words = tuple[str, ...]
 
 # How much a match counts, against 1 for the word as typed.
 INFLECTED = 0.8
 RESPELT = 0.9  # the same identifier in another style, or inside a longer one
-CORRECTED = 0.9
+CORRECTED, CORRECTED_IN_SENTENCE = 0.9, 0.5
 LONGER_WORD = 0.35
 PART = 0.7  # shared among the parts of an identifier
 ADJACENT = 0.35  # two query words side by side
@@ -53,6 +54,7 @@ class Expansion(Struct):
     terms: list[Term]
     clauses: list[Clause]
     corrections: list[Correction]
+    period: Period | None = None
 
 
 def _shortest(words: Iterable[str]) -> tuple[Words, ...]:
@@ -67,7 +69,9 @@ def _as_typed(words: Words) -> Tier:
     return Tier(1.0, (words,), fuzzy=False)
 
 
-def exactly(terms: list[Term]) -> Expansion:
+def exactly(query: str) -> Expansion:
+    """Every word, as typed."""
+    terms = parse_query(query, keep_stop_words=True)
     return Expansion(terms, [Clause((_as_typed(term.words),), number) for number, term in enumerate(terms)], [])
 
 
@@ -76,14 +80,18 @@ class Expander:
         self._index = fulltext
         self._stemmer = Stemmer("english", 0)
         self._corrections: list[Correction] = []
+        self._trust = CORRECTED
 
-    def expand(self, terms: list[Term]) -> Expansion:
-        self._corrections = []
-        joints = {
-            number: _shortest(self._index.joining(first.words[0], second.words[0]))
+    def expand(self, query: str) -> Expansion:
+        terms, self._corrections = parse_query(query), []
+        # In a sentence, a word that the history lacks is more often another way of saying things than a slip.
+        self._trust = CORRECTED if len(terms) <= 5 else CORRECTED_IN_SENTENCE
+        pairs = {
+            number: (first.words[0], second.words[0])
             for number, (first, second) in enumerate(pairwise(terms))
-            if len(terms) <= 6 and first.is_word and second.is_word and len(first.words[0] + second.words[0]) >= 6
+            if len(terms) <= 6 and first.is_word and second.is_word
         }
+        joints = {number: self._joined(*pair) for number, pair in pairs.items()}
         clauses = []
         for number, term in enumerate(terms):
             if term.is_word:
@@ -93,11 +101,22 @@ class Expander:
                 clauses.append(Clause((_as_typed(term.words),), number))
             else:
                 clauses += self._compound(term, number)
-        for number, joined_words in joints.items():
-            side_by_side = (terms[number].words + terms[number + 1].words,) if len(terms) <= 3 else ()
-            if side_by_side or joined_words:
-                clauses.append(Clause((Tier(1.0, side_by_side + joined_words, fuzzy=False),), number, False, ADJACENT))
-        return Expansion(terms, clauses, self._corrections)
+        corrected = {tokens(correction.typed)[0]: correction.corrected for correction in self._corrections}
+        adjacent = {
+            number: joints[number] + ((tuple(corrected.get(word, word) for word in pair),) if len(terms) <= 3 else ())
+            for number, pair in pairs.items()
+        }
+        if len(terms) == 1 and terms[0].is_word and len(words := tokens(query)) == 2:  # "get from", for getFromCache
+            adjacent[0] = (tuple(words), *self._joined(*words))
+        clauses += [
+            Clause((Tier(1.0, forms, fuzzy=False),), number, False, ADJACENT)
+            for number, forms in adjacent.items()
+            if forms
+        ]
+        return Expansion(terms, clauses, self._corrections, mentioned_period(query))
+
+    def _joined(self, first: str, second: str) -> tuple[Words, ...]:
+        return _shortest(self._index.joining(first, second)) if min(len(first), len(second)) >= 3 else ()
 
     def _word(self, term: Term, joined: Tier) -> Iterator[Tier]:
         word = term.words[0]
@@ -122,23 +141,28 @@ class Expander:
         if nearest := self._nearest(word, edits=1 if found or len(word) < 8 else 2):
             if (nearest,) not in inflections and not (found and (word in nearest or nearest in word)):
                 self._corrections.append(Correction(typed=term.text, corrected=nearest))
-            yield Tier(CORRECTED, ((nearest,),))
-            yield Tier(CORRECTED * INFLECTED, self._inflections(nearest))
+            yield Tier(self._trust, ((nearest,),))
+            yield Tier(self._trust * INFLECTED, self._inflections(nearest))
 
     def _compound(self, term: Term, number: int) -> Iterator[Clause]:
-        tiers = [_as_typed(term.words)]
+        tiers, glued_parts = [_as_typed(term.words)], dict[Words, tuple[Words, ...]]()
         if not is_unspaced(term.words[0][0]) and len(term.parts) > 1:
             glued = "".join(term.words)
             spellings = {(glued,), tuple(part for (part,) in term.parts)} - {term.words}
-            inside = self._index.containing(glued) - {glued} if 5 <= len(glued) <= _LONGEST_WORD else ()
-            tiers += [Tier(RESPELT, tuple(sorted(spellings))), Tier(RESPELT * INFLECTED, _shortest(inside))]
-            if term.text.replace("_", "").isalpha() and not self._present([term.words, *spellings, *_shortest(inside)]):
-                tiers += self._corrected_compound(term, glued)
+            inside = _shortest(self._index.containing(glued) - {glued}) if 5 <= len(glued) <= _LONGEST_WORD else ()
+            tiers += [Tier(RESPELT, tuple(sorted(spellings))), Tier(RESPELT * INFLECTED, inside)]
+            if term.text.replace("_", "").isalpha() and len(term.parts) <= 6:
+                absent = not self._present([term.words, *spellings, *inside])
+                tiers += self._corrected_compound(term, glued) if absent else []
+                for first, second in combinations(term.parts, 2):  # refreshAccessToken is akin to AccessToken
+                    forms = self._joined(*first, *second) if absent else (("".join(first + second),),)
+                    glued_parts |= {part: glued_parts.get(part, ()) + forms for part in (first, second)}
         yield Clause(_tiers(*tiers), number)
         parts = [part for part in dict.fromkeys(term.parts) if part[0] not in STOP_WORDS][:_MOST_VARIANTS]
         for part in parts:
-            inflected = Tier(INFLECTED, self._inflections(part[0]) if len(part) == 1 else ())
-            yield Clause(_tiers(Tier(1.0, (part,)), inflected), number, False, PART / max(len(parts), 2) ** 0.5)
+            variants = (self._inflections(part[0]) if len(part) == 1 else ()) + glued_parts.get(part, ())
+            weight = PART / max(len(parts), 2) ** 0.5
+            yield Clause(_tiers(Tier(1.0, (part,)), Tier(INFLECTED, variants)), number, False, weight)
 
     def _corrected_compound(self, term: Term, glued: str) -> list[Tier]:
         parts = tuple(
@@ -154,12 +178,14 @@ class Expander:
         return tuple(form for form in forms if self._index.count(" ".join(form), 1))
 
     def _inflections(self, word: str) -> tuple[Words, ...]:
+        irregular = [other for other in IRREGULAR_FORMS.get(word, ()) if other != word]
         if len(word) < 3 or not (word.isascii() and word.isalpha()):
-            return _shortest(self._other_endings(word))
+            return _shortest([*irregular, *self._other_endings(word)])
         stem = self._stemmer.stemWord(word)
         start = stem[:-1] if len(stem) > 3 or stem.endswith("i") else stem  # the last letter may have changed
         near = [other for other in self._index.starting_with(start) if len(other) <= len(stem) + 8 and other != word]
-        return _shortest(other for other, its in zip(near, self._stemmer.stemWords(near), strict=True) if its == stem)
+        stems = zip(near, self._stemmer.stemWords(near), strict=True)
+        return _shortest({*irregular, *(other for other, its in stems if its == stem)})
 
     def _other_endings(self, word: str) -> list[str]:
         """Russian and its neighbours inflect nearly every word."""

@@ -17,7 +17,6 @@ from recall.search.excerpt import Finder, make_excerpt
 from recall.search.expand import Expander, Expansion, exactly
 from recall.search.hits import explained, ranks_of
 from recall.search.postings import look_up, missing_terms
-from recall.search.query import parse_query
 
 if TYPE_CHECKING:
     from recall.config import Config
@@ -115,8 +114,8 @@ class MemorySearch:
 
     def _by_words(self, query: str) -> list[Match]:
         exact = self._options.match == "words"
-        terms = parse_query(query, keep_stop_words=exact)
-        expansion = exactly(terms) if exact else Expander(self._index.fulltext).expand(terms)
+        expansion = exactly(query) if exact else Expander(self._index.fulltext).expand(query)
+        terms = expansion.terms
         self._corrections += expansion.corrections
         postings = look_up(self._index.fulltext, expansion, self._total)
         values: dict[int, dict[int, float]] = {}

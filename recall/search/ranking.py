@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from heapq import nlargest
 from math import exp
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ ENTRY, TURN, SESSION = 0.35, 0.3, 0.35
 ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
 PROMISING, READ, TURNS_READ = 40, 25, 3
 UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05
+COMPLETE = 0.1  # bonus for holding every term of a short query, where each word is meant
+TIMELY = 1.0  # bonus for being from the time that the query mentions
+NEIGHBOUR = 0.5  # what a match in the turn before or after adds to a turn
+OPENING = 1.1  # the title and the first prompt say what the session is about
 RECENCY, _RECENCY_MILLISECONDS = 0.02, 180 * 86_400_000
 _SETTLING = r"\b(?:decided|decision|settled|fixed|resolved|root cause|the cause|the fix|because|we chose|went with)\b"
 
@@ -48,6 +53,7 @@ class _Reading(NamedTuple):
     turn_score: float
     standing: float  # of the best turn: see `_standing`
     close: bool
+    literal: int  # terms found with their very punctuation
 
 
 def entry_weight(entry: StoredEntry) -> float:
@@ -81,12 +87,14 @@ class Ranking:
         """Matching entries of its best turns, or of all."""
         return self._read(session, self.candidates.best_turns(session, turns)).quotes
 
-    def ranked(self, also_read: Collection[int] = ()) -> list[Ranked]:
+    def ranked(self) -> list[Ranked]:
         """Every matching session. The order does not depend on how many are asked for, so pages fit together."""
         whole, updated = self.candidates.session_scores, self.candidates.updated
         if not whole:
             return []
-        promising = self.candidates.promising(PROMISING).union(session for session in also_read if session in whole)
+        timely = self._timely()
+        also_read = set(nlargest(READ // 2, whole.keys() & timely.keys(), key=lambda one: whole[one] * timely[one]))
+        promising = self.candidates.promising(PROMISING) | also_read
         turns = {session: self.candidates.best_turns(session, TURNS_READ) for session in promising}
         top_whole, top_rough = max(whole.values()), max(best[0][1] for best in turns.values())
 
@@ -96,7 +104,9 @@ class Ranking:
 
         chosen = sorted(turns, key=promise, reverse=True)
         readings = {session: self._read(session, turns[session]) for session in chosen[: READ + len(also_read)]}
-        read = self._scored({session: reading for session, reading in readings.items() if reading.quotes}, top_whole)
+        read = self._scored(
+            {session: reading for session, reading in readings.items() if reading.quotes}, top_whole, timely
+        )
         ceiling = min((item.score for item in read), default=1.0) * 0.99
         unread = [session for session in chosen if session not in readings]
         unread += sorted(whole.keys() - turns.keys(), key=lambda session: (-whole[session], -updated[session]))
@@ -105,13 +115,19 @@ class Ranking:
             read.append(Ranked(session, ceiling, {"session": ceiling}))
         return read
 
-    def _scored(self, readings: dict[int, _Reading], top_whole: float) -> list[Ranked]:
+    def _timely(self) -> dict[int, float]:
+        if not (period := self.expansion.period):
+            return {}
+        rows = self._reader.db.execute("SELECT id, first_at, last_at FROM session")
+        return {session: fit for session, first, last in rows if (fit := period.fit(first, last))}
+
+    def _scored(self, readings: dict[int, _Reading], top_whole: float, timely: dict[int, float]) -> list[Ranked]:
         if not readings:
             return []
         whole, updated = self.candidates.session_scores, self.candidates.updated
         top_entry = max(reading.quotes[0].score for reading in readings.values())
         top_turn, newest = max(reading.turn_score for reading in readings.values()), max(updated.values())
-        ranked = []
+        ranked, full = [], self.candidates.full_matches()
         for session, reading in readings.items():
             shares = {
                 "entry": ENTRY * reading.quotes[0].score / top_entry,
@@ -119,6 +135,9 @@ class Ranking:
                 "session": SESSION * whole[session] / top_whole * entry_weight(reading.quotes[0].entry) ** 0.5,
             }
             base = sum(shares.values())
+            shares["complete"] = base * COMPLETE * (session in full and len(self._whole) <= 4)
+            shares["literal"] = (reading.literal / len(self._whole)) ** 2  # decisive where it is the whole query
+            shares["date"] = base * TIMELY * timely.get(session, 0)
             shares["answered"] = base * (reading.standing - 1)
             shares["recency"] = base * RECENCY * exp((updated[session] - newest) / _RECENCY_MILLISECONDS)
             ranked.append(Ranked(session, sum(shares.values()), shares, reading.quotes, reading.close))
@@ -126,18 +145,26 @@ class Ranking:
 
     def _read(self, session: int, turns: list[tuple[int, float, set[int]]]) -> _Reading:
         quotes: list[Quote] = []
-        best, standing, close = 0.0, 1.0, False
+        weighed: dict[int, tuple[Evidence, float]] = {}
         for number, _, lanes in turns:
             turn, together = self._reader.turn(session, number), Evidence()
-            found = list(self._weigh_entries(turn, number, lanes, together))
-            if not found:
-                continue
-            quotes += found
-            close = close or self._whole.issubset(together.values)
-            score, its_standing = together.score(TURN_WORDS), _standing(turn, found) if number else 1.0
+            if found := list(self._weigh_entries(turn, number, lanes, together)):
+                quotes += found
+                weighed[number] = together, _standing(turn, found) if number else 1.0
+        best, standing = 0.0, 1.0
+        for number, (together, its_standing) in weighed.items():
+            beside = [weighed[other][0].values for other in (number - 1, number + 1) if other in weighed]
+            added = {
+                clause: value for values in beside for clause, value in values.items() if clause not in together.values
+            }
+            score = together.score(TURN_WORDS) + NEIGHBOUR * sum(added.values())
             if score * its_standing > best * standing:
                 best, standing = score, its_standing
-        return _Reading(sorted(quotes, key=lambda quote: (-quote.score, quote.entry.seq)), best, standing, close)
+        close = any(self._whole.issubset(together.values) for together, _ in weighed.values())
+        literal = len({clause for together, _ in weighed.values() for clause in together.literal})
+        return _Reading(
+            sorted(quotes, key=lambda quote: (-quote.score, quote.entry.seq)), best, standing, close, literal
+        )
 
     def _weigh_entries(self, turn: Turn, number: int, lanes: set[int], together: Evidence) -> Iterator[Quote]:
         for entry in turn:
@@ -145,4 +172,5 @@ class Ranking:
                 evidence, weight = self.finder.weigh(entry.text), entry_weight(entry)
                 together.add(evidence, weight)
                 if evidence.counts:
+                    weight *= OPENING if entry.seq <= 1 and entry.kind in ("title", "user") else 1
                     yield Quote(evidence.score(ENTRY_WORDS) * weight, number, entry, evidence.fuzzy_share)

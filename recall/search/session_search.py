@@ -13,7 +13,6 @@ from recall.options import SearchOptions
 from recall.results import Correction, Coverage, SessionResults
 from recall.search.expand import Expander, exactly
 from recall.search.hits import Found, build_hits
-from recall.search.query import parse_query
 from recall.search.ranking import TURNS_READ, Quote, Ranked, Ranking
 from recall.sessions.reader import Reader
 from recall.sessions.selection import Selection
@@ -63,21 +62,20 @@ class SessionSearch:
         exact, expander = self._options.match == "words", Expander(self._reader.fulltext)
         rankings = []
         for query in self._queries:
-            terms = parse_query(query, keep_stop_words=exact)
             rankings.append(
-                Ranking(self._reader, exactly(terms) if exact else expander.expand(terms), self._covered, kinds)
+                Ranking(self._reader, exactly(query) if exact else expander.expand(query), self._covered, kinds)
             )
             if exact:
                 rankings[-1].candidates.keep_only(rankings[-1].candidates.full_matches())
         return rankings
 
-    def _merged(self, rankings: list[Ranking], also_read: Iterable[int] = ()) -> list[Ranked]:
+    def _merged(self, rankings: list[Ranking]) -> list[Ranked]:
         if len(rankings) == 1:
-            return rankings[0].ranked(set(also_read))
+            return rankings[0].ranked()
         best: dict[int, Ranked] = {}
         for number, ranking in enumerate(rankings):
             full = ranking.candidates.full_matches()
-            for item in ranking.ranked(set(also_read)):
+            for item in ranking.ranked():
                 factor = 1 if item.session in full else PARTIAL_ALTERNATIVE
                 if item.session not in best or item.score * factor > best[item.session].score:
                     shares = {name: share * factor for name, share in item.shares.items()}

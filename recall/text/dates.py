@@ -23,9 +23,13 @@ def local_time(moment: datetime, layout: str = "%Y-%m-%d") -> str:
     return "undated" if moment == UNKNOWN_TIME else moment.astimezone().strftime(layout)
 
 
+def day_start(day: date) -> int:
+    """In local time."""
+    return to_milliseconds(datetime.combine(day, time()))
+
+
 def _day_edge(day: date, end: bool) -> int:
-    start = datetime.combine(day + timedelta(days=end), time())
-    return to_milliseconds(start) - end
+    return day_start(day + timedelta(days=end)) - end
 
 
 def parse_bound(text: str | None, *, end: bool, now: datetime | None = None) -> int | None:

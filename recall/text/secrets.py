@@ -60,7 +60,7 @@ _NAME = (
     r"|(?:API|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_-]?KEY)(?:_\d+)?"
 )
 _NOT_A_VALUE = r"(?![$<{%(\[=*]|(?i:true|false|none|null|undefined|string)\b)"
-_NOT_CODE = r"(?![A-Za-z_][\w.]*[(\[]|(?:os|self|this|process|config|settings|env|args)\.)"
+_NOT_CODE = r"(?![A-Za-z_][\w.]{0,80}(?:[(\[]| = )|[a-z_]+\.[a-z_]\w{0,30}(?![\w.])|(?:os|self|this|process|config|settings|env|args)\.)"
 _HAS_DIGIT = r"""(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[A-Za-z])"""
 
 # Cues are regular expressions over the lower-cased text; they start with a literal, which `re` finds quickly.

@@ -92,3 +92,15 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
                 position += 1
             located.append((token, start, position))
     return located
+
+
+# Forms that no stemmer connects, for verbs that come up when people tell what happened.
+_IRREGULAR = """
+begin began begun,break broke broken,bring brought,build built,buy bought,catch caught,choose chose chosen,
+come came,draw drew drawn,drive drove driven,eat ate eaten,fall fell fallen,feel felt,find found,fly flew flown,
+forget forgot forgotten,freeze froze frozen,get got gotten,give gave given,go went gone,grow grew grown,hang hung,
+hear heard,hide hid hidden,hold held,keep kept,know knew known,leave left,lose lost,make made,mean meant,meet met,
+pay paid,rebuild rebuilt,rewrite rewrote rewritten,run ran,say said,see saw seen,sell sold,send sent,speak spoke spoken,
+spend spent,stick stuck,take took taken,teach taught,tell told,think thought,throw threw thrown,win won,
+write wrote written,child children,index indices"""
+IRREGULAR_FORMS = {word: group.split() for group in _IRREGULAR.split(",") for word in group.split()}
