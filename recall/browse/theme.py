@@ -5,22 +5,17 @@ from dataclasses import replace
 from textual.theme import BUILTIN_THEMES
 
 _BASE = BUILTIN_THEMES["ansi-dark"]
-_INVERTED = {
-    f"{part}-{aspect}": value
-    for part in ("block-cursor", "block-cursor-blurred")
-    for aspect, value in (("foreground", "ansi_default"), ("background", "ansi_default"), ("text-style", "reverse"))
-}
-THEME = replace(
-    _BASE,
-    name="terminal",
-    variables=_BASE.variables | _INVERTED | {"ansi-foreground": "ansi_default", "ansi-background": "ansi_default"},
-)
+_OWN_COLOURS = {"ansi-foreground": "ansi_default", "ansi-background": "ansi_default"}
+THEME = replace(_BASE, name="terminal", variables=_BASE.variables | _OWN_COLOURS)
 
 CSS = """
 #query, #filters, #keys { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
 #prompt { width: 2; color: ansi_cyan; text-style: bold; }
 #query Input { width: 1fr; }
 TextField > .input--cursor { color: ansi_default; background: ansi_default; text-style: reverse; }
+OptionList > .option-list--option-highlighted {
+    color: ansi_cyan; background: ansi_default; text-style: bold underline;
+}
 #progress { width: auto; }
 #messages { height: auto; max-height: 5; }
 #panes { height: 1fr; border-top: solid ansi_bright_black; }

@@ -79,6 +79,17 @@ async def test_the_harness_filter_replaces_the_one_given_at_the_start(home, hist
 
 
 @in_event_loop
+async def test_a_picker_shows_which_choice_enter_would_take(home, history):
+    async with browsing(home) as screen:
+        await screen.press("ctrl+g")
+        await screen.until(lambda: "codex  1 session" in screen.text())
+        await screen.press("down", "down")
+        assert "codex" in [text for strip in screen.strips() for text, style, _ in strip if style and style.underline]
+        await screen.press("enter")
+        assert titles(screen) == ["Invoice export"]
+
+
+@in_event_loop
 async def test_dates_are_picked_or_typed_and_a_bad_one_is_explained(home, history):
     async with browsing(home) as screen:
         await screen.pick("ctrl+t", "7 d")
