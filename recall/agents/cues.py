@@ -43,6 +43,8 @@ def _subject(sentences: list[str]) -> str:
 
 def earlier_work(prompt: str) -> str:
     """The words to search for; empty if the prompt does not look back, or does not say at what."""
+    if wrapped := re.fullmatch(r'\s*"((?:[^"\\]|\\.)*+)"\s*', prompt):  # as `opencode run` passes it on
+        prompt = wrapped[1].replace('\\"', '"')
     if len(prompt) > 2 * _LOOKED_AT:
         prompt = f"{prompt[:_LOOKED_AT]}\n{prompt[-_LOOKED_AT:]}"
     prose = re.sub(r"(?s)```.*?(?:```|\Z)", "\n", prompt.replace("\u2019", "'"))

@@ -43,12 +43,12 @@ def _start(event: Event, harness: str) -> Iterator[str]:
     if event.source in ("resume", "compact"):
         return
     yield REMINDER
-    from recall.agents.pins import MOST_PINS, Pins
+    from recall.agents.pins import Pins
     from recall.agents.workplace import DATA_NOTICE
 
     briefs = [brief.text for brief in Pins(*_open(event)).briefs() if brief.session.session_id != event.session_id]
     if briefs:
-        yield "\n\n".join([REMINDER, f"Past sessions pinned to this project. {DATA_NOTICE}", *briefs[:MOST_PINS]])
+        yield "\n\n".join([REMINDER, f"Past sessions pinned to this project. {DATA_NOTICE}", *briefs])
 
 
 def _reply_to(hit: "SessionHit") -> "Entry | None":

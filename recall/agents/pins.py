@@ -16,7 +16,7 @@ from recall.reports.brief import Brief
 from recall.results import Result
 from recall.storage.files import FORMAT_VERSION, locked, read_document, write_document
 
-MOST_PINS = 4  # their briefs must fit in the 10,000 characters that harnesses take from a hook
+_MOST_PINS = 4  # their briefs must fit in the 10,000 characters that harnesses take from a hook
 
 
 class _Pin(Struct, rename="camel", frozen=True):
@@ -55,8 +55,8 @@ class Pins:
         with self._changing() as pins:
             refs = [pin.ref for pin in self._own(pins)]
             if ref not in refs:
-                if len(refs) >= MOST_PINS:
-                    message = f"a project holds at most {MOST_PINS} pins: remove one of {', '.join(refs)}"
+                if len(refs) >= _MOST_PINS:
+                    message = f"a project holds at most {_MOST_PINS} pins: remove one of {', '.join(refs)}"
                     raise RecallError("too_many_pins", message)
                 pins.append(_Pin(self._project, ref, datetime.now(UTC).replace(microsecond=0)))
         return ref

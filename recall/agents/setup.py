@@ -60,7 +60,8 @@ def missing_start_hook(environment: Environment) -> list[Notice]:
 class Setup:
     def __init__(self, target: str, hooks: Sequence[str] | None, environment: Environment, *, remove: bool) -> None:
         if target != "timer" and target not in HARNESSES:
-            raise UsageError(f"{target!r} is not one of {', '.join(HARNESSES)}, timer")
+            search = shlex.join(["recall", "search", f"setup {target}"])
+            raise UsageError(f"{target!r} is not one of {', '.join(HARNESSES)}, timer. To search instead:\n  {search}")
         self._target, self._environment = target, environment
         self._hooks: list[str] = []
         self._steps: list[str] = []

@@ -5,7 +5,10 @@ import threading
 from contextlib import suppress
 
 _SECONDS = 1.2  # leaves time for the interpreter's start within the 1.5 s that are promised
-_USAGE = "usage: recall hook start|prompt|compact --harness NAME, with the event as JSON on standard input"
+_USAGE = (
+    "usage: recall hook start|prompt|compact --harness NAME, with the event as JSON on standard input\n"
+    'To search for the word instead: recall search "hook …"'
+)
 
 
 def _read_event() -> bytes:

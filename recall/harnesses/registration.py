@@ -34,7 +34,7 @@ def _is_our_server(entry: object) -> bool:
         return False
     parts = (entry.get("command"), entry.get("args"))
     words = [str(word) for part in parts if part for word in (part if isinstance(part, list) else [part])]
-    return words[-1:] == ["mcp"] and any("recall" in word for word in words)
+    return words[-1:] == ["mcp"] and any(Path(word).name.startswith("recall") for word in words)
 
 
 def _merged(old: Any, fields: dict[str, Any], variables_key: str, launch: Launch) -> dict[str, Any]:

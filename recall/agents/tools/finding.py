@@ -17,6 +17,7 @@ AllProjects = Annotated[bool, Meta(description="Not only this project.")]
 Since = Annotated[str, Meta(description="Such as 7d or 2026-08-03.")]
 _File = Annotated[str, Meta(description="Only sessions that touched this path.")]
 _NAME_WIDTH, _MEMORY_WIDTH = 80, 600
+_DEEP_HITS = 8  # few enough for the budget, since a cursor cannot go back for hits that were dropped
 
 
 class Scope(Arguments, frozen=True, kw_only=True):
@@ -170,7 +171,7 @@ def _hints(found: SearchResult, confined: bool) -> tuple[str, ...]:
 
 
 def _search(call: Call, given: Search) -> SearchReply:
-    searches_sessions = given.source != "memories"
+    searches_sessions, deep = given.source != "memories", given.deep or bool(given.cursor)
     found = call.place.recall.search(
         given.query,
         current=call.current() if searches_sessions and not given.include_current and not given.within else [],
@@ -178,8 +179,8 @@ def _search(call: Call, given: Search) -> SearchReply:
         match=given.match,
         within=given.within or None,
         group="message" if given.within else None,
-        deep=given.deep or bool(given.cursor),
-        limit=given.limit,
+        deep=deep,
+        limit=min(given.limit, _DEEP_HITS) if deep else given.limit,
         offset=given.offset,
         cursor=given.cursor or None,
         **filters_of(call, given),
@@ -203,7 +204,7 @@ def _search(call: Call, given: Search) -> SearchReply:
     ]
     hits = [_hit(hit) for hit in found.sessions.results]
     following: dict[str, Any] | None = None
-    if given.deep or given.cursor:  # a cursor cannot go back for hits that were dropped
+    if deep:
         following = {"cursor": found.sessions.next_cursor} if found.sessions.next_cursor else None
     else:
         # Both sources share one offset, so they are cut at the same rank.

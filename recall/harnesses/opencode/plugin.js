@@ -2,8 +2,13 @@
 function standingTexts(cwd) {
   const starts = new Map();
   const briefs = new Map();
+  const compactions = new Set();
   return {
-    compacted: (id) => void briefs.set(id, null),
+    // Compactions are recognised among a request's messages, so that a resumed session keeps its brief.
+    compacted(id, compaction) {
+      if (!compactions.has(compaction)) briefs.set(id, null);
+      compactions.add(compaction);
+    },
     async of(id) {
       if (!id) return [];
       const event = { session_id: id, cwd };
@@ -20,8 +25,11 @@ async function setup(context) {
   const cwd = context.location?.directory ?? process.cwd();
   const standing = standingTexts(cwd);
   const on = (name, handler) => context.session.hook(name, guarded(handler));
-  await on("compaction", (event) => standing.compacted(event.sessionID));
+  const isCheckpoint = ({ content }) => (content?.[0]?.text ?? "").startsWith("<conversation-checkpoint>");
+  await on("compaction", (event) => standing.compacted(event.sessionID, Symbol())); // a provider's own leaves none
   await on("context", async (event) => {
+    const checkpoint = event.messages?.findLast(isCheckpoint);
+    if (checkpoint) standing.compacted(event.sessionID, `${event.sessionID} ${checkpoint.id}`);
     for (const text of await standing.of(event.sessionID)) event.system.push({ type: "text", text });
   });
   await on("prompt", async ({ sessionID, prompt }) => {
@@ -38,7 +46,10 @@ async function server(context) {
     "tool.execute.before": guarded((input, output) => {
       if (input.tool.startsWith("recall_")) output.args[CALLER_ARGUMENT] = input.sessionID;
     }),
-    "experimental.session.compacting": guarded((input) => standing.compacted(input.sessionID)),
+    "experimental.chat.messages.transform": guarded((_, { messages }) => {
+      const compaction = messages.flatMap(({ parts }) => parts).findLast((part) => part.type === "compaction");
+      if (compaction) standing.compacted(compaction.sessionID, compaction.id);
+    }),
     "experimental.chat.system.transform": guarded(async (input, output) => {
       output.system.push(...(await standing.of(input.sessionID)));
     }),
