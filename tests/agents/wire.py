@@ -1,0 +1,49 @@
+"""A bare MCP client. It starts at once, unlike the SDK's, and can send what that one would not."""
+
+import json
+import subprocess
+
+
+class Wire:
+    def __init__(self, home, cwd, *, client="test", capabilities=None, env=None):
+        self.process = home.start("mcp", cwd=cwd, env=env, stdin=subprocess.PIPE, stderr=None)
+        self.answer = None  # to a request for confirmation
+        self.questions = []
+        hello = {"protocolVersion": "2025-06-18", "capabilities": capabilities or {}}
+        self.request("initialize", hello | {"clientInfo": {"name": client, "version": "1"}})
+        self._send(method="notifications/initialized")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.communicate(timeout=60)
+
+    def _send(self, **message):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
+
+    def request(self, method, params):
+        self._send(id="asked", method=method, params=params)
+        while (message := json.loads(self.process.stdout.readline())).get("method"):
+            self.questions.append(message["params"]["message"])
+            self._send(id=message["id"], result=self.answer)
+        assert "result" in message, message
+        return message["result"]
+
+    def tools(self):
+        return {tool["name"]: tool for tool in self.request("tools/list", {})["tools"]}
+
+    def call(self, tool, meta=None, **arguments):
+        result = self.request("tools/call", {"name": tool, "arguments": arguments, "_meta": meta or {}})
+        reply = json.loads(result["content"][0]["text"])
+        assert bool(result.get("isError")) == ("error" in reply)
+        assert "error" in reply or reply == result["structuredContent"]
+        return reply
+
+    def pages(self, tool, **arguments):
+        replies = [self.call(tool, **arguments)]
+        while "next" in replies[-1]:
+            arguments |= replies[-1]["next"]
+            replies.append(self.call(tool, **arguments))
+            assert len(replies) < 100
+        return replies

@@ -1,0 +1,130 @@
+"""Real harnesses, set up by `recall setup`, talking to a mock model."""
+
+import time
+
+import pytest
+
+from recall.agents.hooks import REMINDER
+from tests.integration.mock_model import MockModel
+from tests.integration.real_harnesses import Claude, Codex, Grok, OpenCode1, OpenCode2, Pi, private_network
+from tests.transcripts import assistant, user, write_session
+
+pytestmark = pytest.mark.integration
+
+WITH_HOOKS = [Claude, Codex, OpenCode1, OpenCode2, Pi]
+DECISION = "The walrus migration gets a marzipan rollback."
+
+
+@pytest.fixture
+def model():
+    with private_network():
+        mock = MockModel()
+        yield mock
+        mock.close()
+
+
+@pytest.fixture
+def project(home):
+    # Harnesses and hooks only find the planted session if setup passes this on.
+    home.env["RECALL_CONFIG"] = str(home.path / "my settings/it's.toml")
+    (home.path / "my settings").mkdir()
+    (home.path / "my settings/it's.toml").write_text('index = "index.sqlite"\n')
+    return home.repository("shop", "git@example.org:acme/shop.git")
+
+
+def set_up(kind, home, project, model, *flags):
+    harness = kind(home, project, model.address)
+    del harness.env["RECALL_CONFIG"]
+    home.run("setup", harness.name, "--yes", *flags)
+    home.run("index")
+    return harness
+
+
+def plant(home, project, name, *events):
+    return write_session(home.path, "pi", name, events, cwd=project / "old", started=time.time() - 86400)
+
+
+def own_session(home, project, planted):
+    refs = {session.ref for session in planted}
+    (own,) = [session for session in home.json("sessions", cwd=project)["results"] if session["ref"] not in refs]
+    return own["ref"]
+
+
+def indexed_text(home, ref):
+    return "\n".join(entry["text"] for entry in home.json("show", ref, "--all", "--deep")["entries"])
+
+
+def search_until_answered(harness, model):
+    """A harness may prompt its model before the server has started."""
+
+    def script(text):
+        if "searched" in text.rpartition("Look up")[2] or len(model.requests) > 30:
+            return "Noted."
+        time.sleep(min(len(model.requests) - 1, 1))
+        return harness.call("search", {"query": "walrus migration"})
+
+    model.requests.clear()
+    model.script = script
+
+
+@pytest.mark.parametrize("kind", [*WITH_HOOKS, Grok])
+def test_search_finds_the_planted_session_and_not_the_callers(kind, home, project, model):
+    planted = plant(home, project, "planted", user("Plan the walrus migration"), assistant(DECISION))
+    harness = set_up(kind, home, project, model)
+    search_until_answered(harness, model)
+    harness.run("Look up the walrus migration")
+
+    own, seen = own_session(home, project, [planted]), model.requests[-1]
+    assert planted.ref in seen, seen[-3000:]
+    assert "currentSession" in seen and own not in seen and "could not be identified" not in seen, seen[-3000:]
+    assert "hand-written memories" in seen or "recall/SKILL.md" in seen, "the skill was not offered"
+    assert REMINDER not in seen
+    assert "Look up the walrus" in indexed_text(home, own)
+    assert planted.ref not in indexed_text(home, own)
+
+
+def test_claude_is_identified_after_continue(home, project, model):
+    planted = plant(home, project, "planted", user("Plan the walrus migration"), assistant(DECISION))
+    harness = set_up(Claude, home, project, model)
+    harness.run("Hello, walrus migration")
+    search_until_answered(harness, model)
+    harness.run("Look up the walrus migration", continued=True)
+    assert planted.ref in model.requests[-1]
+    assert own_session(home, project, [planted]) not in model.requests[-1]
+
+
+@pytest.mark.parametrize("kind", [Claude, Pi])
+def test_a_change_is_refused_where_nobody_can_confirm_it(kind, home, project, model):
+    (home.path / "my settings/it's.toml").write_text('agents.access = "ask-changes"')
+    harness = set_up(kind, home, project, model)
+    remember = harness.call("remember", {"content": "Unasked"})
+    model.script = lambda text: "Noted." if "not_confirmed" in text or len(model.requests) > 30 else remember
+    harness.run("Remember something")
+    assert "not_confirmed" in model.requests[-1]
+    assert home.json("list", cwd=project)["results"] == []
+
+
+@pytest.mark.parametrize("kind", WITH_HOOKS)
+def test_hooks_reach_the_model_and_are_not_indexed(kind, home, project, model):
+    planted = plant(home, project, "planted", user("Plan the walrus migration"), assistant(DECISION))
+    pinned = plant(home, project, "pinned", user("Tune the gondola cache"), assistant("It now holds nutmeg."))
+    harness = set_up(kind, home, project, model, "--hooks", "all")
+    home.run("pin", pinned.ref, cwd=project)
+
+    harness.run("What did we decide about the walrus migration?")
+    seen = model.requests[-1]
+    assert seen.count(REMINDER) == 1 and "nutmeg" in seen
+    assert f"[{planted.ref}:" in seen and "marzipan" in seen
+    assert "before it was compacted" not in seen
+
+    harness.compact(model)
+    harness.run("And now?", continued=True)
+    harness.run("And after a restart?", continued=True)
+    brief = model.requests[-1].partition("before it was compacted")[2]
+    own = own_session(home, project, [planted, pinned])
+    assert "walrus migration?" in brief and f"[{own}:1]" in brief
+
+    stored = indexed_text(home, own)
+    assert "walrus" in stored
+    for injected in ("marzipan", "nutmeg", "never happened", "before it was compacted"):
+        assert injected not in stored
