@@ -1,4 +1,4 @@
-"""Finding transcript files. This runs before every search, so it keeps to plain strings and one stat a file."""
+"""Finding transcript files. This runs whenever one has changed, so it keeps to plain strings and one stat a file."""
 
 import os
 from collections.abc import Callable
@@ -39,11 +39,17 @@ def modified(status: os.stat_result) -> int:
     return milliseconds if 0 < milliseconds < 7_258_118_400_000 else 0
 
 
-def optional_stamp(path: str) -> str:
+def watch(listing: Listing, path: str) -> os.stat_result | None:
+    """Note that the listing depends on this path. Call it before reading the path."""
     try:
-        return stamp_of(os.stat(path))
+        listing.watched[path] = os.stat(path)
     except OSError:
-        return "-"
+        listing.watched[path] = None
+    return listing.watched[path]
+
+
+def optional_stamp(path: str, listing: Listing | None = None) -> str:
+    return stamp_of(status) if (status := watch(listing or Listing(), path)) else "-"
 
 
 def report(listing: Listing, path: str, error: OSError, key_prefix: str) -> None:
@@ -83,6 +89,7 @@ def walk(
             continue
         seen.add(real)
         descriptor = -1
+        watch(listing, folder)
         try:
             # A stat relative to an open folder saves looking up the whole path again for each file.
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -92,7 +99,8 @@ def walk(
                 try:
                     if not entry.is_dir():
                         if name.endswith(suffixes):
-                            found.append((below, name, path, entry.stat()))
+                            listing.watched[path] = status = entry.stat()
+                            found.append((below, name, path, status))
                     elif enter is None or enter(below, name):
                         if entry.is_symlink():
                             links.append((f"{below}{name}/", path, os.path.realpath(path).rstrip("/") + "/"))

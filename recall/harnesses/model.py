@@ -1,6 +1,6 @@
 """The one model of a session that every adapter yields. Times are Unix milliseconds; 0 is unknown."""
 
-from hashlib import sha256
+from os import stat_result
 
 from msgspec import Struct
 
@@ -55,6 +55,8 @@ class Transcript(Struct, kw_only=True):
 
 
 def make_ref(harness: str, native_id: str, qualifier: str = "") -> str:
+    from hashlib import sha256
+
     identity = f"{harness}:{qualifier}:{native_id}" if qualifier else f"{harness}:{native_id}"
     return "s_" + sha256(identity.encode()).hexdigest()[:12]
 
@@ -76,6 +78,9 @@ class Listing(Struct):
     sources: list[Source] = []
     problems: list[tuple[str, str]] = []  # path and cause
     unlisted: list[str] = []  # key prefixes that could not be listed: their sessions are not deleted
+    # Every file and folder that the scan consulted, with its status (None: missing). While none of them changes, the
+    # scan is not repeated. Empty where an adapter cannot tell.
+    watched: dict[str, stat_result | None] = {}
 
 
 class Reading(Struct):

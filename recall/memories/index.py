@@ -41,7 +41,7 @@ CREATE TABLE memory (row INTEGER PRIMARY KEY, id UNIQUE, stamp, project_key, pro
 
 
 def _passage(row: int, memory: Memory) -> Passage:
-    return row, fold(memory.content).encode()
+    return row, fold(memory.content)
 
 
 class MemoryIndex:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -102,11 +103,16 @@ def _confidence(ranking: Ranking, turn: Turn, piece: _Piece) -> float:
     whole = {
         number: worth.get(number, ranking.candidates.rarest) for number, clause in enumerate(clauses) if clause.whole
     }
-    held: dict[int, float] = {}
-    for entry in turn:
-        for clause, value in ranking.finder.weigh(entry.text).values.items():
-            held[clause] = max(held.get(clause, 0), value)
-    share = sum(min(held.get(number, 0), value) for number, value in whole.items()) / sum(whole.values())
+
+    def share_held(texts: list[str]) -> float:
+        held: dict[int, float] = {}
+        for text in texts:
+            for clause, value in ranking.finder.weigh(text).values.items():
+                held[clause] = max(held.get(clause, 0), value)
+        return sum(min(held.get(number, 0), value) for number, value in whole.items()) / sum(whole.values())
+
+    # A long turn holds many words by chance, so the exchange that is quoted counts as much again.
+    share = (share_held([entry.text for entry in turn]) + share_held([turn[0].text, piece.entry.text])) / 2
     only_asked = piece.entry.kind == "user" and piece.text.endswith("?")
     return round(share * (0.4 if only_asked else 1), 3)
 
@@ -161,7 +167,7 @@ def answer(
     question, warnings = check_query(question), reader.warnings
     selection = select(reader, wanted, cwd, current)
     ranking = Ranking(reader, Expander(reader.fulltext).expand(question), selection.sessions, None)
-    passages = [_passage(reader, ranking, item) for item in ranking.ranked()[:_CANDIDATES] if item.quotes]
+    passages = [_passage(reader, ranking, item) for item in islice(ranking.ranked(), _CANDIDATES) if item.quotes]
     likely = [passage for passage in passages if passage.confidence >= THRESHOLD]
     best, judge = next(iter(likely), None), None
     if likely and reader.config.llm_model:

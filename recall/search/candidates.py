@@ -1,11 +1,14 @@
 """The first pass over sessions: score all that match from row ids alone, and pick the turns worth reading."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from heapq import nlargest
+from itertools import repeat
+from operator import add
 
 from recall.search.expand import Expansion
-from recall.search.postings import Postings, look_up, rarity
+from recall.search.postings import look_up, rarity
 from recall.sessions.blocks import (
     ABANDONED,
     COPIED,
@@ -32,6 +35,7 @@ KIND_WEIGHTS = {
 }
 ABANDONED_WEIGHT = 0.6
 SESSION_K1, SESSION_B = 1.8, 0.9
+_SHARED_ROWS = 1500
 _LANE = (1 << TURN_SHIFT) - 1
 LANE_WEIGHTS = [
     KIND_WEIGHTS[kind_of(lane)] * (ABANDONED_WEIGHT if lane & ABANDONED else 1) / (1 + typical_length(lane) / 6000)
@@ -46,15 +50,21 @@ def of_kinds(rows: list[int], kinds: Collection[str] | None) -> list[int]:
     return [row for row in rows if wanted[row >> 5 & 7]]
 
 
-def session_spans(rows: list[int]) -> dict[int, tuple[int, int]]:
-    """Where each session's rows start and end."""
-    spans, start, count = {}, 0, len(rows)
-    while start < count:
+def span_of(rows: list[int], session: int) -> tuple[int, int]:
+    """Where a session's rows start and end."""
+    start = bisect_left(rows, session << SESSION_SHIFT)
+    return start, bisect_left(rows, (session + 1) << SESSION_SHIFT, start)
+
+
+def rows_per_session(rows: list[int]) -> dict[int, int]:
+    if not rows or len(rows) < 6 * (rows[-1] >> SESSION_SHIFT):
+        return Counter([row >> SESSION_SHIFT for row in rows])
+    counts, start = {}, 0
+    while start < len(rows):  # with many rows in each session, jumping beats counting
         session = rows[start] >> SESSION_SHIFT
         end = bisect_left(rows, (session + 1) << SESSION_SHIFT, start)
-        spans[session] = (start, end)
-        start = end
-    return spans
+        counts[session], start = end - start, end
+    return counts
 
 
 def earlier_relatives(reader: Reader, covered: set[int]) -> dict[int, list[int]]:
@@ -62,7 +72,7 @@ def earlier_relatives(reader: Reader, covered: set[int]) -> dict[int, list[int]]
     forks = reader.db.execute(
         """SELECT fork.id, parent.id, fork.parent_id FROM session fork
         LEFT JOIN session parent ON parent.native_id = fork.parent_id AND parent.harness = fork.harness
-        WHERE fork.parent_id != '' ORDER BY fork.started_at, fork.ref"""
+        WHERE fork.parent_id != '' AND fork.relation = 'fork' ORDER BY fork.started_at, fork.ref"""
     ).fetchall()
     parents = {fork: parent for fork, parent, _ in forks}
     siblings: dict[str, list[int]] = {}
@@ -81,52 +91,44 @@ def earlier_relatives(reader: Reader, covered: set[int]) -> dict[int, list[int]]
 
 def without_repeats(rows: list[int], relatives: dict[int, list[int]]) -> list[int]:
     """Drop the copied passages of forks whose earlier relatives match too, so that copied text gives one hit."""
-
-    def span(session: int) -> tuple[int, int]:
-        return bisect_left(rows, session << SESSION_SHIFT), bisect_left(rows, (session + 1) << SESSION_SHIFT)
-
     repeats: set[int] = set()
     for fork, earlier in relatives.items():
-        start, end = span(fork)
-        if start < end and any(low < high for low, high in map(span, earlier)):
-            repeats.update(row for row in rows[start:end] if row & COPIED)
+        copies = [row for row in rows[slice(*span_of(rows, fork))] if row & COPIED]
+        if copies and any(start < end for start, end in (span_of(rows, other) for other in earlier)):
+            repeats.update(copies)
     return [row for row in rows if row not in repeats] if repeats else rows
 
 
 class Candidates:
     def __init__(self, reader: Reader, expansion: Expansion, covered: set[int], kinds: Collection[str] | None) -> None:
-        lengths, turns = {}, 0
-        self.updated: dict[int, int] = {}
-        for session, length, count, updated in reader.db.execute("SELECT id, length, turns, updated_at FROM session"):
-            lengths[session], self.updated[session] = length, updated
-            turns += count + 1
-        self.postings = look_up(reader.fulltext, expansion, 2 * turns)
-        self.rarest = rarity(1, 2 * turns)
+        sizes = reader.sizes()
+        self.updated, count = sizes.updated, len(sizes.lengths)
+        passages = 2 * (sizes.turns + count)
+        self.postings = look_up(reader.fulltext, expansion, passages)
+        self.rarest = rarity(1, passages)
         self.holders: list[set[int]] = [set() for _ in expansion.clauses]  # by clause, in or out of scope
-        self._spans: list[dict[int, tuple[int, int]]] = []
         self._whole = [number for number, clause in enumerate(expansion.clauses) if clause.whole]
-        relatives = earlier_relatives(reader, covered)
-        usual = max(sum(lengths.values()), 1) / max(len(lengths), 1)
-        norms = {session: SESSION_K1 * (1 - SESSION_B + SESSION_B * lengths[session] / usual) for session in covered}
+        relatives, lengths = earlier_relatives(reader, covered), sizes.lengths
+        base, slope = SESSION_K1 * (1 - SESSION_B), SESSION_K1 * SESSION_B * count / max(sum(lengths.values()), 1)
         by_clause: list[dict[int, float]] = [{} for _ in expansion.clauses]
-        presence: list[dict[int, float]] = [{} for _ in expansion.clauses]
         for found in self.postings:
             rows = of_kinds(found.rows, kinds)
-            spans = session_spans(rows)
-            holders, clause = self.holders[found.clause], expansion.clauses[found.clause]
-            holders.update(spans)
+            counts, holders, clause = (
+                rows_per_session(rows),
+                self.holders[found.clause],
+                expansion.clauses[found.clause],
+            )
+            holders.update(counts)
             found.rows = without_repeats(rows, relatives)
-            self._spans.append(spans := spans if found.rows is rows else session_spans(found.rows))
-            worth = clause.weight * clause.tiers[found.tier].weight * rarity(len(holders), len(lengths))
-            scores = by_clause[found.clause]
-            for session, (start, end) in spans.items():
-                if session in norms:
-                    score = worth * (end - start) / (end - start + norms[session])
-                    if score > scores.get(session, 0):
-                        scores[session] = score
-            presence[found.clause] = dict.fromkeys(spans, found.value) | presence[found.clause]
-        self.session_scores = _summed(by_clause)  # BM25 of the whole session, counting passages for occurrences
-        self._presence = _summed(presence)
+            counts = counts if found.rows is rows else rows_per_session(found.rows)
+            worth = clause.weight * clause.tiers[found.tier].weight * rarity(len(holders), count)
+            scores = {one: worth * n / (n + base + slope * lengths[one]) for one, n in counts.items() if one in covered}
+            by_clause[found.clause] = _combined(by_clause[found.clause], scores, max)
+        # BM25 of the whole session, with passages counted for occurrences
+        self.session_scores: dict[int, float] = {}
+        for scores in by_clause:
+            self.session_scores = _combined(self.session_scores, scores, add)
+        self._by_value = sorted(self.postings, key=lambda found: -found.value)
 
     def full_matches(self) -> set[int]:
         """Sessions that hold every term, in or out of scope."""
@@ -135,43 +137,50 @@ class Candidates:
     def keep_only(self, sessions: set[int]) -> None:
         self.session_scores = {session: score for session, score in self.session_scores.items() if session in sessions}
 
+    def in_order(self, sessions: Iterable[int]) -> list[int]:
+        """By whole-session score; among equals the newer first."""
+        newest_first = sorted(sessions, key=self.updated.__getitem__, reverse=True)
+        return sorted(newest_first, key=self.session_scores.__getitem__, reverse=True)
+
     def promising(self, count: int) -> set[int]:
-        """Three views, since each misses some: dense sessions, those with the most terms, and terms close together."""
-        scores, updated, presence = self.session_scores, self.updated, self._presence
+        """Three views, since each misses some: dense sessions, those with every term, and terms close together."""
+        scores, updated = self.session_scores, self.updated
         if len(scores) <= 2 * count:
             return set(scores)
-        dense = nlargest(count, scores, key=lambda session: (scores[session], updated[session]))
-        complete = nlargest(count // 2, scores, key=lambda session: (presence[session], scores[session]))
+
+        def best(sessions: Collection[int], most: int) -> list[int]:
+            least = sorted(map(scores.__getitem__, sessions))[-most:][:1]
+            return self.in_order([session for session in sessions if scores[session] >= least[0]])[:most]
+
         rows = [row for row in self._rows_with_most_terms() if row >> SESSION_SHIFT in scores]
         close = nlargest(count // 2, rows, key=lambda row: (LANE_WEIGHTS[row & _LANE], updated[row >> SESSION_SHIFT]))
-        return {*dense, *complete, *[row >> SESSION_SHIFT for row in close]}
+        complete = best(self.full_matches().intersection(scores), count // 2)
+        return {*best(scores, count), *complete, *[row >> SESSION_SHIFT for row in close]}
 
     def _rows_with_most_terms(self) -> Iterable[int]:
+        """None where there are so many that the dense sessions are sure to hold good ones."""
         lists = [[found.rows for found in self.postings if found.clause == clause] for clause in self._whole]
-        lists = sorted(filter(None, lists), key=lambda tiers: sum(map(len, tiers)))
-        if not lists or (len(lists) == 1 and sum(map(len, lists[0])) > 5000):
+        rarest, *others = sorted(filter(None, lists), key=lambda tiers: sum(map(len, tiers))) or [[]]
+        if sum(map(len, rarest)) > _SHARED_ROWS * (10 if others else 1):
             return ()
-        shared = set().union(*lists[0])
-        for tiers in lists[1:]:
-            shared = set().union(*[shared.intersection(rows) for rows in tiers]) or shared
+        shared = set[int]().union(*rarest)
+        for tiers in others:
+            shared = set[int]().union(*[_common(shared, rows) for rows in tiers]) or shared
         return shared
 
-    def rows_of(self, session: int) -> set[int]:
-        return {row for found, spans in self._each() if session in spans for row in found.rows[slice(*spans[session])]}
+    def match_count(self, session: int) -> int:
+        return len({row for found in self.postings for row in found.rows[slice(*span_of(found.rows, session))]})
 
     def best_turns(self, session: int, count: int | None) -> list[tuple[int, float, set[int]]]:
         """Each turn with a rough score and its matching lanes, the best first."""
         turns: dict[int, dict[int, float]] = {}
         lanes: dict[int, set[int]] = {}
-        held = sorted(
-            ((found, spans[session]) for found, spans in self._each() if session in spans),
-            key=lambda item: -item[0].value,
-        )
-        for found, (start, end) in held:
+        for found in self._by_value:
             rows = found.rows
+            start, end = span_of(rows, session)
             if count and len(turns) >= count and end - start > 4 * len(turns):  # a common word only refines
                 bounds = [(bisect_left(rows, turn << TURN_SHIFT, start, end), turn) for turn in turns]
-                some = [row for low, turn in bounds for row in rows[low : low + 3] if row >> TURN_SHIFT == turn]
+                some = [row for low, turn in bounds for row in rows[low : low + 4] if row >> TURN_SHIFT == turn]
             else:
                 some = rows[start:end]
             for row in some:
@@ -181,16 +190,20 @@ class Candidates:
                 lanes[turn].add(row & _LANE & ~7)
                 if value > turns[turn].get(found.clause, 0):
                     turns[turn][found.clause] = value
-        ranked = [(turn & LAST_TURN, sum(values.values()), lanes[turn]) for turn, values in turns.items()]
-        return sorted(ranked, key=lambda item: (-item[1], item[0]))[:count]
-
-    def _each(self) -> Iterable[tuple[Postings, dict[int, tuple[int, int]]]]:
-        return zip(self.postings, self._spans, strict=True)
+        ranked = sorted([(-sum(values.values()), turn) for turn, values in turns.items()])[:count]
+        return [(turn & LAST_TURN, -score, lanes[turn]) for score, turn in ranked]
 
 
-def _summed(parts: list[dict[int, float]]) -> dict[int, float]:
-    total, *others = sorted(parts, key=len, reverse=True) or [{}]
-    for part in others:
-        for session, score in part.items():
-            total[session] = total.get(session, 0) + score
-    return total
+def _common(some: set[int], rows: list[int]) -> set[int]:
+    if len(some) * 20 > len(rows):
+        return some.intersection(rows)
+    return {row for row in some if rows[bisect_left(rows, row) % len(rows)] == row}
+
+
+def _combined(
+    one: dict[int, float], other: dict[int, float], merge: Callable[[float, float], float]
+) -> dict[int, float]:
+    """Reuses the larger of the two."""
+    smaller, larger = sorted((one, other), key=len)
+    larger.update(zip(smaller, map(merge, smaller.values(), map(larger.get, smaller, repeat(0.0))), strict=True))
+    return larger

@@ -43,7 +43,7 @@ def densest(spans: list[Span], reach: int) -> int:
 
 def _flat(text: str) -> str:
     """Whitespace collapsed, but kept at the edges, where it parts this piece from its neighbours."""
-    return " ".join(printable(f"x{text.replace(chr(13), ' ')}\0x").split())[1:-1]
+    return " ".join(f"x{printable(text.replace(chr(13), ' '))}x".split())[1:-1]
 
 
 def make_excerpt(text: str, finder: Finder | None, width: int = WIDTH) -> Excerpt:

@@ -91,7 +91,9 @@ class Expander:
             for number, (first, second) in enumerate(pairwise(terms))
             if len(terms) <= 6 and first.is_word and second.is_word
         }
-        joints = {number: self._joined(*pair) for number, pair in pairs.items()}
+        is_sentence = len(tokens(query)) > len(terms) + 1  # not worth a scan of the whole vocabulary for each pair
+        join = self._glued if is_sentence else self._joined
+        joints = {number: join(*pair) for number, pair in pairs.items()}
         clauses = []
         for number, term in enumerate(terms):
             if term.is_word:
@@ -114,6 +116,9 @@ class Expander:
             if forms
         ]
         return Expansion(terms, clauses, self._corrections, mentioned_period(query))
+
+    def _glued(self, first: str, second: str) -> tuple[Words, ...]:
+        return _shortest(self._index.starting_with(first + second))
 
     def _joined(self, first: str, second: str) -> tuple[Words, ...]:
         return _shortest(self._index.joining(first, second)) if min(len(first), len(second)) >= 3 else ()
@@ -208,13 +213,30 @@ class Expander:
         """Numbers and codes are never corrected: F601 is no slip for F602."""
         if not 4 <= len(word) <= _LONGEST_WORD or not word.isalpha():
             return None
+        found = self._likeliest(word, self._one_edit_away(word), least)
+        if found or edits == 1:
+            return found
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extract
 
-        close = extract(word, self._index.all_words, scorer=OSA.distance, score_cutoff=edits, limit=60)
+        close = extract(word, self._index.all_words(), scorer=OSA.distance, score_cutoff=edits, limit=60)
+        return self._likeliest(word, [other for other, distance, _ in close if distance], least)
+
+    def _one_edit_away(self, word: str) -> set[str]:
+        """Spelling out the few hundred possibilities is far quicker than measuring the distance to every word."""
+        letters = set(
+            "abcdefghijklmnopqrstuvwxyz" if word.isascii() else "".join(self._index.starting_with(word[0])) + word
+        )
+        cuts = [(word[:cut], word[cut:]) for cut in range(len(word) + 1)]
+        edited = {head + tail[1:] for head, tail in cuts} | {head + tail[1::-1] + tail[2:] for head, tail in cuts}
+        edited |= {head + letter + rest for head, tail in cuts for rest in (tail, tail[1:]) for letter in letters}
+        return (self._index.known(edited, word[0]) | {other for other in edited if other[0] != word[0]}) - {word}
+
+    def _likeliest(self, word: str, others: Iterable[str], least: int) -> str | None:
+        """The commonest, with a bias to the commonest slips: swapped letters and dropped ones."""
         ranked = [
-            (distance, -count * (3 if sorted(other) == sorted(word) or len(other) > len(word) else 1), other)
-            for other, distance, _ in close
-            if distance and (count := self._index.count(other, _COMMON)) >= least
+            (-count * (3 if sorted(other) == sorted(word) or len(other) > len(word) else 1), other)
+            for other in others
+            if (count := self._index.count(other, _COMMON)) >= least
         ]
-        return min(ranked)[2] if ranked else None
+        return min(ranked)[1] if ranked else None

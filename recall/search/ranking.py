@@ -1,6 +1,5 @@
 """Rank sessions for a query: the promising ones are read, and scored by best entry, best turn and whole session."""
 
-import re
 from collections.abc import Collection, Iterator
 from heapq import nlargest
 from math import exp
@@ -17,14 +16,15 @@ from recall.sessions.reader import Reader
 
 ENTRY, TURN, SESSION = 0.35, 0.3, 0.35
 ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
-PROMISING, READ, TURNS_READ = 40, 25, 3
+PROMISING, READ, TURNS_READ = 30, 16, 3
+HOPELESS = 0.5  # of the best rough score: such a session is not read unless it is shown
 UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05
 COMPLETE = 0.1  # bonus for holding every term of a short query, where each word is meant
 TIMELY = 1.0  # bonus for being from the time that the query mentions
 NEIGHBOUR = 0.5  # what a match in the turn before or after adds to a turn
 OPENING = 1.1  # the title and the first prompt say what the session is about
 RECENCY, _RECENCY_MILLISECONDS = 0.02, 180 * 86_400_000
-_SETTLING = r"\b(?:decided|decision|settled|fixed|resolved|root cause|the cause|the fix|because|we chose|went with)\b"
+_SETTLING = ("decided", "decision", "settled", "fixed", "solved", "cause", "the fix", "we chose", "went with")
 
 
 class Quote(NamedTuple):
@@ -65,7 +65,7 @@ def _standing(turn: Turn, quotes: list[Quote]) -> float:
     replies = [entry.text for entry in turn if entry.kind == "assistant"]
     if not replies:
         return UNANSWERED if all(quote.entry.kind == "user" for quote in quotes) else 1.0
-    if re.search(_SETTLING, replies[-1][:2000].lower()):
+    if any(map(replies[-1][:2000].lower().__contains__, _SETTLING)):
         return SETTLED
     return ONLY_ASKED if all(quote.entry.kind == "user" and "?" in quote.entry.text for quote in quotes) else 1.0
 
@@ -81,39 +81,41 @@ class Ranking:
         return missing_terms(self.expansion, lambda clause: session in self.candidates.holders[clause])
 
     def match_count(self, session: int) -> int:
-        return len(self.candidates.rows_of(session))
+        return self.candidates.match_count(session)
 
     def quotes(self, session: int, turns: int | None) -> list[Quote]:
         """Matching entries of its best turns, or of all."""
         return self._read(session, self.candidates.best_turns(session, turns)).quotes
 
-    def ranked(self) -> list[Ranked]:
+    def ranked(self) -> Iterator[Ranked]:
         """Every matching session. The order does not depend on how many are asked for, so pages fit together."""
         whole, updated = self.candidates.session_scores, self.candidates.updated
         if not whole:
-            return []
+            return
         timely = self._timely()
         also_read = set(nlargest(READ // 2, whole.keys() & timely.keys(), key=lambda one: whole[one] * timely[one]))
         promising = self.candidates.promising(PROMISING) | also_read
-        turns = {session: self.candidates.best_turns(session, TURNS_READ) for session in promising}
+        turns: dict[int, list[tuple[int, float, set[int]]]] = {
+            session: self.candidates.best_turns(session, TURNS_READ) for session in promising
+        }
         top_whole, top_rough = max(whole.values()), max(best[0][1] for best in turns.values())
 
-        def promise(session: int) -> tuple[bool, float, int]:
-            rough = turns[session][0][1] / top_rough * (1 - SESSION) + whole[session] / top_whole * SESSION
-            return session in also_read, rough, updated[session]
+        def rough(session: int) -> float:
+            return turns[session][0][1] / top_rough * (1 - SESSION) + whole[session] / top_whole * SESSION
 
-        chosen = sorted(turns, key=promise, reverse=True)
-        readings = {session: self._read(session, turns[session]) for session in chosen[: READ + len(also_read)]}
-        read = self._scored(
-            {session: reading for session, reading in readings.items() if reading.quotes}, top_whole, timely
-        )
-        ceiling = min((item.score for item in read), default=1.0) * 0.99
-        unread = [session for session in chosen if session not in readings]
-        unread += sorted(whole.keys() - turns.keys(), key=lambda session: (-whole[session], -updated[session]))
-        for session in unread:
-            ceiling = min(ceiling * 0.9999, SESSION * whole[session] / top_whole)
-            read.append(Ranked(session, ceiling, {"session": ceiling}))
-        return read
+        chosen = sorted(turns, key=lambda session: (rough(session), updated[session]), reverse=True)
+        hopeful = [session for session in chosen[:READ] if rough(session) >= HOPELESS * rough(chosen[0])]
+        readings = {session: self._read(session, turns[session]) for session in {*hopeful, *also_read}}
+        read = self._scored({session: one for session, one in readings.items() if one.quotes}, top_whole, timely)
+        yield from read
+        score = min((item.score for item in read), default=1.0)
+        for session in chosen:
+            if session not in readings:
+                yield Ranked(session, score := min(score * 0.9999, rough(session)), {"session": score})
+        for session in self.candidates.in_order(whole.keys() - turns.keys()):
+            yield Ranked(
+                session, score := min(score * 0.9999, SESSION * whole[session] / top_whole), {"session": score}
+            )
 
     def _timely(self) -> dict[int, float]:
         if not (period := self.expansion.period):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from math import log
 
-from recall.search.candidates import LANE_WEIGHTS, earlier_relatives, of_kinds, session_spans
+from recall.search.candidates import LANE_WEIGHTS, earlier_relatives, of_kinds, rows_per_session, span_of
 from recall.search.patterns import AnyPattern, Needs
 from recall.search.ranking import Quote, Ranked, entry_weight
 from recall.sessions.blocks import LAST_TURN, TURN_SHIFT, StoredEntry
@@ -39,15 +39,15 @@ class Scan:
     def __init__(self, reader: Reader, finder: AnyPattern, covered: set[int], kinds: Collection[str] | None) -> None:
         self._reader, self.finder, self._kinds = reader, finder, kinds
         self._relatives = earlier_relatives(reader, covered)
-        self.updated: dict[int, int] = dict(reader.db.execute("SELECT id, updated_at FROM session").fetchall())
+        self.updated = reader.sizes().updated
         expression = _narrowing([texts for pattern in finder.patterns for texts in pattern.needs], reader.fulltext)
         self._rows = of_kinds(reader.fulltext.rows(expression), kinds) if expression else None
-        self._spans = session_spans(self._rows or [])
+        self._counts = rows_per_session(self._rows or [])
 
     def matches(self, sessions: Iterable[int], *, newest_first: bool) -> Iterator[Ranked]:
         """Lazily. Without words to go by, the newest come first."""
         promise = {
-            session: self._promise(session) for session in sessions if self._rows is None or session in self._spans
+            session: self._promise(session) for session in sessions if self._rows is None or session in self._counts
         }
         for session in sorted(promise, key=lambda one: (0 if newest_first else -promise[one], -self.updated[one], one)):
             quotes = self._quotes(session)
@@ -60,7 +60,7 @@ class Scan:
     def _promise(self, session: int) -> float:
         if self._rows is None:
             return 1.0
-        start, end = self._spans[session]
+        start, end = span_of(self._rows, session)
         return max([LANE_WEIGHTS[row & 255] for row in self._rows[start:end]]) * (1 + log(end - start) / 10)
 
     def _quotes(self, session: int) -> list[Quote]:
@@ -68,7 +68,7 @@ class Scan:
         if self._rows is None:
             turns = enumerate(self._reader.turns(session))
         else:
-            numbers = {row >> TURN_SHIFT & LAST_TURN for row in self._rows[slice(*self._spans.get(session, (0, 0)))]}
+            numbers = {row >> TURN_SHIFT & LAST_TURN for row in self._rows[slice(*span_of(self._rows, session))]}
             turns = ((number, self._reader.turn(session, number)) for number in sorted(numbers))
         quotes = [
             Quote(entry_weight(entry), number, entry)

@@ -5,6 +5,8 @@ Adding measured better than rank fusion, which measured worse than no embeddings
 
 import sqlite3
 from collections.abc import Collection, Iterable
+from math import log
+from struct import unpack_from
 from typing import TYPE_CHECKING, NamedTuple
 
 from recall.config import Config
@@ -21,13 +23,20 @@ if TYPE_CHECKING:
     import numpy as np
 
 QUERY_SECONDS = 2.0
-COSINE_WEIGHT = 1.5
+COSINE_WEIGHT = 2.0
+_CHANCE = 0.03  # the best of n cosines rises with log n by chance alone, which would favour long sessions
 
 
 class Nearest(NamedTuple):
     cosine: float
     turn: int
     seq: int
+    prompt_cosine: float  # the best among titles and prompts, which say what a session is about
+    vectors: int
+
+    @property
+    def merit(self) -> float:
+        return max((self.cosine + self.prompt_cosine) / 2 - _CHANCE * log(self.vectors), 1e-6)
 
 
 class Semantic:
@@ -56,7 +65,9 @@ class Semantic:
         embedder = open_embedder(self._config, QUERY_SECONDS)
         vector = unit_rows(embedder.embed([self._query], query=True))[0]
         with open_vectors(self._config) as db:
-            query = "SELECT owner, hashes, places, matrix FROM pack WHERE model = ? AND length(hashes)"
+            query = (
+                "SELECT owner, hashes, places, matrix FROM pack WHERE model = ? AND length(hashes) ORDER BY owner, tier"
+            )
             nearest = _nearest_of_each(db.execute(query, (embedder.identity,)), vector) if db else {}
         if not nearest:
             self.warnings.append(
@@ -74,7 +85,7 @@ class Semantic:
         top, items = ranked[0].score if ranked else 1.0, {item.session: item for item in ranked}
         for item in ranked:
             item.score, item.shares = item.score / top, {name: share / top for name, share in item.shares.items()}
-        for rank, (session, near) in enumerate(sorted(nearest.items(), key=lambda pair: -pair[1].cosine), 1):
+        for rank, (session, near) in enumerate(sorted(nearest.items(), key=lambda pair: -pair[1].merit), 1):
             if session not in items:
                 turn = (
                     reader.turn(session, near.turn)
@@ -90,7 +101,7 @@ class Semantic:
                     continue
                 items[session] = Ranked(session, 0.0, {}, quotes[:1])
             item = items[session]
-            item.shares["semantic"] = COSINE_WEIGHT * max(near.cosine, 0)
+            item.shares["semantic"] = COSINE_WEIGHT * near.merit
             item.score, item.similarity, item.semantic_rank = item.score + item.shares["semantic"], near.cosine, rank
         return sorted(items.values(), key=lambda item: -item.score)
 
@@ -118,6 +129,8 @@ def _nearest_of_each(packs: Iterable[tuple[str, bytes, bytes, bytes]], vector: "
         rows = np.frombuffer(matrix, np.int8).reshape(-1, width)
         cosines = rows[:, :-2].astype(np.float32) @ vector / np.maximum(rows[:, -2:].view("<f2")[:, 0], 1)
         best = int(cosines.argmax())
-        if owner not in nearest or cosines[best] > nearest[owner].cosine:
-            nearest[owner] = Nearest(float(cosines[best]), *np.frombuffer(places, "<i4", 2, best * 8).tolist())
+        cosine, (turn, seq) = float(cosines[best]), unpack_from("<2i", places, best * 8)
+        prompts = nearest.get(owner) or Nearest(cosine, turn, seq, cosine, 0)  # their pack comes first
+        closest = Nearest(cosine, turn, seq, prompts.cosine, 0) if cosine > prompts.cosine else prompts
+        nearest[owner] = closest._replace(vectors=prompts.vectors + len(rows))
     return nearest

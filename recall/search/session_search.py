@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -40,6 +40,17 @@ def wanted_kinds(options: SearchOptions) -> set[str] | None:
     return {*options.role, *options.kind} or None
 
 
+def _peek(items: Iterable[Ranked]) -> tuple[Ranked | None, Iterable[Ranked]]:
+    first = next(rest := iter(items), None)
+    return first, chain([first] if first else [], rest)
+
+
+def _noting_ranks(items: Iterable[Ranked], ranks: dict[int, int]) -> Iterator[Ranked]:
+    for rank, item in enumerate(items, 1):
+        ranks[item.session] = rank
+        yield item
+
+
 class SessionSearch:
     def __init__(
         self,
@@ -69,7 +80,7 @@ class SessionSearch:
                 rankings[-1].candidates.keep_only(rankings[-1].candidates.full_matches())
         return rankings
 
-    def _merged(self, rankings: list[Ranking]) -> list[Ranked]:
+    def _merged(self, rankings: list[Ranking]) -> Iterator[Ranked]:
         if len(rankings) == 1:
             return rankings[0].ranked()
         best: dict[int, Ranked] = {}
@@ -80,23 +91,21 @@ class SessionSearch:
                 if item.session not in best or item.score * factor > best[item.session].score:
                     shares = {name: share * factor for name, share in item.shares.items()}
                     best[item.session] = replace(item, score=item.score * factor, shares=shares, alternative=number)
-        return sorted(best.values(), key=lambda item: -item.score)
+        return iter(sorted(best.values(), key=lambda item: -item.score))
 
     def _by_words(self) -> SessionOutcome:
         options, rankings = self._options, self._rankings(self._kinds)
-        ranked = self._merged(rankings)
         named = [row.id for query in self._queries for row in self._reader.named(query.strip())]
-        lexical = {item.session: rank for rank, item in enumerate(ranked, 1)}
+        lexical: dict[int, int] = {}  # each session's rank by words, filled in as far as the ranking is consumed
+        best, ranked = _peek(_noting_ranks(self._merged(rankings), lexical))
         semantic_error = None
-        if self._semantic and not named and (options.semantic or not (ranked and ranked[0].close)):
-            ranked = self._semantic.blend_sessions(self._reader, ranked, self._covered, self._kinds)
+        if self._semantic and not named and (options.semantic or not (best and best.close)):
+            best, ranked = _peek(self._semantic.blend_sessions(self._reader, list(ranked), self._covered, self._kinds))
             semantic_error = self._semantic.error
-        top = max((item.score for item in ranked), default=1.0)
-        ranked = [
-            *(self._exact(session, 2 * top) for session in named),
-            *(item for item in ranked if item.session not in named),
-        ]
-        top = ranked[0].score if ranked else top
+        top = (best.score if best else 1.0) * (2 if named else 1)
+        ranked = chain(
+            [self._exact(session, top) for session in named], (item for item in ranked if item.session not in named)
+        )
         if options.sort == "newest":
             ranked = self._newest_first(ranked, rankings)
 
@@ -125,7 +134,7 @@ class SessionSearch:
             outcome.other_kinds = len(set().union(*unfiltered) & self._covered)
         return outcome
 
-    def _newest_first(self, ranked: list[Ranked], rankings: list[Ranking]) -> list[Ranked]:
+    def _newest_first(self, ranked: Iterable[Ranked], rankings: list[Ranking]) -> Iterable[Ranked]:
         """Full matches go first, or any recent session with one common word of the query would lead."""
         full = set().union(*[ranking.candidates.full_matches() for ranking in rankings])
         updated = rankings[0].candidates.updated

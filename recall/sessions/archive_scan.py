@@ -2,10 +2,10 @@
 
 import os
 import re
-import time
 from collections.abc import Collection, Iterator
 
 from recall.errors import describe
+from recall.harnesses.folders import stamp_of, watch
 from recall.harnesses.model import Listing, Source
 
 ARCHIVE = "archive"  # stands for a harness in the index's table of roots
@@ -14,28 +14,19 @@ COPY_SUFFIX, TOMBSTONE_SUFFIX = ".jsonl.zst", ".purged"
 _FILE_NAME = r"s_[0-9a-f]{12}(?:\.[\w-]+)?(?:\.jsonl\.zst|\.purged)"
 
 
-def _subfolders(folder: str) -> list[os.DirEntry[str]]:
+def _subfolders(folder: str, listing: Listing) -> list[os.DirEntry[str]]:
+    watch(listing, folder)
     with os.scandir(folder) as entries:
         return [entry for entry in entries if entry.name.isprintable() and entry.name[0] != "." and entry.is_dir()]
 
 
 def _harness_folders(root: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    for machine in _subfolders(root):
+    for machine in _subfolders(root, listing):
         try:
-            yield from ((f"{machine.name}/{folder.name}/", folder) for folder in _subfolders(machine.path))
+            yield from ((f"{machine.name}/{folder.name}/", folder) for folder in _subfolders(machine.path, listing))
         except OSError as error:
             listing.problems.append((machine.path, describe(error)))
             listing.unlisted.append(f"{machine.name}/")
-
-
-def fingerprint(root: str, harnesses: Collection[str]) -> str | None:
-    """Files here are only ever replaced, which shows in their folder's time."""
-    times = sorted((key, folder.stat().st_mtime_ns) for key, folder in _harness_folders(root, Listing()))
-    for _, changed in times:
-        tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
-        if 0 <= time.time_ns() - changed < tick:  # a further change within the same tick would not show
-            return None
-    return repr((times, harnesses))
 
 
 def scan(root: str, harnesses: Collection[str]) -> Listing:
@@ -45,6 +36,7 @@ def scan(root: str, harnesses: Collection[str]) -> Listing:
         if folder.name not in harnesses:
             listing.unlisted.append(prefix)
             continue
+        watch(listing, folder.path)  # files here are only ever replaced, which shows in their folder's time
         try:
             with os.scandir(folder.path) as files:
                 for file in files:
@@ -53,7 +45,7 @@ def scan(root: str, harnesses: Collection[str]) -> Listing:
                             status = file.stat()
                         except FileNotFoundError:
                             continue
-                        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+                        stamp = stamp_of(status)
                         listing.sources.append(Source(prefix + name, stamp, status.st_size, 0, (file.path,), name[:14]))
         except OSError as error:
             listing.problems.append((folder.path, describe(error)))

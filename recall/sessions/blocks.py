@@ -8,6 +8,7 @@ one FTS row. Its row id spells out all that ranking needs, so that matches are s
 """
 
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -68,11 +69,12 @@ def unpack(data: bytes, shape: type[_Packed]) -> _Packed:
     return msgspec.msgpack.decode(decompress(data), type=shape)
 
 
-decode_turns = msgspec.msgpack.Decoder(list[Turn]).decode
+decode_turn = msgspec.msgpack.Decoder(Turn).decode
 
 
-def unpack_turns(data: bytes) -> list[Turn]:
-    return decode_turns(decompress(data))
+def split_turns(data: bytes) -> list[msgspec.Raw]:
+    """A block's turns, still encoded, since a search wants one or two of them."""
+    return unpack(data, list[msgspec.Raw])
 
 
 def pack_blocks(turns: Sequence[Turn]) -> list[Block]:
@@ -80,10 +82,15 @@ def pack_blocks(turns: Sequence[Turn]) -> list[Block]:
     blocks, start, size, seq = [], 0, 0, 0
     for number, turn in enumerate(turns, 1):
         size += sum([len(entry.text) for entry in turn])
-        if size >= _BLOCK_CHARACTERS or number == len(turns):
+        if size >= _BLOCK_CHARACTERS or number in (1, len(turns)):
             blocks.append(Block(start, seq, pack(turns[start:number])))
             start, size, seq = number, 0, turn[-1].seq if turn else seq
     return blocks
+
+
+def content_id(blocks: Sequence[Block]) -> str:
+    """Of all but turn 0. A zstd frame ends in a checksum of its content, whichever release compressed it."""
+    return f"{len(blocks)}:{zlib.crc32(b''.join([block.data[-4:] for block in blocks[1:]])):08x}"
 
 
 def lane_of(entry: StoredEntry) -> int:
@@ -105,7 +112,7 @@ def passages(turns: Sequence[Turn], first_turn: int = 0) -> Iterator[Passage]:
     for number, turn in enumerate(turns, first_turn):
         lanes: dict[int, list[str]] = {}
         for entry in turn:
-            lanes.setdefault(lane_of(entry), []).append(fold(entry.text))
+            lanes.setdefault(lane_of(entry), []).append(entry.text)
         for lane, texts in sorted(lanes.items()):
-            text = "\n".join(texts).encode()
+            text = fold("\n".join(texts))
             yield number << TURN_SHIFT | lane | min((len(text) >> 6).bit_length(), 7), text

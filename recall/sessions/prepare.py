@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from hashlib import sha256
+from itertools import chain
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from recall.harnesses import HARNESSES
 from recall.harnesses.model import DEEP_KINDS, Reading, Source, Transcript
 from recall.sessions import archive
 from recall.sessions.archive_scan import ARCHIVE
-from recall.sessions.blocks import GENERATED, Block, StoredEntry, Turn, pack, pack_blocks, passages
+from recall.sessions.blocks import GENERATED, Block, StoredEntry, Turn, content_id, pack, pack_blocks, passages
 from recall.sessions.cleaning import clean, number_turns
 from recall.sessions.projects import KnownProject, is_excluded, project_of_remote, project_on_disk, valid_text
 from recall.sessions.schema import SessionRow
@@ -136,9 +136,10 @@ class Preparer:
             turns[0].append(StoredEntry(0, "summary", summary, tool=GENERATED))
         touched = _touched(turns)
         row = _row(job, transcript, project, turns, touched)
-        row.generated_summary = summary
+        blocks = pack_blocks(turns)
+        row.generated_summary, row.content_hash = summary, content_id(blocks)
         ready = list(passages(turns)) if self._bulk else None
-        return Prepared(row, pack_blocks(turns), ready, pack(transcript.usage), touched)
+        return Prepared(row, blocks, ready, pack(transcript.usage), touched)
 
 
 def _losses(job: Job, reading: Reading) -> Notice | None:
@@ -162,7 +163,7 @@ def _row(
 ) -> SessionRow:
     entries, usage = transcript.entries, transcript.usage
     own = [entry for entry in entries if not entry.copied] or entries
-    prompt = next((entry.text for entry in own + entries if entry.kind == "user" and entry.text.strip()), "")
+    prompt = next((entry.text for entry in chain(own, entries) if entry.kind == "user"), "")
     reply = next((entry.text for entry in reversed(own) if entry.kind == "assistant" and not entry.abandoned), "")
     digest = [one_line(prompt, 70) if transcript.title else "", one_line(reply, 110)]
     times = [entry.at for entry in own if entry.at] or [transcript.started_at, transcript.updated_at]
@@ -199,7 +200,7 @@ def _row(
         cache_read=_total([call.cache_read for call in usage]),
         cache_write=_total([call.cache_write for call in usage]),
         cost=sum(costs) if costs else None,
-        content_hash=sha256("".join([entry.text for entry in entries]).encode()).hexdigest()[:16],
+        content_hash="",
         root=job.root_id,
         key=job.source.key,
         stamp=job.source.stamp,

@@ -4,8 +4,9 @@ import re
 import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from recall.config import Config
@@ -13,7 +14,7 @@ from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.harnesses.model import Usage
 from recall.results import Entry, Session, Tokens
-from recall.sessions.blocks import LAST_TURN, TURN_BITS, StoredEntry, Turn, unpack, unpack_turns
+from recall.sessions.blocks import LAST_TURN, TURN_BITS, StoredEntry, Turn, decode_turn, split_turns, unpack
 from recall.sessions.projects import is_excluded, valid_text
 from recall.sessions.schema import SESSION_COLUMNS, SessionRow
 from recall.sessions.settings import masker_of
@@ -33,6 +34,12 @@ class Freshness(Struct):
     warnings: list[Notice] = []
 
 
+class Sizes(NamedTuple):
+    lengths: dict[int, int]  # by session
+    updated: dict[int, int]
+    turns: int  # of all together
+
+
 class Reader:
     """`outdated` means that the index predates the settings: it is then masked and filtered on the way out."""
 
@@ -41,7 +48,7 @@ class Reader:
         self.fulltext = FullText(db)
         self.hidden: set[int] = set()  # sessions that must look as if they did not exist
         self._masker: Masker | None = masker_of(config) if outdated else None
-        self._blocks: dict[int, list[Turn]] = {}
+        self._blocks: dict[int, list[msgspec.Raw]] = {}
         if outdated:
             rows = db.execute("SELECT id, cwd, project FROM session")
             self.hidden = {id for id, cwd, project in rows if is_excluded(cwd, project, config.session_exclude)}
@@ -62,6 +69,13 @@ class Reader:
             for name, text in zip(names, self.mask([getattr(row, name) for name in names]), strict=True):
                 setattr(row, name, text)
         return rows
+
+    def sizes(self) -> Sizes:
+        """Whole columns cross into Python far faster as one string each than as rows."""
+        columns = ", ".join(f"json_group_array({name})" for name in ("id", "length", "updated_at"))
+        *encoded, turns = self.db.execute(f"SELECT {columns}, total(turns) FROM session").fetchone()
+        ids, lengths, updated = map(msgspec.json.decode, encoded)
+        return Sizes(dict(zip(ids, lengths, strict=True)), dict(zip(ids, updated, strict=True)), int(turns))
 
     def mask(self, texts: list[str]) -> list[str]:
         return self._masker.mask_all(texts) if self._masker else texts
@@ -112,17 +126,12 @@ class Reader:
             family += [child for child in self.children(row, relation) if child not in family]
         return family
 
-    def _decode(self, block: int, data: bytes) -> list[Turn]:
-        if len(self._blocks) >= _CACHED_BLOCKS:
-            self._blocks.clear()
-        turns = unpack_turns(data)
-        if self.db.in_transaction:
-            self._blocks[block] = turns
+    def _decode(self, packed: msgspec.Raw) -> Turn:
+        turn = decode_turn(packed)
         if self._masker:
-            entries = [entry for turn in turns for entry in turn]
-            for entry, text in zip(entries, self.mask([entry.text for entry in entries]), strict=True):
+            for entry, text in zip(turn, self.mask([entry.text for entry in turn]), strict=True):
                 entry.text = text
-        return turns
+        return turn
 
     def turn(self, session: int, number: int) -> Turn:
         """Empty if there is no such turn."""
@@ -131,18 +140,20 @@ class Reader:
         (block,) = self.db.execute(query, (first, first + min(number, LAST_TURN))).fetchone()
         if block is None:
             return []
-        turns = self._blocks.get(block) or self._decode(
-            block, self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()[0]
-        )
-        return turns[offset] if (offset := first + number - block) < len(turns) else []
+        if block not in self._blocks:
+            if len(self._blocks) >= _CACHED_BLOCKS:
+                self._blocks.clear()
+            self._blocks[block] = split_turns(
+                self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()[0]
+            )
+        turns = self._blocks[block]
+        return self._decode(turns[offset]) if (offset := first + number - block) < len(turns) else []
 
     def turns(self, session: int) -> Iterator[Turn]:
         """From turn 0."""
         first = session << TURN_BITS
-        for block, data in self.db.execute(
-            "SELECT id, data FROM block WHERE id BETWEEN ? AND ?", (first, first + LAST_TURN)
-        ):
-            yield from self._blocks.get(block) or self._decode(block, data)
+        for (data,) in self.db.execute("SELECT data FROM block WHERE id BETWEEN ? AND ?", (first, first + LAST_TURN)):
+            yield from map(self._decode, split_turns(data))
 
     def entries(self, session: int) -> list[StoredEntry]:
         """Without the title and the generated summary."""

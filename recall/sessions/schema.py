@@ -57,7 +57,7 @@ LAYOUT = Layout(
     version=2,
     go_table="chunk_grams",
     schema=f"""
-CREATE TABLE root (id INTEGER PRIMARY KEY, harness, path, digest, device, problems, UNIQUE (harness, path));
+CREATE TABLE root (id INTEGER PRIMARY KEY, harness, path, digest, device, problems, watchlist, UNIQUE (harness, path));
 CREATE TABLE source (
     root, key, stamp, ref, entries, depends_on, skipped, problem, unreadable, packed, PRIMARY KEY (root, key)
 );
@@ -70,6 +70,8 @@ CREATE TABLE tombstone (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE unsettled (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE session (id INTEGER PRIMARY KEY, {SESSION_COLUMNS.removeprefix("id, ")}, UNIQUE (ref));
 CREATE INDEX session_native_id ON session (native_id);
+CREATE INDEX session_sizes ON session (id, length, updated_at, turns);
+CREATE INDEX session_forks ON session (id) WHERE relation = 'fork';
 CREATE INDEX session_parent ON session (parent_id) WHERE parent_id != '';
 CREATE TABLE block (id INTEGER PRIMARY KEY, first_seq, data);
 CREATE TABLE usage (session INTEGER PRIMARY KEY, calls);

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import msgspec
+
 from recall.errors import RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.options import SessionFilter
@@ -32,8 +34,8 @@ class Selection(NamedTuple):
 
 
 def _ids(reader: Reader, condition: str = "1", *parameters: object) -> set[int]:
-    (joined,) = reader.db.execute(f"SELECT group_concat(id) FROM session WHERE {condition}", parameters).fetchone()
-    return set(map(int, joined.split(","))) if joined else set()
+    (found,) = reader.db.execute(f"SELECT json_group_array(id) FROM session WHERE {condition}", parameters).fetchone()
+    return msgspec.json.decode(found, type=set[int])
 
 
 def _absolute(text: str, cwd: str, home: object) -> str:

@@ -1,6 +1,6 @@
 """The settings that shape what is stored. When they change, the index is rebuilt."""
 
-from hashlib import sha256
+import zlib
 from typing import TYPE_CHECKING
 
 from recall.config import Config
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def _digest(*values: object) -> str:
     """A pattern may spell out the very secret that it hides, so only a hash is stored."""
-    return sha256(repr(values).encode()).hexdigest()[:12]
+    return f"{zlib.crc32(repr(values).encode()):08x}"
 
 
 def masking_id(config: Config) -> str:

@@ -36,13 +36,13 @@ class Sources:
 
     def root_id(self, change: ChangedRoot) -> int:
         names = (change.root.harness, os.fsencode(change.root.path))
-        self._db.execute("INSERT OR IGNORE INTO root VALUES (NULL, ?, ?, '', 0, ?)", (*names, b"[]"))
+        self._db.execute("INSERT OR IGNORE INTO root VALUES (NULL, ?, ?, '', 0, ?, NULL)", (*names, b"[]"))
         return int(self._db.execute("SELECT id FROM root WHERE harness = ? AND path = ?", names).fetchone()[0])
 
     def mark_root_done(self, change: ChangedRoot) -> None:
         problems = msgspec.json.encode(problem_notices(change.listing))
-        values = (change.digest, change.device, problems, self.root_id(change))
-        self._db.execute("UPDATE root SET digest = ?, device = ?, problems = ? WHERE id = ?", values)
+        values = (change.digest, change.device, problems, change.watchlist, self.root_id(change))
+        self._db.execute("UPDATE root SET digest = ?, device = ?, problems = ?, watchlist = ? WHERE id = ?", values)
 
     def reconcile(self, change: ChangedRoot) -> list[Job]:
         """Forget the sources that are gone, and return those that must be read."""

@@ -1,9 +1,10 @@
-"""The freshness check of every search: list each root, and compare one digest of it with the index's."""
+"""The freshness check of every search: one stat for each file and folder, and a scan only where that shows a change."""
 
 import os
 import sqlite3
+import time
 from collections.abc import Collection, Iterator
-from hashlib import sha256
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -14,6 +15,7 @@ from recall.harnesses import HARNESSES
 from recall.harnesses.model import Listing
 from recall.sessions import archive_scan
 from recall.sessions.archive_scan import ARCHIVE
+from recall.sessions.watchlist import is_unchanged, make_watchlist
 
 
 class Root(NamedTuple):
@@ -26,6 +28,7 @@ class ChangedRoot(NamedTuple):
     listing: Listing
     digest: str
     device: int
+    watchlist: bytes | None
 
 
 class Survey(NamedTuple):
@@ -43,6 +46,7 @@ class _Known(NamedTuple):
     digest: str = ""
     device: int = 0
     problems: bytes = b"[]"
+    watchlist: bytes | None = None
 
 
 def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
@@ -54,7 +58,7 @@ def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
 
 
 def stored_roots(db: sqlite3.Connection) -> dict[Root, _Known]:
-    rows = db.execute("SELECT harness, path, id, digest, device, problems FROM root")
+    rows = db.execute("SELECT harness, path, id, digest, device, problems, watchlist FROM root")
     return {Root(harness, os.fsdecode(path)): _Known(*rest) for harness, path, *rest in rows}
 
 
@@ -64,27 +68,43 @@ def problem_notices(listing: Listing) -> list[Notice]:
 
 
 def _digest(listing: Listing) -> str:
+    from hashlib import sha256
+
     stamps = "".join([source.key + source.stamp for source in listing.sources])
     return sha256(f"{stamps}{listing.problems}{listing.unlisted}".encode(errors="replace")).hexdigest()
 
 
-def _look(root: Root, known: _Known, harnesses: Collection[str], thorough: bool) -> ChangedRoot | None:
-    if root.harness == ARCHIVE:
-        quick = archive_scan.fingerprint(root.path, harnesses)
-    else:
-        quick = HARNESSES[root.harness].fingerprint(root.path)
+def _look(
+    db: sqlite3.Connection, root: Root, known: _Known, harnesses: Collection[str], thorough: bool
+) -> ChangedRoot | None:
+    if known.digest and known.watchlist and not thorough and is_unchanged(known.watchlist):
+        return None
+    started = time.time_ns()
+    quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
     if quick and quick == known.digest and known.problems == b"[]" and not thorough:
         return None
     listing = (
         archive_scan.scan(root.path, harnesses) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
     )
     digest = quick if quick and not listing.problems else _digest(listing)
+    watchlist = make_watchlist(listing, started)
     if digest == known.digest and not thorough:
+        if watchlist:
+            _renew_watchlist(db, known, watchlist)
         return None
     device = os.stat(root.path).st_dev if os.path.exists(root.path) else 0
     if known.device not in (0, device) and not listing.sources:
         raise OSError("it is empty and on another device than before, like a bare mount point")
-    return ChangedRoot(root, listing, digest, device)
+    return ChangedRoot(root, listing, digest, device, watchlist)
+
+
+def _renew_watchlist(db: sqlite3.Connection, known: _Known, watchlist: bytes) -> None:
+    """Something changed that is no session. This only saves the next search time, so it waits for nobody."""
+    (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+    db.execute("PRAGMA busy_timeout = 0")
+    with suppress(sqlite3.OperationalError):
+        db.execute("UPDATE root SET watchlist = ? WHERE id = ? AND digest = ?", (watchlist, known.id, known.digest))
+    db.execute(f"PRAGMA busy_timeout = {patience}")
 
 
 def _unreadable_sources(db: sqlite3.Connection) -> Iterator[tuple[int, Notice]]:
@@ -104,7 +124,7 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
     for root in roots:
         known = stored.get(root, _Known())
         try:
-            change = _look(root, known, harnesses, thorough or known.id in retry)
+            change = _look(db, root, known, harnesses, thorough or known.id in retry)
         except OSError as error:
             has_sessions = db.execute("SELECT 1 FROM source WHERE root = ? LIMIT 1", (known.id,)).fetchone()
             expected = has_sessions or root.path in config.sources.get(root.harness, ())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from recall.sessions.blocks import LAST_TURN, SESSION_SHIFT, TURN_BITS, Block, passages, unpack_turns
+from recall.sessions.blocks import LAST_TURN, SESSION_SHIFT, TURN_BITS, Block, Turn, passages, unpack
 from recall.sessions.schema import SessionRow
 from recall.storage.database import compact, get_meta, set_meta, transaction
 from recall.storage.fulltext import FullText, Passage
@@ -19,7 +19,7 @@ _TIDY_AT = 0.1  # of the indexed text, rewritten in small steps
 
 
 def _passages_of(blocks: Iterable[Block]) -> set[Passage]:
-    return {passage for block in blocks for passage in passages(unpack_turns(block.data), block.first_turn)}
+    return {passage for block in blocks for passage in passages(unpack(block.data, list[Turn]), block.first_turn)}
 
 
 class Writer:

@@ -106,7 +106,11 @@ class FullText:
         pattern = re.compile(re.escape(first.encode()) + rb"[^\n]{0,24}?" + re.escape(second.encode()))
         return {_line_at(self._everything, match.start()) for match in pattern.finditer(self._everything)}
 
-    @cached_property
+    def known(self, words: set[str], initial: str) -> set[str]:
+        """Those of the words that are listed under this first letter."""
+        listed = self._bucket(self._initial(initial)) + self._bucket(_RECENT)
+        return {word.decode() for word in {word.encode() for word in words}.intersection(listed.split())}
+
     def all_words(self) -> list[str]:
         return self._everything.decode(errors="replace").split()
 

@@ -1,7 +1,7 @@
 """Replace secrets by `[masked:kind]`. Most text has none, so cheap tests over a whole session come first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 MARK = "[masked:"
 _PATTERN_SECONDS = 10
+_SEPARATOR = b"\xff"  # never part of UTF-8
+_CONTEXT_CUES = {cue for rule in CONTEXT_RULES for cue in rule.cues}
 _RUN_CLASSES = bytes(97 if code < 128 and (chr(code).isalnum() or chr(code) in "_-.") else 32 for code in range(256))
 
 
@@ -41,23 +43,25 @@ def _replace(rule: Rule, text: str) -> str:
     return re.sub(rule.pattern, masked, text)
 
 
+def _texts_with(cue: str, lowered: bytes) -> Iterator[int]:
+    """The numbers of the joined texts in which the cue is found."""
+    number = position = 0
+    for match in _cue(cue).finditer(lowered):
+        number, position = number + lowered.count(_SEPARATOR, position, match.start()), match.start()
+        yield number
+
+
 def _mask_known(texts: list[str]) -> list[str]:
-    data = "\n".join(texts).encode(errors="replace")
+    data = _SEPARATOR.join([text.encode(errors="replace") for text in texts])
     runs, lowered = _long_runs(data), data.lower()
     for rule in TOKEN_RULES:
         for cue in rule.cues:
             if cue in runs:
                 texts = [_replace(rule, text) if cue in text else text for text in texts]
-    cues = {cue for rule in CONTEXT_RULES for cue in rule.cues}
-    found = {cue: {match[0].decode(errors="ignore") for match in _cue(cue).finditer(lowered)} for cue in cues}
-    if spotted := set().union(*found.values()):
-        for number, text in enumerate(texts):
-            lower = text.lower()
-            if len(spotted) > 50 or any(piece in lower for piece in spotted):
-                for rule in CONTEXT_RULES:
-                    if any(found[cue] for cue in rule.cues):
-                        text = _replace(rule, text)
-                texts[number] = text
+    suspects = {cue: set(_texts_with(cue, lowered)) for cue in _CONTEXT_CUES}
+    for rule in CONTEXT_RULES:
+        for number in set[int]().union(*[suspects[cue] for cue in rule.cues]):
+            texts[number] = _replace(rule, texts[number])
     return texts
 
 

@@ -54,16 +54,20 @@ TOKEN_RULES = (
     _token("jwt", "eyJ", rf"{_SAFE}{{8,4096}}\.{_SAFE}{{2,}}\.{_SAFE}*", "eyJ{30}.eyJ{40}.{43}"),
 )
 
-_NAME_CUES = tuple(rf"""{word}\w{{0,40}}\\?["']?[ \t]*[:=]""" for word in ("secret", "token", "pass", "key", "pwd"))
+_NAME_ENDS = ("cret(?:_key_base)?", "ke(?:y|n(?<=token))", "p(?:ass(?:word|wd|phrase)?|wd)")
+_NAME_CUES = tuple(rf"""{end}(?:_\d+)?\\?["']?[ \t]*[:=]""" for end in _NAME_ENDS)
 _NAME = (
     r"(?:SECRET(?:_KEY_BASE)?|TOKEN|PASS(?:WORD|WD|PHRASE)|_PASS|_PWD"
     r"|(?:API|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_-]?KEY)(?:_\d+)?"
 )
 _NOT_A_VALUE = r"(?![$<{%(\[=*]|(?i:true|false|none|null|undefined|string)\b)"
-_NOT_CODE = r"(?![A-Za-z_][\w.]{0,80}(?:[(\[]| = )|[a-z_]+\.[a-z_]\w{0,30}(?![\w.])|(?:os|self|this|process|config|settings|env|args)\.)"
+_NOT_CODE = (
+    r"(?![A-Za-z_][\w.]{0,80}(?:[(\[]| = )"  # a call, an index, a type
+    r"|(?<!\w=)[a-z_]+\.[a-z_]\w{0,30}(?![\w.])|(?:os|self|this|process|config|settings|env|args)\.)"  # an attribute
+)
 _HAS_DIGIT = r"""(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[A-Za-z])"""
 
-# Cues are regular expressions over the lower-cased text; they start with a literal, which `re` finds quickly.
+# Cues are regular expressions over the lower-cased text; they start with a rare letter, which `re` finds quickly.
 CONTEXT_RULES = (
     Rule(
         "private-key",
@@ -87,7 +91,7 @@ CONTEXT_RULES = (
     ),
     Rule(
         "authorization",
-        (r"""authorization\\?["']?\]?[ \t]*[:=,]""",),
+        (r"""zation\\?["']?\]?[ \t]*[:=,]""",),
         r"""(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?"""
         r"(?:(?:bearer|basic|token|digest|apikey|bot)[ \t]+|(?=[\w.~+/=-]{0,200}\d)(?=[\w.~+/=-]{16}))"
         r"(?P<secret>[\w.~+/=:-]{6,})",

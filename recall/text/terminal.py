@@ -4,18 +4,16 @@ import re
 
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_UNSAFE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
-_COLOUR = re.compile(_ESCAPE_SEQUENCE)
 
 
 def printable(text: str) -> str:
     """Drop escape sequences, control characters other than tab and newline, and bidirectional overrides."""
-    return _UNSAFE.sub("", text)
+    return text if text.replace("\n", "").isprintable() else re.sub(f"{_ESCAPE_SEQUENCE}|{_CONTROL}", "", text)
 
 
 def without_escapes(text: str) -> str:
     """Drop whole escape sequences, whose letters would otherwise stick to the next word."""
-    return _COLOUR.sub("", text) if "\x1b" in text else text
+    return re.sub(_ESCAPE_SEQUENCE, "", text) if "\x1b" in text else text
 
 
 def one_line(text: str, width: int | None = None) -> str:

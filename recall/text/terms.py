@@ -1,5 +1,6 @@
 """What a word is. The indexes, queries and highlighting all split text here, so that they cannot disagree."""
 
+import codecs
 import re
 import unicodedata
 from functools import lru_cache
@@ -14,9 +15,6 @@ _UNSPACED = (
     (0xAC00, 0xD7AF),  # Hangul, whose particles stick to the word
     (0x20000, 0x323AF),  # rare Han
 )
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
-_PLUS_PLUS = re.compile(r"\+\+(?<=\b[cC]\+\+)")
-_SHARP = re.compile(r"#(?<=\b[cC]#)")
 _LOWER_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _CAMEL_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+"
 
@@ -39,26 +37,35 @@ def _is_accent(character: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _fold_run(run: str) -> str:
+def _fold_run(run: str) -> bytes:
     # Symbols go first: decomposed, ™ would become letters of the word before it.
     letters = "".join(character if unicodedata.category(character)[0] in "LNM" else " " for character in run)
     decomposed = unicodedata.normalize("NFKD", letters).casefold()
     bare = unicodedata.normalize("NFC", "".join(character for character in decomposed if not _is_accent(character)))
-    return "".join(f" {character} " if is_unspaced(character) else character for character in bare)
+    return "".join(f" {character} " if is_unspaced(character) else character for character in bare).encode()
 
 
-def fold(text: str) -> str:
+def _fold_unencodable(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return _fold_run(error.object[error.start : error.end]), error.end
+
+
+# The ASCII codec finds the runs to fold many times faster than a regular expression does.
+codecs.register_error("recall.fold", _fold_unencodable)
+
+
+def fold(text: str) -> bytes:
     """Reduce non-ASCII to unaccented lower-case letters and spaces. FTS5's `ascii` tokenizer does the rest."""
     # Only their symbols tell C++ and C# from C, so these get a word of their own.
-    if "+" in text:
-        text = _PLUS_PLUS.sub(" cplusplus ", text)
-    if "#" in text:
-        text = _SHARP.sub(" csharp ", text)
-    return text if text.isascii() else _NON_ASCII.sub(lambda run: _fold_run(run[0]), text)
+    if "+" in text and "++" in text:
+        text = re.sub(r"\+\+(?<=\b[cC]\+\+)", " cplusplus ", text)
+    if "#" in text and ("c#" in text or "C#" in text):
+        text = re.sub(r"#(?<=\b[cC]#)", " csharp ", text)
+    return text.encode("ascii", "recall.fold")
 
 
 def tokens(text: str) -> list[str]:
-    return fold(text).encode().translate(_LOWER_WORDS).decode().split()
+    return fold(text).translate(_LOWER_WORDS).decode().split()
 
 
 def identifier_parts(text: str) -> list[str]:

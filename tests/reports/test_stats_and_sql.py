@@ -51,7 +51,7 @@ def test_every_view_has_its_documented_columns_and_rows(home):
     for view in home.json("sql", "--schema")["views"]:
         result = recall.sql(f"SELECT * FROM {view['name']}")
         assert (result.columns, bool(result.rows)) == (view["columns"], True)
-    query = "SELECT cite, text, at, (SELECT sum(input_tokens) FROM usage) FROM entries JOIN sessions USING (ref) WHERE seq = 1"
+    query = "SELECT cite, text, at, (SELECT sum(input_tokens) FROM usage) FROM entries WHERE seq = 1"
     assert home.json("sql", query)["rows"] == [[f"{written.ref}:1", "ask", "2026-08-03T12:00:00.000Z", 2 * INPUT]]
 
 

@@ -7,7 +7,7 @@ from msgspec.json import Decoder
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import in_home, located, modified, printable, stamp_of, walk
+from recall.harnesses.folders import in_home, located, modified, printable, stamp_of, walk, watch
 from recall.harnesses.model import Listing, Reading, Source
 from recall.harnesses.records import field, read_optional
 
@@ -49,10 +49,10 @@ class Claude(Harness):
                 listing.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
         desktop = root.removesuffix(".claude/projects").removesuffix(f"{DESKTOP_FOLDER}/{_DESKTOP_TRANSCRIPTS}")
         desktop += DESKTOP_FOLDER
-        if side_files or os.path.isdir(desktop):
+        if watch(listing, desktop) or side_files:
             from recall.harnesses.claude.labels import attach_labels
 
-            attach_labels(listing.sources, side_files, desktop)
+            attach_labels(listing, side_files, desktop)
         return listing
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:

@@ -44,24 +44,26 @@ _SESSIONS_INDEX = Decoder(_SessionsIndex)
 _AGENT_META = Decoder(_AgentMeta)
 
 
-def _collect(side_files: dict[str, str], desktop: str) -> dict[str, Labels]:
+def _collect(listing: Listing, side_files: dict[str, str], desktop: str) -> dict[str, Labels]:
     labels: dict[str, Labels] = {}
     for path in sorted(path for path in side_files if path.endswith("/sessions-index.json")):
         index = read_optional(path, _SESSIONS_INDEX)
         for listed in index.entries if index else ():
             labels[listed.session_id] = Labels(listed_title=listed.summary or "")
     with suppress(OSError):
-        for _, name, path, _ in sorted(walk(f"{desktop}/claude-code-sessions", (".json",), Listing())):
+        for _, name, path, _ in sorted(
+            walk(f"{desktop}/claude-code-sessions", (".json",), Listing(watched=listing.watched))
+        ):
             if name.startswith("local_") and (session := read_optional(path, _DESKTOP_SESSION)):
                 known = labels.setdefault(session.cli_session_id, Labels())
                 known.desktop_title, known.archived = session.title or "", session.is_archived
     return labels
 
 
-def attach_labels(sources: list[Source], side_files: dict[str, str], desktop: str) -> None:
+def attach_labels(listing: Listing, side_files: dict[str, str], desktop: str) -> None:
     """Make each source's stamp cover what is said about it elsewhere. `side_files` holds stamps by path."""
-    labels = _collect(side_files, desktop)
-    for source in sources:
+    labels = _collect(listing, side_files, desktop)
+    for source in listing.sources:
         stem = source.paths[0].removesuffix(".jsonl")
         if (meta := stem + ".meta.json") in side_files:
             source.paths += (meta,)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.codex.labels import import_times, thread_names
 from recall.harnesses.folders import Found, hold_deletions, located, modified, printable, report, stamp_of, walk
 from recall.harnesses.model import Listing, Reading, Source
 from recall.harnesses.records import chunks_of
@@ -59,6 +58,8 @@ class Codex(Harness):
         return list(configured) or [located(environment, "CODEX_HOME", ".codex") + "/sessions"]
 
     def scan(self, root: str) -> Listing:
+        from recall.harnesses.codex.labels import import_times, thread_names
+
         listing = Listing()
         sessions: dict[str, list[Found]] = {}
         for file in _find_rollouts(root, listing):
@@ -68,7 +69,7 @@ class Codex(Harness):
             elif name.startswith("rollout-") or not (name.endswith(".json") or name in _OTHER_LOGS):
                 sessions.setdefault(below + name.removesuffix(".zst"), []).append(file)
         home = root if os.path.isdir(f"{root}/sessions") else os.path.dirname(root)
-        names, imports = thread_names(home, listing), import_times(home)
+        names, imports = thread_names(home, listing), import_times(home, listing)
         for key, files in sessions.items():
             if len(files) > 1:
                 files = _in_order(files)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from recall.harnesses.folders import report
+from recall.harnesses.folders import report, watch
 from recall.harnesses.model import Listing
 from recall.harnesses.records import Losses, Shape, field, read_optional, string
 
@@ -15,6 +15,7 @@ class _Name(Struct, gc=False):
 
 def thread_names(home: str, listing: Listing) -> dict[str, str]:
     path = f"{home}/session_index.jsonl"
+    watch(listing, path)
     try:
         return {name.id: name.thread_name for name in Losses().lines(path, Shape(_Name))}
     except OSError as error:
@@ -24,9 +25,10 @@ def thread_names(home: str, listing: Listing) -> dict[str, str]:
         return {}
 
 
-def import_times(home: str) -> dict[str, int]:
+def import_times(home: str, listing: Listing) -> dict[str, int]:
     """When each session that Codex imported from another agent was imported, in seconds."""
-    records = field(read_optional(f"{home}/external_agent_session_imports.json", Decoder()), "records")
+    path = f"{home}/external_agent_session_imports.json"
+    records = field(read_optional(path, Decoder()), "records") if watch(listing, path) else None
     return {
         string(record, "imported_thread_id"): at
         for record in (records if isinstance(records, list) else ())

@@ -15,6 +15,7 @@ from recall.harnesses.folders import (
     printable,
     report,
     stamp_of,
+    watch,
 )
 from recall.harnesses.model import Listing, Reading, Source
 from recall.harnesses.records import chunks_of, field
@@ -25,6 +26,7 @@ _SIDE_FILES = ("summary.json", "usage.json", "compaction_checkpoints", "subagent
 
 def _subfolders(folder: str, listing: Listing) -> list[os.DirEntry[str]]:
     found = []
+    watch(listing, folder)
     with os.scandir(folder) as entries:
         for entry in entries:
             try:
@@ -51,15 +53,16 @@ def _groups(root: str, listing: Listing) -> Iterator[os.DirEntry[str]]:
 def _add_session(listing: Listing, group: os.DirEntry[str], folder: os.DirEntry[str]) -> None:
     # The id leads, so that a session can depend on its parent or child in whichever group that is.
     key, path = printable(f"{folder.name}/{group.name}"), f"{folder.path}/updates.jsonl"
+    watch(listing, folder.path)
     try:
-        status = os.stat(path)
+        listing.watched[path] = status = os.stat(path)
     except OSError as error:
         report(listing, path, error, key)
         return
     present = names_in(folder.path)
-    stamps = [optional_stamp(f"{folder.path}/{name}") if name in present else "-" for name in _SIDE_FILES]
+    stamps = [optional_stamp(f"{folder.path}/{name}", listing) if name in present else "-" for name in _SIDE_FILES]
     if stamps[0] == "-":
-        stamps.append(optional_stamp(f"{group.path}/.cwd"))
+        stamps.append(optional_stamp(f"{group.path}/.cwd", listing))
     listing.sources.append(
         Source(key, " ".join([stamp_of(status), *stamps]), status.st_size, modified(status), (path,))
     )

@@ -89,6 +89,7 @@ class OpenCode(Harness):
             from recall.harnesses.opencode.json_store import JsonStore
 
             JsonStore(f"{root}/storage").add_sources(listing, known | sources.keys())
+            listing.watched.clear()  # it would cover the JSON files only, and not the databases
         return listing
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:

@@ -35,11 +35,11 @@ def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
     return [root for root in roots if os.path.isdir(root)]
 
 
-def _strays(root: str) -> list[Found]:
+def _strays(root: str, listing: Listing) -> list[Found]:
     """Pi 0.30.0 left its sessions beside the sessions folder."""
     if root.endswith("/agent/sessions"):
         with suppress(OSError):
-            beside = walk(os.path.dirname(root), _SUFFIXES, Listing(), lambda below, name: False)
+            beside = walk(os.path.dirname(root), _SUFFIXES, Listing(watched=listing.watched), lambda below, name: False)
             return [("../", name, path, status) for _, name, path, status in beside if name[:4].isdigit()]
     return []
 
@@ -66,7 +66,8 @@ class Pi(Harness):
         return list(dict.fromkeys(roots))
 
     def scan(self, root: str) -> Listing:
-        listing, found = Listing(), _strays(root)
+        listing = Listing()
+        found = _strays(root, listing)
         try:
             found.extend(walk(root, _SUFFIXES, listing))
         except FileNotFoundError:

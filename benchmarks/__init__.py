@@ -1,0 +1,1 @@
+"""Speed and size, measured on whole processes beside the peers. See docs/performance.md."""
