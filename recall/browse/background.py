@@ -84,10 +84,7 @@ class Refresher:
     def run(self) -> list[Notice]:
         self._idle.clear()
         try:
-            found = self._recall.sessions(limit=1)
-            if not found.results and not found.left_out:
-                self._recall.index()  # a refresh with nothing to read leaves the index marked as never built
-            return found.warnings
+            return self._recall.sessions(limit=1).warnings
         finally:
             self.step = None
             self._idle.set()

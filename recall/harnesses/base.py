@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from recall.config import Environment
-from recall.harnesses.model import Listing, Reading, Source
+from recall.harnesses.model import Listing, Reading, Source, Transcript
 from recall.storage.files import open_regular
 
 
@@ -17,7 +17,6 @@ class Harness(ABC):
     expires = False  # it deletes old transcripts by itself, so it is archived by default
     location_variables: tuple[str, ...] = ()  # they move its transcripts
     session_variable = ""  # names the current session in commands that it runs
-    splits_words = False  # a word can span two records, so its absence from `raw_chunks` proves nothing
 
     @abstractmethod
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
@@ -35,15 +34,21 @@ class Harness(ABC):
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         """Parse one source, with the deep kinds asked for. Raises OSError if it cannot be read, and nothing else."""
 
+    def read_appended(
+        self, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+    ) -> Reading | None:
+        """Go on from an earlier reading's `checkpoint`, if that is sure to give what `read` would."""
+        return None
+
     @abstractmethod
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         """The program and arguments that reopen a session, to be run in its cwd."""
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
-        """All the JSON of a source, in pieces that split no record, so that a deep search can skip it unparsed."""
+        """All the JSON of a source, in pieces that split no record, so that a deep search can skip it."""
         for path in source.paths:
             with open_regular(path) as file:
-                while chunk := file.read(1 << 20):
+                while chunk := file.read(1 << 18):
                     yield chunk + file.readline(1 << 26)
 
     def retention_days(self, environment: Environment, version: str) -> int | None:

@@ -88,3 +88,5 @@ class Reading(Struct):
     skipped: int = 0  # records that were lost
     cause: str = ""  # why the first of them was
     depends_on: tuple[str, ...] = ()  # key prefixes: read again when such a source appears, changes or goes
+    checkpoint: bytes = b""  # for `read_appended`
+    reused: int = 0  # leading entries that `read_appended` took over from before

@@ -80,7 +80,7 @@ def open_transcript(path: str) -> Iterator[BinaryIO]:
 
 def chunks_of(path: str) -> Iterator[bytes]:
     with open_transcript(path) as file:
-        while chunk := file.read(1 << 20):
+        while chunk := file.read(1 << 18):
             yield chunk + file.readline(LINE_LIMIT)
 
 
@@ -105,6 +105,7 @@ class Losses:
     def __init__(self) -> None:
         self.count = 0
         self.cause = ""
+        self.offset = 0  # of the line that `lines` yielded last
 
     def add(self, cause: str) -> None:
         self.count += 1
@@ -116,12 +117,14 @@ class Losses:
         except UNDECODABLE:
             return self._salvage(shape, data, place, finished=True)
 
-    def lines(self, path: str, shape: Shape[Record]) -> Generator[Record, None, None]:
+    def lines(self, path: str, shape: Shape[Record], start: int = 0) -> Generator[Record, None, None]:
         decode = shape.decoder.decode
         with open_transcript(path) as file:
-            readline, number = file.readline, 0
+            readline, number, following = file.readline, 0, start and file.seek(start)
             while line := readline(LINE_LIMIT + 1):
                 number += 1
+                self.offset = following
+                following += len(line)
                 if len(line) > LINE_LIMIT and not line.endswith(b"\n"):
                     while (line := readline(BUFFER)) and not line.endswith(b"\n"):
                         pass

@@ -37,7 +37,7 @@ class Memories:
     A write is on disk when it returns. `edit`, `forget` and `restore` refuse a memory that has a Syncthing conflict.
     """
 
-    def __init__(self, config: Config, cwd: str, on_new_text: Callable[[Memory], None]) -> None:
+    def __init__(self, config: Config, cwd: str, on_new_text: Callable[[Memory], None] = lambda _: None) -> None:
         self._on_new_text = on_new_text
         self._environment = config.environment
         self._cwd = cwd

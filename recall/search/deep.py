@@ -6,6 +6,7 @@ from collections.abc import Collection, Generator
 from contextlib import closing
 from typing import NamedTuple
 
+import stringzilla
 from msgspec import Struct
 
 from recall.config import Config
@@ -25,6 +26,7 @@ from recall.sessions.sources import Job, Sources
 _PARALLEL_BYTES = 150_000_000
 _BATCH_BYTES = 16_000_000
 _MOST_QUOTES = 200
+_LOWER_CASE = bytes(range(256)).lower()
 
 
 class Cursor(NamedTuple):
@@ -77,11 +79,11 @@ class Probe:
     def _might_match(self, job: Job) -> bool:
         harness = HARNESSES[job.harness]
         options = [set(words) for needs in self._raw_needs for words in needs]
-        if harness.splits_words or not all(options):
+        if not all(options):
             return True
         for chunk in harness.raw_chunks(job.root, job.source):
-            lowered = chunk.lower()
-            options = [{word for word in words if word not in lowered} for words in options]
+            lowered = stringzilla.translate(chunk, _LOWER_CASE)  # with its `find`, five times as fast as the built-ins
+            options = [{word for word in words if stringzilla.find(lowered, word) < 0} for words in options]
             if not all(options):
                 return True
         return False

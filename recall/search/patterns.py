@@ -30,6 +30,8 @@ class Pattern:
         self.text, self._spent = text, 0.0
         self._lowered = None if is_regex else text.lower()
         self._compiled: Any = _compile(text) if is_regex else re.compile(re.escape(text), re.IGNORECASE)
+        # Without these, what matches in one text also matches among others that are joined to it by newlines.
+        self.ignores_neighbours = not is_regex or not re.search(r"\\[AZzGK]|\(\?(?![:=]|<=|P?<\w)|\(\*|[*+?}]\+", text)
         self.needs: Needs = required_text(text) if is_regex else [[text]]
 
     def _matches(self, text: str, most: int) -> list[Any]:
@@ -60,6 +62,10 @@ class AnyPattern:
 
     def is_in(self, text: str) -> bool:
         return any(pattern.is_in(text) for pattern in self.patterns)
+
+    def may_be_in(self, texts: list[str]) -> bool:
+        """One search of a whole session costs far less than one for each entry."""
+        return not all(pattern.ignores_neighbours for pattern in self.patterns) or self.is_in("\n".join(texts))
 
     def spans(self, text: str) -> list[Span]:
         found = enumerate(self.patterns)

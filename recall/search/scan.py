@@ -66,7 +66,9 @@ class Scan:
     def _quotes(self, session: int) -> list[Quote]:
         turns: Iterable[tuple[int, list[StoredEntry]]]
         if self._rows is None:
-            turns = enumerate(self._reader.turns(session))
+            turns = list(enumerate(self._reader.turns(session)))
+            if not self.finder.may_be_in([entry.text for _, turn in turns for entry in turn]):
+                return []
         else:
             numbers = {row >> TURN_SHIFT & LAST_TURN for row in self._rows[slice(*span_of(self._rows, session))]}
             turns = ((number, self._reader.turn(session, number)) for number in sorted(numbers))

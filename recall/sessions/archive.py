@@ -6,6 +6,7 @@ import zlib
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import zstandard
@@ -70,6 +71,11 @@ class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=Fal
     cost: float | None = None
 
 
+class Copy(NamedTuple):
+    header: Header
+    transcript: Transcript
+
+
 class _Versioned(Struct):
     version: int
 
@@ -128,7 +134,7 @@ def read_header(path: str | Path) -> Header:
     return _split(path, header_only=True)[0]
 
 
-def read(path: str | Path) -> tuple[Header, Transcript]:
+def read(path: str | Path) -> Copy:
     header, rest = _split(path, header_only=False)
     try:
         lines = msgspec.json.Decoder(_EntryLine | _UsageLine).decode_lines(rest)
@@ -144,7 +150,7 @@ def read(path: str | Path) -> tuple[Header, Transcript]:
         raise _damaged(path, "it is cut short")
     if not Path(path).name.startswith(transcript.ref) or not {entry.kind for entry in transcript.entries} <= {*KINDS}:
         raise _damaged(path, "it does not hold the session that its name promises")
-    return header, transcript
+    return Copy(header, transcript)
 
 
 def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, *, sync: bool) -> None:
@@ -166,6 +172,8 @@ def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str,
 
 
 def _drops_entries(old: list[Entry], new: list[Entry], *, masking_changed: bool) -> bool:
+    if new[: len(old)] == old:
+        return False
     kept = {entry.text for entry in new}
     for entry in old:
         if entry.text not in kept:
@@ -179,13 +187,19 @@ def _drops_entries(old: list[Entry], new: list[Entry], *, masking_changed: bool)
     return False
 
 
-def keep(folder: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str) -> None:
+def copy_path(folder: Path, harness: str, ref: str) -> Path:
+    return folder / harness / f"{ref}{COPY_SUFFIX}"
+
+
+def keep(
+    folder: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, known: Copy | None
+) -> None:
     """Archive a live session. An older copy that holds anything which the new one lacks stays beside it."""
-    path = folder / transcript.harness / f"{transcript.ref}{COPY_SUFFIX}"
+    path = copy_path(folder, transcript.harness, transcript.ref)
     replacing = path.exists() and path.stat().st_size > 0
     if replacing:
         try:
-            header, old = read(path)
+            header, old = known or read(path)
             if header.source_stamp == stamp and (header.masking != masking or old == transcript):
                 return  # new masking patterns reach an unchanged session only through `index --remask`
             precious = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)

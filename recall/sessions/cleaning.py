@@ -20,9 +20,9 @@ def head_and_tail(text: str, limit: int) -> str:
     return data[:half].decode(errors="ignore") + _GAP + data[-half:].decode(errors="ignore")
 
 
-def clean(transcript: Transcript, masker: Masker, *, cut: bool = True) -> None:
+def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: int = 0) -> None:
     """Masking comes before cutting, which could otherwise leave half a secret that no pattern knows."""
-    entries = transcript.entries
+    entries = transcript.entries[start:]
     texts = [transcript.title, transcript.branch, *[entry.text for entry in entries]]
     texts = [without_escapes(text) if "\x1b" in text else text for text in texts]
     transcript.title, transcript.branch, *masked = masker.mask_all(texts)

@@ -17,7 +17,7 @@ from recall.sessions.cleaning import clean, number_turns
 from recall.sessions.projects import KnownProject, is_excluded, project_of_remote, project_on_disk, valid_text
 from recall.sessions.schema import SessionRow
 from recall.sessions.settings import masker_of, masking_id
-from recall.sessions.sources import Job
+from recall.sessions.sources import Job, Resumable
 from recall.sessions.summaries import load_summary
 from recall.storage.fulltext import Passage
 from recall.text.terminal import counted, one_line
@@ -40,6 +40,7 @@ class Outcome(Struct):
     session: Prepared | None = None  # None with a ref: purged or excluded
     depends_on: tuple[str, ...] = ()
     skipped: int = 0
+    checkpoint: bytes = b""
     problem: Notice | None = None
     unreadable: bool = False
     archive_problem: Notice | None = None
@@ -54,10 +55,10 @@ class Preparer:
         self._masker = masker_of(config)
         self._on_disk: dict[str, KnownProject | None] = {}
 
-    def __call__(self, job: Job) -> Outcome:
+    def __call__(self, job: Job, last: Resumable | None = None) -> Outcome:
         path = valid_text(job.source.paths[0])
         try:
-            return self._from_archive(job) if job.harness == ARCHIVE else self._from_harness(job)
+            return self._from_archive(job) if job.harness == ARCHIVE else self._from_harness(job, last)
         except OSError as error:
             kind = "no_permission" if isinstance(error, PermissionError) else "unreadable_source"
             problem = Notice(kind, f"cannot read {path}: {describe(error)}", path)
@@ -69,20 +70,37 @@ class Preparer:
         except Exception as error:  # a parser's bug must cost one session, not the whole index
             return Outcome(job, problem=Notice("parser_failure", f"cannot parse {path}: {type(error).__name__}", path))
 
-    def _from_harness(self, job: Job) -> Outcome:
-        deep = frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
-        reading = HARNESSES[job.harness].read(job.root, job.source, deep=deep)
+    def _archived(self, job: Job, last: Resumable) -> archive.Copy | None:
+        """The archive's copy, if it is just what was read last time: it stands in for the part not read again."""
+        with suppress(OSError, RecallError):
+            copy = archive.read(
+                archive.copy_path(self._config.archive_directory / self._machine, job.harness, last.ref)
+            )
+            header = copy.header
+            if (header.source_stamp, header.entries, header.masking) == (
+                last.stamp,
+                last.entries,
+                masking_id(self._config),
+            ):
+                return copy
+        return None
+
+    def _from_harness(self, job: Job, last: Resumable | None) -> Outcome:
+        harness, deep = HARNESSES[job.harness], frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
+        old = self._archived(job, last) if last else None
+        reading = harness.read_appended(job.source, deep, last.checkpoint, old.transcript) if last and old else None
+        reading = reading or harness.read(job.root, job.source, deep=deep)
         outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped, problem=_losses(job, reading))
         if not (transcript := reading.transcript):
             return outcome
-        outcome.ref, outcome.entries = transcript.ref, len(transcript.entries)
+        outcome.ref, outcome.entries, outcome.checkpoint = transcript.ref, len(transcript.entries), reading.checkpoint
         project = self._project(transcript)
         if project.git_directory and self._projects.get(transcript.cwd) != project:
             outcome.learnt = transcript.cwd, project
         if self._wanted(transcript, project):
-            clean(transcript, self._masker)
+            clean(transcript, self._masker, start=reading.reused)
             if job.harness in self._config.archive_keep:
-                outcome.archive_problem = self._keep(transcript, project, job.source)
+                outcome.archive_problem = self._keep(transcript, project, job.source, old)
             outcome.session = self._prepare(job, transcript, project)
         return outcome
 
@@ -112,12 +130,14 @@ class Preparer:
                 return project
         return project_of_remote(transcript.remote)
 
-    def _keep(self, transcript: Transcript, project: KnownProject, source: Source) -> Notice | None:
+    def _keep(
+        self, transcript: Transcript, project: KnownProject, source: Source, old: archive.Copy | None
+    ) -> Notice | None:
         folder = self._config.archive_directory / self._machine
         names = archive.ProjectNames(project.key, project.name)
         transcript.remote = ""  # it may hold a password, and the project's key says all that is needed
         try:
-            archive.keep(folder, transcript, names, source.stamp, masking_id(self._config))
+            archive.keep(folder, transcript, names, source.stamp, masking_id(self._config), old)
         except OSError as error:
             return Notice("archive_failed", f"cannot write to the archive {folder}: {describe(error)}", str(folder))
         except RecallError as error:

@@ -95,7 +95,8 @@ class Refresh:
             from recall.sessions.pool import batches, run_in_workers
 
             return run_in_workers(prepare, batches(sorted(jobs, key=_work, reverse=True), _work, _BATCH_BYTES))
-        return (prepare(job) for job in sorted(jobs, key=lambda job: job.source.modified, reverse=True))
+        known, newest_first = self._sources.checkpoints(jobs), sorted(jobs, key=lambda job: -job.source.modified)
+        return (prepare(job, known.get((job.root_id, job.source.key))) for job in newest_first)
 
     def _read(self, jobs: list[Job], label: str, *, settling: bool = False) -> None:
         if not jobs:
@@ -127,7 +128,9 @@ class Refresh:
         if outcome.unreadable and not (settling and job.harness == ARCHIVE):
             self._sources.record_unreadable(job, outcome.problem)
             return
-        self._sources.record(job, ref, outcome.entries, outcome.depends_on, outcome.skipped, outcome.problem)
+        self._sources.record(
+            job, ref, outcome.entries, outcome.depends_on, outcome.skipped, outcome.problem, outcome.checkpoint
+        )
         if outcome.unreadable:  # recorded without its ref, so that the next longest copy gets its turn
             self._sources.record_unreadable(job, outcome.problem)
         if outcome.learnt and self._projects.get(outcome.learnt[0]) != outcome.learnt[1]:

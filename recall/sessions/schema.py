@@ -59,7 +59,8 @@ LAYOUT = Layout(
     schema=f"""
 CREATE TABLE root (id INTEGER PRIMARY KEY, harness, path, digest, device, problems, watchlist, UNIQUE (harness, path));
 CREATE TABLE source (
-    root, key, stamp, ref, entries, depends_on, skipped, problem, unreadable, packed, PRIMARY KEY (root, key)
+    root, key, stamp, ref, entries, depends_on, skipped, problem, unreadable, packed, checkpoint,
+    PRIMARY KEY (root, key)
 );
 CREATE INDEX source_stamps ON source (root, key, stamp);
 CREATE INDEX source_ref ON source (ref);

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from recall.errors import RecallError, UsageError
+from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.options import SessionFilter
 from recall.project import Project, find_project
@@ -61,7 +61,8 @@ def in_project(reader: Reader, project: Project) -> set[int]:
 def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
     folder = _absolute(name, cwd, reader.config.home)
     explicit_path = name.startswith((".", "/", "~"))
-    known = reader.db.execute("SELECT DISTINCT project, project_name FROM session WHERE project != ''").fetchall()
+    rows = reader.db.execute("SELECT id, project, project_name FROM session WHERE project != ''")
+    known = {(key, short) for session, key, short in rows if session not in reader.hidden}
     keys = {key for key, _ in known if key == name}
     keys = keys or {
         key for key, short in known if name.lower() == short.lower() or key.lower().endswith("/" + name.lower())
@@ -115,6 +116,9 @@ def confine(reader: Reader, cwd: str) -> None:
     """Hide every session outside this project, or outside Git, outside this folder."""
     project = find_project(cwd, reader.config.environment)
     reader.hidden |= _ids(reader) - (in_project(reader, project) if project else under_folder(reader, cwd))
+    vague = "a transcript could not be read in full: `recall status` has the details"  # its path names its project
+    warnings = reader.freshness.warnings
+    warnings[:] = dict.fromkeys(one if one.type == "stale_index" else Notice(one.type, vague) for one in warnings)
 
 
 def select(reader: Reader, wanted: SessionFilter, cwd: str, current: Iterable[str] = ()) -> Selection:

@@ -21,6 +21,15 @@ class Job(NamedTuple):
     source: Source
 
 
+class Resumable(NamedTuple):
+    """How a source was last read."""
+
+    ref: str
+    stamp: str
+    entries: int
+    checkpoint: bytes
+
+
 class Candidate(NamedTuple):
     job: Job
     entries: int
@@ -76,20 +85,23 @@ class Sources:
         depends_on: tuple[str, ...] = (),
         skipped: int = 0,
         problem: Notice | None = None,
+        checkpoint: bytes = b"",
     ) -> None:
         self._release(job.root_id, job.source.key)
         prefixes = msgspec.json.encode(depends_on).decode() if depends_on else ""
         row = (job.root_id, job.source.key, job.source.stamp, ref, entries, prefixes, skipped)
         encoded = msgspec.json.encode(problem) if problem else None
-        self._db.execute("REPLACE INTO source VALUES (?,?,?,?,?,?,?,?,0,?)", (*row, encoded, _packed(job.source)))
+        self._db.execute(
+            "REPLACE INTO source VALUES (?,?,?,?,?,?,?,?,0,?,?)", (*row, encoded, _packed(job.source), checkpoint)
+        )
         self.unsettle([ref] if ref else [])
 
     def record_unreadable(self, job: Job, problem: Notice | None) -> None:
         """What was indexed from it stays, as the best that is known."""
         row = (job.root_id, job.source.key, job.source.stamp, msgspec.json.encode(problem), _packed(job.source))
         self._db.execute(
-            """INSERT INTO source VALUES (?1, ?2, ?3, NULL, 0, '', 0, ?4, 1, ?5)
-            ON CONFLICT DO UPDATE SET stamp = ?3, problem = ?4, unreadable = 1, packed = ?5""",
+            """INSERT INTO source VALUES (?1, ?2, ?3, NULL, 0, '', 0, ?4, 1, ?5, NULL)
+            ON CONFLICT DO UPDATE SET stamp = ?3, problem = ?4, unreadable = 1, packed = ?5, checkpoint = NULL""",
             row,
         )
 
@@ -103,6 +115,11 @@ class Sources:
             WHERE root IN (SELECT id FROM root WHERE harness = ?) AND key LIKE ?""",
             (ARCHIVE, "%" + TOMBSTONE_SUFFIX),
         )
+
+    def checkpoints(self, jobs: list[Job]) -> dict[tuple[int, str], Resumable]:
+        query = "SELECT ref, stamp, entries, checkpoint FROM source WHERE root = ? AND key = ? AND length(checkpoint)"
+        places = [(job.root_id, job.source.key) for job in jobs]
+        return {place: Resumable(*row) for place in places for row in self._db.execute(query, place)}
 
     def purged(self) -> frozenset[str]:
         return frozenset(ref for (ref,) in self._db.execute("SELECT ref FROM tombstone"))

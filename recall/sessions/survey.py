@@ -16,6 +16,7 @@ from recall.harnesses.model import Listing
 from recall.sessions import archive_scan
 from recall.sessions.archive_scan import ARCHIVE
 from recall.sessions.watchlist import is_unchanged, make_watchlist
+from recall.storage.database import get_meta
 
 
 class Root(NamedTuple):
@@ -143,4 +144,4 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
     left_behind = (
         "SELECT 1 FROM unsettled UNION ALL SELECT 1 FROM meta WHERE key IN ('vocabulary_due', 'erase_due') AND value"
     )
-    return Survey(changed, warnings, db.execute(left_behind).fetchone() is not None)
+    return Survey(changed, warnings, bool(db.execute(left_behind).fetchone()) or not get_meta(db, "refreshed_at"))

@@ -12,7 +12,7 @@ from recall.storage.files import make_folder
 
 _MAGIC = b"SQLite format 3\0"
 _BUSY_SECONDS = 1.0
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG)  # 3.37 trusts a garbled length
 _META = "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 
 

@@ -8,9 +8,10 @@ from msgspec.json import Decoder
 from recall.config import Environment
 from recall.harnesses.base import Harness
 from recall.harnesses.folders import in_home, located, modified, printable, stamp_of, walk, watch
-from recall.harnesses.model import Listing, Reading, Source
+from recall.harnesses.model import Listing, Reading, Source, Transcript
 from recall.harnesses.records import field, read_optional
 
+CHECKPOINT_BYTES = 3_000_000  # a smaller transcript is read whole in a few milliseconds
 DESKTOP_FOLDER = "Library/Application Support/Claude"
 _DESKTOP_TRANSCRIPTS = "local-agent-mode-sessions"
 _SIDE_FOLDERS = ("tool-results", "model-calls", "memory")
@@ -56,9 +57,17 @@ class Claude(Harness):
         return listing
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
-        from recall.harnesses.claude.session import SessionReader
+        from recall.harnesses.claude.appended import CheckpointingReader
 
-        return SessionReader(source, deep).read()
+        reader = CheckpointingReader(source, deep)
+        return reader.read_whole() if source.size >= CHECKPOINT_BYTES else reader.read()
+
+    def read_appended(
+        self, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+    ) -> Reading | None:
+        from recall.harnesses.claude.appended import CheckpointingReader
+
+        return CheckpointingReader(source, deep).read_on(checkpoint, before)
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         return ["claude", "--resume", session_id]

@@ -1,6 +1,7 @@
 """Reads one Claude Code transcript."""
 
 import os
+from typing import NamedTuple
 
 from recall.harnesses.claude import prompts, siblings
 from recall.harnesses.claude.labels import labels_of, subagent_title
@@ -19,6 +20,17 @@ def _is_human(origin: object) -> bool:
     return string(origin, "kind") in ("", "human")
 
 
+class Landmark(NamedTuple):
+    """A typed prompt, and how much was read before it."""
+
+    offset: int
+    links: tuple[str, str | None]
+    entries: int
+    replies: int
+    nodes: int
+    notes: list[int]
+
+
 class SessionReader:
     def __init__(self, source: Source, deep: frozenset[str]) -> None:
         self.source = source
@@ -32,6 +44,10 @@ class SessionReader:
         self.depends_on: list[str] = []
         self.replies: dict[str, tuple[int, Message, int]] = {}  # by message id: time, last line, entries up to it
         self.latest: dict[str, Line] = {}  # the last record of each type outside the chain
+        self.latest_offsets: dict[str, int] = {}
+        self.landmarks: list[Landmark] = []
+        self.calls_before: list[int] = []  # usage items before each reply, and after the last
+        self.first_cwd = ""
         self.titles: dict[str, str] = {}  # `summary` records, by leaf
         self.copied = (0, 0, 0)  # how many of the first entries, replies and tree nodes were inherited
         self.inherits_cost = False
@@ -39,10 +55,10 @@ class SessionReader:
         self.foreign_session = ""
         self.dequeued = ""
 
-    def read(self) -> Reading:
+    def read(self, start: int = 0) -> Reading:
         talk, session, nodes, entries = self.talk, self.session, self.tree.nodes, self.talk.entries
         recognised = empty = True
-        for line in talk.losses.lines(self.path, LINE):
+        for line in talk.losses.lines(self.path, LINE, start):
             kind, uuid = line.type, line.uuid
             if empty or not recognised:
                 recognised, empty = kind in KNOWN_TYPES, False
@@ -52,7 +68,7 @@ class SessionReader:
                 nodes[uuid] = (line.parent_uuid or line.logical_parent_uuid, len(entries))
             if line.cwd:
                 talk.cwd, session.version = line.cwd, line.version
-                session.cwd = session.cwd or line.cwd
+                self.first_cwd = self.first_cwd or line.cwd
                 session.branch = line.git_branch or session.branch
             if kind == "assistant":
                 self._assistant(line)
@@ -129,7 +145,7 @@ class SessionReader:
     def _prompt(self, line: Line, texts: list[str], *, starts_turn: bool = True) -> None:
         if line.origin and not _is_human(line.origin):
             return
-        talk, at, first = self.talk, from_iso(line.timestamp), texts[0]
+        talk, at, first, entries = self.talk, from_iso(line.timestamp), texts[0], len(self.talk.entries)
         if first.startswith("<bash-std"):
             talk.result(_USER_SHELL, prompts.tool_output(first), at, failed=False)
             return
@@ -143,6 +159,10 @@ class SessionReader:
         in_main_chain = line.uuid and starts_turn and (self.subagent or not line.is_sidechain)
         if in_main_chain and (typed or first.startswith(prompts.COMMAND_TAGS)):
             self.tree.add_prompt(line.uuid, line.parent_uuid, typed=bool(typed))
+            if typed and line.cwd and len(talk.entries) > entries:
+                counts = entries, len(self.replies), len(self.tree.nodes) - 1
+                notes = list(self.latest_offsets.values())
+                self.landmarks.append(Landmark(talk.losses.offset, (line.uuid, line.parent_uuid), *counts, notes))
 
     def _other(self, line: Line) -> None:
         if line.uuid:
@@ -161,7 +181,7 @@ class SessionReader:
                 self.dequeued = text_of(line.content)
                 self.talk.say("user", prompts.typed_text(self.dequeued), from_iso(line.timestamp))
         elif line.type in KNOWN_TYPES:
-            self.latest[line.type] = line
+            self.latest[line.type], self.latest_offsets[line.type] = line, self.talk.losses.offset
 
     def _note_session_id(self, line: Line) -> None:
         """Before 2.1 a fork shows only in that its copied user lines keep the old session's id."""
@@ -207,11 +227,13 @@ class SessionReader:
     def _add_usage(self) -> None:
         talk = self.talk
         for at, message, _ in list(self.replies.values())[self.copied[1] :]:
+            self.calls_before.append(len(talk.usage))
             if message.model:
                 talk.models[message.model] = None
             if tokens := message.usage:
                 read, write = tokens.cache_read_input_tokens or 0, tokens.cache_creation_input_tokens or 0
                 talk.spend(at, message.model, tokens.input_tokens or 0, tokens.output_tokens or 0, read, write)
+        self.calls_before.append(len(talk.usage))
 
     def _add_cost(self, state: Line) -> None:
         """Only a running total is recorded, so it becomes a usage item of its own for each model."""
@@ -246,7 +268,7 @@ class SessionReader:
                 or labels.listed_title
             )
         session.archived = labels.archived
-        session.cwd = self.latest.get("relocated", blank).relocated_cwd or session.cwd
+        session.cwd = self.latest.get("relocated", blank).relocated_cwd or self.first_cwd
         session.workspace = string(self.latest.get("worktree-state", blank).worktree_session, "originalCwd")
         for entry in talk.entries[: self.copied[0]]:
             entry.copied = True

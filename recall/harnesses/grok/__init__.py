@@ -75,7 +75,6 @@ class Grok(Harness):
     expires = True
     location_variables = ("GROK_HOME",)
     session_variable = "GROK_SESSION_ID"
-    splits_words = True
 
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
         return list(configured) or [located(environment, "GROK_HOME", ".grok") + "/sessions"]
@@ -101,7 +100,13 @@ class Grok(Harness):
         return ["grok", "--resume", session_id]
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
-        yield from chunks_of(source.paths[0])
+        from recall.harnesses.grok.lines import streamed_text
+
+        streamed = []
+        for chunk in chunks_of(source.paths[0]):
+            yield chunk
+            streamed.append(streamed_text(chunk))
+        yield b"".join(streamed)  # a reply may be flushed in the middle of a word
         folder = os.path.dirname(source.paths[0])
         checkpoints = [f"compaction_checkpoints/{name}" for name in names_in(f"{folder}/compaction_checkpoints")]
         for name in ("summary.json", *checkpoints):

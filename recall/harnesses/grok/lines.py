@@ -1,11 +1,12 @@
 """The fields that we read of a Grok Build session's files."""
 
+import re
 from typing import Any
 
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from recall.harnesses.records import ABSENT, Json, Shape, string
+from recall.harnesses.records import ABSENT, Json, Shape, decode_or_none, string
 
 _READ_KINDS = (
     "user_message_chunk",
@@ -121,3 +122,14 @@ def _matters(record: Json) -> bool:
 LINE = Shape(Line, _matters)
 SUMMARY = Shape(Summary)
 LEDGER = Decoder(Ledger)
+
+
+def streamed_text(lines: bytes) -> bytes:
+    """The text of the reply and thought chunks among these lines, run together."""
+    texts = []
+    for found in re.finditer(rb'agent_(?:message|thought)_chunk"[^\n]*', lines):
+        line = decode_or_none(LINE.decoder, lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()])
+        update = (line.params or line).update if line else None
+        if update and isinstance(update.content, Content):
+            texts.append(update.content.text)
+    return "".join(texts).encode()

@@ -1,0 +1,121 @@
+"""Read only the end of a large transcript, where that provably gives what reading all of it would.
+
+A checkpoint marks the last prompt. Reading goes on from there if the bytes before it are unchanged and nothing after
+it refers to anything before it: no rewind, no repeated record, no late tool result. It holds no text of the session.
+"""
+
+import os
+import zlib
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Struct
+
+from recall.harnesses.claude.lines import LINE, Block, Line, is_legacy
+from recall.harnesses.claude.session import SessionReader
+from recall.harnesses.folders import stamp_of
+from recall.harnesses.model import Reading, Source, Transcript
+from recall.harnesses.records import decode_or_none
+from recall.storage.files import open_regular
+
+
+class Checkpoint(Struct, array_like=True):
+    offset: int  # of the prompt's line
+    checksum: int  # of all before it
+    entries: int  # before it, like the next three
+    calls: int
+    models: list[str]
+    ids: bytes  # a hash of each record's and each reply's id
+    notes: list[int]  # offsets of the latest title, cost and such
+    cwd: str
+    prompt: tuple[str, str | None]  # its id and its parent's, which decide what it abandoned
+
+
+def _checksum(file: BinaryIO, end: int, checksum: int = 0) -> int:
+    while file.tell() < end and (chunk := file.read(min(end - file.tell(), 1 << 18))):
+        checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _hashed(ids: Iterable[str]) -> list[bytes]:
+    return [zlib.crc32(name.encode()).to_bytes(4) for name in ids]
+
+
+class CheckpointingReader(SessionReader):
+    def __init__(self, source: Source, deep: frozenset[str]) -> None:
+        super().__init__(source, deep)
+        self.start = Checkpoint(0, 0, 0, 0, [], b"", [], "", ("", None))
+        self.self_contained = True
+
+    def _tool_result(self, line: Line, block: Block) -> None:
+        self.self_contained &= block.tool_use_id in self.talk.calls
+        super()._tool_result(line, block)
+
+    def read_whole(self) -> Reading:
+        reading = self.read()
+        reading.checkpoint = self._checkpoint()
+        return reading
+
+    def read_on(self, checkpoint: bytes, before: Transcript) -> Reading | None:
+        start, talk = msgspec.msgpack.decode(checkpoint, type=Checkpoint), self.talk
+        with open_regular(self.path) as file:
+            if _checksum(file, start.offset) != start.checksum:
+                return None
+            for offset in start.notes:
+                file.seek(offset)
+                if not (note := decode_or_none(LINE.decoder, file.readline())):
+                    return None
+                self.latest[note.type], self.latest_offsets[note.type] = note, offset
+        talk.entries[:], talk.usage[:] = before.entries[: start.entries], before.usage[: start.calls]
+        talk.models = dict.fromkeys(start.models)
+        self.start, self.first_cwd = start, start.cwd
+        reading = self.read(start.offset)
+        if not self._follows_on() or (before.branch and not self.session.branch):
+            return None
+        reading.reused, reading.checkpoint = start.entries, self._checkpoint()
+        return reading
+
+    def _is_plain(self) -> bool:
+        session = self.session
+        return not (session.relation or self.foreign_session or self.talk.losses.count or is_legacy(session.version))
+
+    def _is_linked(self, first: int) -> bool:
+        """Whether every record after the `first` descends from it."""
+        nodes = dict(list(self.tree.nodes.items())[first:])
+        return all(parent in nodes for parent, _ in list(nodes.values())[1:])
+
+    def _follows_on(self) -> bool:
+        nodes, first = self.tree.nodes, next(iter(self.landmarks), None)
+        repeated = any(name in self.start.ids for name in _hashed([*nodes, *self.replies]))
+        same_prompt = first and first.offset == self.start.offset and first.links == self.start.prompt
+        return bool(same_prompt and self._is_linked(0) and not repeated and self.self_contained and self._is_plain())
+
+    def _checkpoint(self) -> bytes:
+        mark = self.landmarks[-1] if len(self.landmarks) > (not self.start.offset) else None  # never the first prompt
+        if not mark or not self._is_plain() or any(entry.abandoned for entry in self.talk.entries[mark.entries :][:1]):
+            return b""
+        replies = list(self.replies.items())[: mark.replies]
+        if any(position > mark.entries for _, (_, _, position) in replies):  # a reply that went on after the prompt
+            return b""
+        if not self._is_linked(mark.nodes):  # what follows the prompt has already had effects before it
+            return b""
+        with open_regular(self.path) as file:
+            file.seek(self.start.offset)
+            checksum = _checksum(file, mark.offset, self.start.checksum)
+            if stamp_of(os.fstat(file.fileno())) not in self.source.stamp:  # it changed while it was being read
+                return b""
+        models = [*self.start.models, *(message.model for _, (_, message, _) in replies if message.model)]
+        ids = _hashed([*list(self.tree.nodes)[: mark.nodes], *(name for name, _ in replies)])
+        checkpoint = Checkpoint(
+            offset=mark.offset,
+            checksum=checksum,
+            entries=mark.entries,
+            calls=self.calls_before[mark.replies],
+            models=list(dict.fromkeys(models)),
+            ids=self.start.ids + b"".join(ids),
+            notes=mark.notes,
+            cwd=self.first_cwd,
+            prompt=mark.links,
+        )
+        return msgspec.msgpack.encode(checkpoint)
