@@ -32,7 +32,9 @@ def main() -> None:
         code = 0
     except KeyboardInterrupt:
         code = 130
-    gc.freeze()  # spares the collection at exit
+    if "typer" not in sys.modules:  # a search has closed all that it opened, and Python's teardown adds a tenth to it
+        sys.stderr.flush()
+        os._exit(code)
     sys.exit(code)
 
 

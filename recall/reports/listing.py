@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from recall.errors import RecallError
+from recall.errors import Notice, RecallError
 from recall.options import ListOptions, SessionFilter
 from recall.results import Result, Session, SessionList
 from recall.sessions.reader import Reader
@@ -23,6 +23,7 @@ class Resume(Result, frozen=True, kw_only=True):
     session: Session
     command: list[str]  # to be run in the session's cwd
     obstacle: str | None  # why it cannot be run here and now
+    warnings: list[Notice]
 
 
 def _ordered(reader: Reader, sessions: set[int], sort: str) -> list[int]:
@@ -74,4 +75,4 @@ def plan_resume(reader: Reader, name: str | None, cwd: str) -> Resume:
         obstacle = f"its folder {row.cwd} is missing: restore or create it, then try again"
     elif not shutil.which(command[0], path=reader.config.environment.get("PATH")):
         obstacle = f"the program `{command[0]}` is not on PATH: install it, then try again"
-    return Resume(session=reader.session(row), command=command, obstacle=obstacle)
+    return Resume(session=reader.session(row), command=command, obstacle=obstacle, warnings=reader.warnings)

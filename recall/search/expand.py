@@ -23,7 +23,7 @@ LONGER_WORD = 0.35
 PART = 0.7  # shared among the parts of an identifier
 ADJACENT = 0.35  # two query words side by side
 
-_RARE, _COMMON = 20, 2000  # rows
+_RARE, _FREQUENT, _COMMON = 20, 1000, 2000  # rows
 _MOST_VARIANTS = 40
 _LONGEST_WORD = 48
 
@@ -33,12 +33,13 @@ class Tier(NamedTuple):
 
     weight: float
     forms: tuple[Words, ...]
-    prefix: str = ""  # every word that starts so
+    prefix: str = ""  # every longer word that starts so
     fuzzy: bool = True
 
     @property
     def expression(self) -> str:
-        return " OR ".join([*map(phrase, self.forms), *([phrase([self.prefix]) + "*"] if self.prefix else [])])
+        longer = [f"({phrase([self.prefix])}* NOT {phrase([self.prefix])})"] if self.prefix else []
+        return " OR ".join([*map(phrase, self.forms), *longer])
 
 
 class Clause(NamedTuple):
@@ -133,7 +134,11 @@ class Expander:
         if count:
             if len(word) >= 4 and count < _COMMON:
                 inside = self._index.containing(word) - {word} if count < _RARE and len(word) >= 5 else ()
-                yield Tier(LONGER_WORD, _shortest(inside), prefix=word)
+                longer = self._index.starting_with(word) - {word, *(other for (other,) in inflections)}
+                many = len(longer) > _MOST_VARIANTS
+                yield Tier(
+                    LONGER_WORD, _shortest(inside if many else longer.union(inside)), prefix=word if many else ""
+                )
             if count <= 2 and 5 <= len(word) <= 12 and not inflections:  # the same slip may be in the history too
                 nearest = self._nearest(word, edits=1, least=10 * count)
                 yield Tier(LONGER_WORD, ((nearest,),) if nearest else ())
@@ -164,6 +169,8 @@ class Expander:
                     glued_parts |= {part: glued_parts.get(part, ()) + forms for part in (first, second)}
         yield Clause(_tiers(*tiers), number)
         parts = [part for part in dict.fromkeys(term.parts) if part[0] not in STOP_WORDS][:_MOST_VARIANTS]
+        if self._present([term.words]):  # then a common part adds only noise, at the price of most of the search
+            parts = [part for part in parts if self._index.count(" ".join(part), _FREQUENT) < _FREQUENT]
         for part in parts:
             variants = (self._inflections(part[0]) if len(part) == 1 else ()) + glued_parts.get(part, ())
             weight = PART / max(len(parts), 2) ** 0.5

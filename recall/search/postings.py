@@ -32,7 +32,7 @@ def look_up(fulltext: FullText, expansion: Expansion, total: int) -> list[Postin
             if (expression := tier.expression) not in rows_of:
                 rows_of[expression] = fulltext.rows(expression)
             if rows := rows_of[expression]:
-                seen = max(seen, len(rows)) if tier.prefix else seen + len(rows)
+                seen += len(rows)
                 value = clause.weight * tier.weight * rarity(min(seen, total), total)
                 found.append(Postings(clause_number, tier_number, rows, value))
     return found

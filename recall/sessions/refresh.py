@@ -28,7 +28,7 @@ from recall.storage.database import get_meta, set_meta, transaction
 
 _BULK_BYTES = 48_000_000  # below this, starting workers costs more than they save
 _BATCH_BYTES = 6_000_000
-_COMMIT_SECONDS = 1.0
+_COMMIT_SECONDS = 2.5  # each commit makes an FTS segment, and more segments mean more merging
 
 
 class Refreshed(Struct):

@@ -16,7 +16,7 @@ from recall.text.terms import tokens
 
 SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='ascii');
-INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
+INSERT INTO words (words, rank) VALUES ('hashsize', 33554432);
 CREATE VIRTUAL TABLE word_list USING fts5vocab(words, row);
 CREATE TABLE vocabulary (initial INTEGER PRIMARY KEY, words BLOB NOT NULL);
 """

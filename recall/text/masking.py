@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from stringzilla import find, translate
+
 from recall.errors import RecallError
 from recall.text.secrets import CONTEXT_RULES, LONG_RUN, TOKEN_RULES, Rule
 
@@ -13,24 +15,25 @@ if TYPE_CHECKING:
 
 MARK = "[masked:"
 _PATTERN_SECONDS = 10
+_LOWER_CASE = bytes(range(256)).lower()
 _SEPARATOR = b"\xff"  # never part of UTF-8
 _CONTEXT_CUES = {cue for rule in CONTEXT_RULES for cue in rule.cues}
 _RUN_CLASSES = bytes(97 if code < 128 and (chr(code).isalnum() or chr(code) in "_-.") else 32 for code in range(256))
 
 
 @cache
-def _cue(pattern: str) -> re.Pattern[bytes]:
+def _compiled(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode())
 
 
-def _long_runs(data: bytes) -> str:
-    classes, start, runs = data.translate(_RUN_CLASSES) + b" ", 0, []
+def _long_runs(data: bytes) -> bytes:
+    classes, start, runs = translate(data + b" ", _RUN_CLASSES), 0, []
     shortest = b"a" * LONG_RUN
     while (start := classes.find(shortest, start)) >= 0:
         end = classes.find(b" ", start + LONG_RUN)
         runs.append(data[start:end])
         start = end
-    return b" ".join(runs).decode()
+    return b" ".join(runs)
 
 
 def _replace(rule: Rule, text: str) -> str:
@@ -45,18 +48,20 @@ def _replace(rule: Rule, text: str) -> str:
 
 def _texts_with(cue: str, lowered: bytes) -> Iterator[int]:
     """The numbers of the joined texts in which the cue is found."""
-    number = position = 0
-    for match in _cue(cue).finditer(lowered):
-        number, position = number + lowered.count(_SEPARATOR, position, match.start()), match.start()
-        yield number
+    word, _, rest = cue.partition("~")
+    needle, number, counted, position = word.encode(), 0, 0, -1
+    while (position := find(lowered, needle, position + 1)) >= 0:
+        if _compiled(rest).match(lowered, position + len(needle)):
+            number, counted = number + lowered.count(_SEPARATOR, counted, position), position
+            yield number
 
 
 def _mask_known(texts: list[str]) -> list[str]:
     data = _SEPARATOR.join([text.encode(errors="replace") for text in texts])
-    runs, lowered = _long_runs(data), data.lower()
+    runs, lowered = _long_runs(data), translate(data, _LOWER_CASE)
     for rule in TOKEN_RULES:
         for cue in rule.cues:
-            if cue in runs:
+            if find(runs, cue.encode()) >= 0:
                 texts = [_replace(rule, text) if cue in text else text for text in texts]
     suspects = {cue: set(_texts_with(cue, lowered)) for cue in _CONTEXT_CUES}
     for rule in CONTEXT_RULES:

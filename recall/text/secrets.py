@@ -54,8 +54,8 @@ TOKEN_RULES = (
     _token("jwt", "eyJ", rf"{_SAFE}{{8,4096}}\.{_SAFE}{{2,}}\.{_SAFE}*", "eyJ{30}.eyJ{40}.{43}"),
 )
 
-_NAME_ENDS = ("cret(?:_key_base)?", "ke(?:y|n(?<=token))", "p(?:ass(?:word|wd|phrase)?|wd)")
-_NAME_CUES = tuple(rf"""{end}(?:_\d+)?\\?["']?[ \t]*[:=]""" for end in _NAME_ENDS)
+_ASSIGNED = r"""(?:_key_base|word|wd|phrase)?(?:_\d+)?\\?["']?[ \t]*[:=]"""
+_NAME_CUES = tuple(f"{word}~{_ASSIGNED}" for word in ("secret", "token", "key", "pass", "pwd"))
 _NAME = (
     r"(?:SECRET(?:_KEY_BASE)?|TOKEN|PASS(?:WORD|WD|PHRASE)|_PASS|_PWD"
     r"|(?:API|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_-]?KEY)(?:_\d+)?"
@@ -67,7 +67,7 @@ _NOT_CODE = (
 )
 _HAS_DIGIT = r"""(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[A-Za-z])"""
 
-# Cues are regular expressions over the lower-cased text; they start with a rare letter, which `re` finds quickly.
+# A cue is plain text to find in the lower-cased session, then `~` and a regular expression for what must follow it.
 CONTEXT_RULES = (
     Rule(
         "private-key",
@@ -79,19 +79,19 @@ CONTEXT_RULES = (
     ),
     Rule(
         "url-password",
-        (r"://[^\s/:]{0,200}:[^\s/]{1,300}@",),
+        (r"://~[^\s/:]{0,200}:[^\s/]{1,300}@",),
         r"://[^\s/:]{0,200}:(?![$<{\[])(?P<secret>[^\s/]{1,300})@(?=[\w\[])",
         "postgres://app:{14}@db.example.org/shop",
     ),
     Rule(
         "slack-webhook",
-        (r"://hooks\.slack\.com/",),
+        ("://hooks.slack.com/",),
         r"://hooks\.slack\.com/(?:services|workflows)/(?P<secret>[A-Za-z0-9/]{20,})",
         "https://hooks.slack.com/services/T{9U}/B{9U}/{24}",
     ),
     Rule(
         "authorization",
-        (r"""zation\\?["']?\]?[ \t]*[:=,]""",),
+        (r"""authorization~\\?["']?\]?[ \t]*[:=,]""",),
         r"""(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?"""
         r"(?:(?:bearer|basic|token|digest|apikey|bot)[ \t]+|(?=[\w.~+/=-]{0,200}\d)(?=[\w.~+/=-]{16}))"
         r"(?P<secret>[\w.~+/=:-]{6,})",

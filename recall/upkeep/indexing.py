@@ -24,8 +24,8 @@ _FAILURES_IN_A_ROW = 3
 
 class Embeddings(Result, frozen=True, kw_only=True):
     provider: str
-    added: int = 0  # vectors
-    pending: int = 0  # sessions and memories
+    added: int  # vectors
+    pending: int  # sessions and memories
 
 
 class IndexReport(Result, frozen=True, kw_only=True):
@@ -101,11 +101,11 @@ def embed_pending(
     """It has a lock of its own, so that searches keep refreshing through an hour of embedding."""
     provider = chosen_provider(config)
     if provider == "none":
-        return Embeddings(provider=provider)
+        return Embeddings(provider=provider, added=0, pending=0)
     with locked(sibling(vectors_path(config), ".lock"), wait=False) as held:
         if not held:
             warnings.append(Notice("semantic_index", "another recall is embedding"))
-            return Embeddings(provider=provider)
+            return Embeddings(provider=provider, added=0, pending=0)
         if afresh:
             discard(vectors_path(config))
         try:
@@ -136,7 +136,13 @@ def run_index(
     except Busy:
         nothing = dict.fromkeys(("sessions", "indexed", "removed", "expired", "memories"), 0)
         warnings.append(Notice("index_busy", "another recall is indexing, so there was nothing to do"))
-        return IndexReport(busy=True, **nothing, embeddings=Embeddings(provider="none"), seconds=0, warnings=warnings)
+        return IndexReport(
+            busy=True,
+            **nothing,
+            embeddings=Embeddings(provider="none", added=0, pending=0),
+            seconds=0,
+            warnings=warnings,
+        )
     with open_memory_index(config, rebuild=rebuild) as memory_index:
         memories = memory_index.all()
         warnings += refreshed.warnings + memory_index.warnings

@@ -53,7 +53,7 @@ def test_failures_stay_pending_and_one_long_text_does_not_fail_its_batch(home, o
     ollama.trouble = "fail"
     assert home.json("index")["embeddings"]["pending"] == 1
     ollama.trouble = None
-    assert home.json("index")["embeddings"].get("pending", 0) == 0
+    assert home.json("index")["embeddings"]["pending"] == 0
     assert home.hits("airship")[0]["cite"].endswith(":3")
 
 

@@ -29,6 +29,7 @@ class Checkpoint(Struct, array_like=True):
     ids: bytes  # a hash of each record's and each reply's id
     notes: list[int]  # offsets of the latest title, cost and such
     cwd: str
+    branch: bytes  # its hash
     prompt: tuple[str, str | None]  # its id and its parent's, which decide what it abandoned
 
 
@@ -45,7 +46,7 @@ def _hashed(ids: Iterable[str]) -> list[bytes]:
 class CheckpointingReader(SessionReader):
     def __init__(self, source: Source, deep: frozenset[str]) -> None:
         super().__init__(source, deep)
-        self.start = Checkpoint(0, 0, 0, 0, [], b"", [], "", ("", None))
+        self.start = Checkpoint(0, 0, 0, 0, [], b"", [], "", b"", ("", None))
         self.self_contained = True
 
     def _tool_result(self, line: Line, block: Block) -> None:
@@ -70,8 +71,10 @@ class CheckpointingReader(SessionReader):
         talk.entries[:], talk.usage[:] = before.entries[: start.entries], before.usage[: start.calls]
         talk.models = dict.fromkeys(start.models)
         self.start, self.first_cwd = start, start.cwd
+        known_branch = _hashed([before.branch]) == [start.branch]  # else it was masked, or has changed since
+        self.session.branch = before.branch if known_branch else ""
         reading = self.read(start.offset)
-        if not self._follows_on() or (before.branch and not self.session.branch):
+        if not self._follows_on() or not (known_branch or self.session.branch):
             return None
         reading.reused, reading.checkpoint = start.entries, self._checkpoint()
         return reading
@@ -116,6 +119,7 @@ class CheckpointingReader(SessionReader):
             ids=self.start.ids + b"".join(ids),
             notes=mark.notes,
             cwd=self.first_cwd,
+            branch=_hashed([mark.branch])[0],
             prompt=mark.links,
         )
         return msgspec.msgpack.encode(checkpoint)

@@ -29,6 +29,7 @@ class Landmark(NamedTuple):
     replies: int
     nodes: int
     notes: list[int]
+    branch: str
 
 
 class SessionReader:
@@ -47,7 +48,7 @@ class SessionReader:
         self.latest_offsets: dict[str, int] = {}
         self.landmarks: list[Landmark] = []
         self.calls_before: list[int] = []  # usage items before each reply, and after the last
-        self.first_cwd = ""
+        self.first_cwd = self.branch_before = ""
         self.titles: dict[str, str] = {}  # `summary` records, by leaf
         self.copied = (0, 0, 0)  # how many of the first entries, replies and tree nodes were inherited
         self.inherits_cost = False
@@ -69,7 +70,7 @@ class SessionReader:
             if line.cwd:
                 talk.cwd, session.version = line.cwd, line.version
                 self.first_cwd = self.first_cwd or line.cwd
-                session.branch = line.git_branch or session.branch
+                self.branch_before, session.branch = session.branch, line.git_branch or session.branch
             if kind == "assistant":
                 self._assistant(line)
             elif kind == "user":
@@ -162,7 +163,9 @@ class SessionReader:
             if typed and line.cwd and len(talk.entries) > entries:
                 counts = entries, len(self.replies), len(self.tree.nodes) - 1
                 notes = list(self.latest_offsets.values())
-                self.landmarks.append(Landmark(talk.losses.offset, (line.uuid, line.parent_uuid), *counts, notes))
+                self.landmarks.append(
+                    Landmark(talk.losses.offset, (line.uuid, line.parent_uuid), *counts, notes, self.branch_before)
+                )
 
     def _other(self, line: Line) -> None:
         if line.uuid:
