@@ -27,12 +27,13 @@ if TYPE_CHECKING:
     from recall.results import SearchResult, SessionList, SessionPage
     from recall.search.ask import Answer
     from recall.sessions.index import SessionIndex
-    from recall.sessions.purge import Purge
+    from recall.sessions.purge import Purge, Undone
     from recall.sessions.reader import Reader
     from recall.sessions.remask import Remask
     from recall.upkeep.doctor import Diagnosis
     from recall.upkeep.indexing import IndexReport
-    from recall.upkeep.status import Settings, Status
+    from recall.upkeep.settings import Settings
+    from recall.upkeep.status import Status
     from recall.upkeep.summarizing import SummaryReport
 
 _Answer = TypeVar("_Answer")
@@ -200,13 +201,12 @@ class Recall:
         write_tombstones(self._config, plan)
         return replace(plan, done=True, warnings=list(dict.fromkeys(plan.warnings + self._index.change())))
 
-    def undo_purge(self, ref: str) -> list[str]:
-        """Lift the tombstones of a purged session and its subagents, and return their refs."""
-        from recall.sessions.purge import lift_tombstones
+    def undo_purge(self, ref: str) -> Undone:
+        """Lift the tombstones of a purged session and its subagents."""
+        from recall.sessions.purge import Undone, lift_tombstones
 
         refs = self._read(lambda reader: lift_tombstones(reader.db, self._config, ref))
-        self._index.change()
-        return refs
+        return Undone(lifted=refs, warnings=self._index.change())
 
     def remask(self, *, dry_run: bool = False) -> Remask:
         """Apply the current masking patterns to the archive. That cannot be undone, and it does not ask."""
@@ -223,7 +223,7 @@ class Recall:
 
     def settings(self) -> Settings:
         """Each configuration key's value, and where it came from."""
-        from recall.upkeep.status import read_settings
+        from recall.upkeep.settings import read_settings
 
         return read_settings(self._config)
 

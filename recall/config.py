@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from recall.errors import Notice, RecallError, describe
+from recall.errors import Notice, RecallError, describe, in_words
 
 Environment = Mapping[str, str]
 DEFAULT_KINDS = ("user", "assistant", "summary", "command", "file", "error")
@@ -69,7 +69,7 @@ def _known_keys(data: Path, harnesses: Sequence[str], expiring: Sequence[str]) -
         "memory_directory": (str, str(data / "memories")),
         "memory_index": (str, str(data / "memory-index.sqlite")),
         **{f"harnesses.{name}": (bool, True) for name in harnesses},
-        **{f"sources.{name}": (str | list[str], []) for name in harnesses},
+        **{f"sources.{name}": (list[str], []) for name in harnesses},
         "sessions.kinds": (list[_Kind], list(DEFAULT_KINDS)),
         "sessions.exclude": (list[str], []),
         "archive.directory": (str, str(data / "archive")),
@@ -126,7 +126,7 @@ def _checked(key: str, value: object, shape: Any, where: object) -> Any:
     except msgspec.ValidationError as error:
         item = shape.__args__[0] if getattr(shape, "__origin__", None) is list else shape
         choices = f" (one of {', '.join(item.__args__)})" if getattr(item, "__origin__", None) is Literal else ""
-        raise _invalid(f"{key} in {where}: {error}{choices}") from error
+        raise _invalid(f"{key} in {where}: {in_words(error)}{choices}") from error
 
 
 def _expand(key: str, text: str, home: Path, base: Path) -> Path:
@@ -157,7 +157,13 @@ def load_config(
             if key not in known:
                 warnings.append(_unknown_key(key, known, path))
             elif value != "":  # as in the Go tool, an empty string asks for the default
-                values[key], origins[key] = _checked(key, value, known[key][0], where), origin
+                one_of_a_list = isinstance(value, str) and isinstance(known[key][1], list)
+                given_value = [value] if one_of_a_list else value
+                values[key], origins[key] = _checked(key, given_value, known[key][0], where), origin
+    for text in values["sessions.exclude"]:
+        if "*" in text or not ("/" in text or text == "~"):
+            message = f"sessions.exclude: {text!r} excludes nothing; give a folder, or a key like github.com/acme/shop"
+            warnings.append(Notice("invalid_config", message, str(path)))
     if unknown := set(values["archive.keep"]) - set(harnesses):
         raise _invalid(f"archive.keep in {path}: {min(unknown)!r} is not one of {', '.join(harnesses)}")
 
@@ -166,8 +172,7 @@ def load_config(
         return _expand(key, text or values[key], home, path.parent if origins[key] == "file" else Path())
 
     def roots(key: str) -> tuple[str, ...]:
-        given = [values[key]] if isinstance(values[key], str) else values[key]
-        return tuple(str(located(key, text)) for text in given if text)
+        return tuple(str(located(key, text)) for text in values[key] if text)
 
     config = Config(
         environment=environment,

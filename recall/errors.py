@@ -48,3 +48,12 @@ class Notice(Struct, frozen=True, rename="camel", omit_defaults=True):
 def describe(error: OSError) -> str:
     """The cause in words, without Python's `[Errno 13]`."""
     return error.strerror or str(error)
+
+
+def in_words(error: object) -> str:
+    """A validation error, without the names of types."""
+    text = str(error).replace("Expected", "expected").replace(" | null", "")
+    names = {"int": "a whole number", "float": "a number", "str": "text", "bool": "true or false", "array": "a list"}
+    for name, words in names.items():
+        text = text.replace(f"`{name}`", words)
+    return text

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from recall.errors import UsageError
+from recall.errors import UsageError, in_words
+from recall.text.terminal import valid_text
 
 _Count = Annotated[int, Meta(ge=0, le=10**9)]
 Kind = Literal["title", "user", "assistant", "summary", "command", "file", "error", "reasoning", "output", "patch"]
@@ -82,7 +83,7 @@ def choices_of(shape: type[SessionFilter], field: str) -> tuple[str, ...]:
 
 def _prepared(field: str, value: Any) -> Any:
     if isinstance(value, str | os.PathLike):
-        value = str(value).encode(errors="replace").decode()  # an argument may hold undecodable bytes
+        value = valid_text(str(value))
     if field not in _LISTS:
         return value
     items = [value] if isinstance(value, str) else value
@@ -97,7 +98,7 @@ def parse_options(shape: type[Options], given: Mapping[str, Any]) -> Options:
     try:
         options = msgspec.convert(values, shape, strict=False)
     except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `$.")
+        cause, _, place = in_words(error).partition(" - at `$.")
         field = place.rstrip("`").partition("[")[0]
         if choices := choices_of(shape, field):
             cause = f"{cause.rpartition('value ')[2]} is not one of {', '.join(choices)}"

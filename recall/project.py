@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec import Struct
 
 from recall.storage.files import read_regular
+from recall.text.terminal import valid_text
 
 _SCP_LIKE = re.compile(r"(?:[^/@]*@)?(\[[^\]/]+\]|[^/:@]+):(.+)")
 _SECTION = re.compile(r'\[([A-Za-z0-9-]+)(?:[ \t]+"([^"\\]*)")?\]\s*(?:[#;].*)?')
@@ -37,7 +38,7 @@ class Project(Struct, frozen=True):
     @property
     def identity(self) -> str:
         """Like `key`, but it tells two `local/api` apart, and the worktrees of one agree."""
-        return self.remote or f"local:{_valid_text(self.common_directory)}"
+        return self.remote or f"local:{valid_text(self.common_directory)}"
 
 
 def normalise_remote(url: str) -> str:
@@ -56,7 +57,7 @@ def normalise_remote(url: str) -> str:
     else:
         return ""
     path = path.strip("/").removesuffix(".git")
-    return _valid_text(f"{host.lower()}/{path}") if host and path else ""
+    return valid_text(f"{host.lower()}/{path}") if host and path else ""
 
 
 def find_project(folder: str, environment: Mapping[str, str]) -> Project | None:
@@ -66,15 +67,10 @@ def find_project(folder: str, environment: Mapping[str, str]) -> Project | None:
     for root in _upwards(os.path.realpath(folder), environment):
         if directories := _git_directories(root):
             remote = normalise_remote(_origin(root, *directories, environment))
-            name = _valid_text(os.path.basename(root))
+            name = valid_text(os.path.basename(root))
             name = name if name.strip() else "root"
             return Project(remote or f"local/{name}", name, remote, root, directories[1])
     return None
-
-
-def _valid_text(text: str) -> str:
-    """Replace the undecodable bytes of a path, which neither JSON nor SQLite can hold."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def _upwards(folder: str, environment: Mapping[str, str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from recall.api import Recall
 from recall.config import Config
 from recall.errors import Notice, RecallError
-from recall.harnesses.folders import printable
+from recall.harnesses.folders import spelt_out
 from recall.project import find_project
 from recall.reports.brief import Brief
 from recall.results import Result
@@ -48,7 +48,7 @@ class Pins:
     def __init__(self, recall: Recall, config: Config, cwd: str) -> None:
         self._recall, self._path = recall, config.data_directory / "pins.json"
         project = find_project(cwd, config.environment)
-        self._project = project.identity if project else f"folder:{printable(os.path.realpath(cwd))}"
+        self._project = project.identity if project else f"folder:{spelt_out(os.path.realpath(cwd))}"
 
     def add(self, name: str) -> str:
         ref = self._recall.brief(name).session.ref

@@ -22,6 +22,7 @@ from recall.agents.workplace import DATA_NOTICE, Workplace, open_workplace, read
 from recall.errors import RecallError, UsageError, describe
 from recall.harnesses import HARNESSES
 from recall.harnesses.integration import CALLER_ARGUMENT, ToolCall, integration_of
+from recall.text.terminal import valid_text
 
 _REFRESH_SECONDS = 2.0
 _MOST_WARNINGS, _ERROR_WIDTH = 12, 2000
@@ -65,7 +66,7 @@ def _success(reply: Reply, warnings: list[str]) -> types.CallToolResult:
 
 
 def _failure(kind: str, message: str) -> types.CallToolResult:
-    error = {"type": kind, "message": as_arguments(message)[:_ERROR_WIDTH].encode(errors="replace").decode()}
+    error = {"type": kind, "message": valid_text(as_arguments(message)[:_ERROR_WIDTH])}
     text = types.TextContent(text=msgspec.json.encode({"error": error}).decode())
     return types.CallToolResult(content=[text], is_error=True)
 

@@ -15,7 +15,7 @@ from recall.cli.commands import COMMANDS, SEARCH_COMMANDS, SETTING_FLAGS
 from recall.cli.flags import FILTER_FLAGS, SEARCH_FLAGS, Flag
 from recall.cli.options import LooksLikeQuery
 from recall.cli.progress import show_progress
-from recall.errors import UsageError
+from recall.errors import RecallError, UsageError
 from recall.progress import no_progress
 
 _ABOUT = """Search your coding-agent sessions and hand-written memories.
@@ -121,8 +121,12 @@ def _invoke(group: TyperGroup, arguments: list[str]) -> int:
     return code if isinstance(code, int) else 0
 
 
+def _search_line(name: str, words: list[str]) -> str:
+    return shlex.join(["recall", "search", " ".join([name, *words])])
+
+
 def _as_query(name: str, words: list[str]) -> UsageError:
-    line = shlex.join(["recall", "search", " ".join([name, *words])])
+    line = _search_line(name, words)
     return UsageError(f"`{name}` is a command, and these are not its arguments. To search for the words:\n  {line}")
 
 
@@ -161,6 +165,11 @@ def run_command(name: str, arguments: list[str]) -> int:
         return _invoke(group, [name, *given.canonical()])
     except LooksLikeQuery:
         raise _as_query(name, given.words) from None
+    except RecallError as error:
+        if error.type != "not_found" or not "".join(given.words).isalpha():
+            raise
+        hint = _search_line(name, given.words)
+        raise RecallError(error.type, f"{error}. To search for the words:\n  {hint}") from error
 
 
 def _flag_splits_text(group: TyperGroup, name: str, arguments: list[str]) -> bool:

@@ -79,7 +79,11 @@ def _describe_purge(plan: "Purge") -> list[str]:
         for fork in plan.forks
     ]
     lines += [f"The harness's own file is not touched: {path}" for path in plan.transcripts]
-    return lines + ["The archive is the last copy: purged, it cannot be brought back."] * plan.last_copy
+    if machines := sorted({session.machine for session in plan.sessions if session.machine}):
+        lines.append(f"The copy of {', '.join(machines)} goes when recall next runs there. It may be the last copy.")
+    elif plan.last_copy:
+        lines.append("The archive is the last copy: purged, it cannot be brought back.")
+    return lines
 
 
 def purge(
@@ -93,10 +97,13 @@ def purge(
 ) -> None:
     """Remove a session and its subagents from the index, the archive and the vectors, and keep them out."""
     if undo:
-        refs = recall.undo_purge(ref)
+        undone = recall.undo_purge(ref)
         if as_json:
-            return print_json({"lifted": refs, "warnings": []})
-        return say(f"Lifted the tombstone of {', '.join(refs)}. What still has a transcript is searchable again.")
+            return print_json(undone)
+        warn(undone.warnings)
+        return say(
+            f"Lifted the tombstone of {', '.join(undone.lifted)}. What still has a transcript is searchable again."
+        )
     if not yes:
         plan = recall.purge(ref, dry_run=True)
         listed = [f"{session.ref} [{session.harness}] {one_line(session.name, 80)}" for session in plan.sessions]

@@ -3,12 +3,14 @@
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
+from recall.cli.arguments import sort_arguments
 from recall.errors import Notice, RecallError
-from recall.text.terminal import printable
+from recall.text.terminal import printable, valid_text
 
 
 def use_colour() -> bool:
@@ -32,7 +34,7 @@ def warn(warnings: Iterable[Notice]) -> None:
 def _encodable(value: Any) -> Any:
     """Replace the surrogates that stand for undecodable bytes in paths and arguments."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return valid_text(value)
     if isinstance(value, dict):
         return {_encodable(key): _encodable(item) for key, item in value.items()}
     return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value
@@ -51,8 +53,9 @@ def print_json(result: object) -> None:
 
 
 def report_failure(error: RecallError, arguments: list[str]) -> int:
-    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    if any(flag.lower() in ("--json", "-json", "--json=true", "-json=true") for flag in flags):
+    with suppress(RecallError):
+        arguments = sort_arguments(arguments, {"--json": False}).canonical()
+    if arguments[:1] == ["--json"]:
         print_json({"error": {"type": error.type, "message": error.message}})
     else:
         tell(f"error: {error.message}")

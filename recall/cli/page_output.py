@@ -102,11 +102,19 @@ def _fenced(entry: Entry) -> str:
     return f"{fence}{_LANGUAGES.get(entry.kind, 'text')}\n{entry.text.rstrip()}\n{fence}"
 
 
+def _closed(markdown: str) -> str:
+    """A reply that was interrupted inside a code block would swallow the rest of the export."""
+    fence = ""
+    for found, rest in re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})([^`\n]*)$", markdown):
+        fence = ("" if found.startswith(fence) and not rest.strip() else fence) if fence else found
+    return f"{markdown}\n{fence}" if fence else markdown
+
+
 def print_markdown(page: SessionPage) -> None:
     say(f"# {one_line(page.session.name)}\n\n{page.session.harness} · {facts_of(page.session)}")
     for entry in page.entries:
         say(
-            f"\n## {_label(entry)}\n\n{entry.text}"
+            f"\n## {_label(entry)}\n\n{_closed(entry.text)}"
             if entry.kind in _PROSE
             else f"\n**{_label(entry)}**\n\n{_fenced(entry)}"
         )

@@ -93,7 +93,11 @@ def show(
         ranges = recall.outline(id, depth=1 if depth is None else depth)
         (print_json if as_json else print_outline)(ranges)
     else:
-        _refuse("a page: add --outline or --brief", depth=depth, budget=budget)
+        is_cite = ":" in id and id.rpartition(":")[2].isdigit()
+        _refuse("a page: add --outline", depth=depth)
+        _refuse("a page: add --brief", budget=budget)
+        _refuse("a session: give a cite, such as REF:14", context=context if not is_cite else None)
+        _refuse("a cite: use --context, or REF --from SEQ", limit=limit if is_cite and start is None else None)
         _refuse("--json", markdown=markdown and as_json)
         whole = everything or (markdown and start is None and limit is None and context is None and ":" not in id)
         page = recall.show(id, start=start, limit=limit, everything=whole, context=context, deep=deep, query=query)

@@ -66,7 +66,13 @@ def _print_stats(found: "Stats") -> None:
             else f"${row.cost:,.{4 if 0 < row.cost < 0.1 else 2}f}" + "+" * bool(row.sessions_without_cost)
         )
         bar = "" if row is found.total else "█" * -(-sum(astuple(row.tokens)) * _BAR_WIDTH // most)
-        return [one_line(row.key, 50), f"{row.sessions:,}", *map(_short, astuple(row.tokens)), cost, bar]
+        return [
+            one_line(row.key, 50),
+            f"{row.sessions:,}",
+            *(_short(n) if bar or row is found.total else "-" for n in astuple(row.tokens)),
+            cost,
+            bar,
+        ]
 
     heading = [found.by, "sessions", "input", "output", "cache read", "cache write", "cost", ""]
     _print_table([heading, *map(cells, [*found.results, found.total])], [False, *[True] * 6, False])

@@ -77,6 +77,6 @@ def run_search(command: str, words: list[str], values: dict[str, Any], settings:
         return
     from recall.cli.search_output import print_result
 
-    print_result(result, source)
+    print_result(result, source, values.get("offset"))
     if command != "search":
         tell_how_to_search(command, words, f"Searched {source} for")

@@ -15,9 +15,7 @@ _WHOLE_MEMORY = 600
 
 def no_sessions_yet() -> str:
     names = ", ".join(harness.label for harness in HARNESSES.values())
-    return (
-        f"No sessions were found on this machine. recall reads those of {names}; `recall doctor` shows where it looked."
-    )
+    return f"No sessions were found. recall reads those of {names}; `recall doctor` shows where it looked."
 
 
 def left_out_text(left_out: dict[str, int]) -> str:
@@ -83,16 +81,17 @@ def _section(title: str, found: MemoryResults | SessionResults, hits: list[list[
     return "\n".join(lines)
 
 
-def _session_section(found: SessionResults) -> str:
+def _session_section(found: SessionResults, offset: object) -> str:
     coverage = found.coverage
     reasons = left_out_text(coverage.left_out)
     nothing = f"No matches in {counted(coverage.searched, 'session')}." + (f" Left out: {reasons}." if reasons else "")
+    nothing = f"No matches after the first {offset}." if offset and not found.weak else nothing
     title = "SESSIONS" + (" (widened to all projects)" if found.widened else "")
     hits = [_session_lines(hit) for hit in found.results]
     return _section(title, found, hits, nothing if coverage.searched or reasons else no_sessions_yet())
 
 
-def print_result(result: SearchResult, source: str) -> None:
+def print_result(result: SearchResult, source: str, offset: object) -> None:
     warn(result.warnings)
     parts = [
         styled(f'Corrected "{correction.typed}" to "{correction.corrected}".', "notice")
@@ -106,7 +105,7 @@ def print_result(result: SearchResult, source: str) -> None:
             )
         )
     if source != "memories":
-        parts.append(_session_section(result.sessions))
+        parts.append(_session_section(result.sessions, offset))
     if result.suggestions:
         parts.append(
             "\n".join(

@@ -7,7 +7,7 @@ from msgspec import Raw
 from msgspec.json import Decoder
 
 from recall.harnesses import tools
-from recall.harnesses.folders import printable
+from recall.harnesses.folders import spelt_out
 from recall.harnesses.model import Entry, Reading, Transcript, Usage
 from recall.harnesses.own_calls import calls_recall, is_skill_file, runs_recall
 from recall.harnesses.records import Losses, decode_or_none, string
@@ -150,7 +150,7 @@ class Conversation:
             return self.nothing(depends_on=depends_on)
         transcript.entries, transcript.usage, transcript.models = self.entries, self.usage, list(self.models)
         transcript.title = transcript.title.strip()
-        transcript.source_path = printable(transcript.source_path)
+        transcript.source_path = spelt_out(transcript.source_path)
         transcript.updated_at = max(transcript.updated_at, transcript.started_at, self.last_time())
         if not transcript.started_at:
             own_times = (entry.at for entry in self.entries if entry.at and not entry.copied)

@@ -24,7 +24,7 @@ def located(environment: Environment, variable: str, default: str) -> str:
     return expand(environment, value) if value else in_home(environment, default)
 
 
-def printable(name: str) -> str:
+def spelt_out(name: str) -> str:
     """A file name as valid UTF-8. Undecodable bytes are spelt out, so that different names stay different."""
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
@@ -56,8 +56,8 @@ def report(listing: Listing, path: str, error: OSError, key_prefix: str) -> None
     """Note what could not be listed, unless it was merely deleted since its folder was read."""
     if isinstance(error, FileNotFoundError) and not os.path.islink(path):
         return
-    listing.problems.append((printable(path), describe(error)))
-    listing.unlisted.append(printable(key_prefix))
+    listing.problems.append((spelt_out(path), describe(error)))
+    listing.unlisted.append(spelt_out(key_prefix))
 
 
 def names_in(folder: str) -> list[str]:

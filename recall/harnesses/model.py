@@ -65,11 +65,11 @@ class Source(Struct, array_like=True, gc=False):
     """What one session is read from."""
 
     key: str  # unique within its root and stable while the session stays where it is; valid UTF-8
-    stamp: str  # differs whenever reading again could give another result
+    stamp: str  # differs whenever reading again could give another result; it is stored, so it holds no text
     size: int  # bytes to read, roughly
     modified: int
     paths: tuple[str, ...]  # the first is the one to name in messages
-    hint: str = ""  # anything that the scan learnt and the reader needs
+    hint: str = ""  # anything that the scan learnt and the reader needs; never stored
 
 
 class Listing(Struct):

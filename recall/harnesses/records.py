@@ -133,7 +133,7 @@ class Losses:
                 try:
                     yield decode(line)
                 except UNDECODABLE:
-                    finished = line.endswith(b"\n")
+                    finished = line.endswith(b"\n") or b"}\r{" in line  # lines that end in CR are not half-written
                     if (record := self._salvage(shape, line, f"line {number}", finished)) is not None:
                         yield record
                     if not finished:

@@ -5,6 +5,7 @@ import shutil
 
 from recall.errors import Notice, RecallError
 from recall.options import ListOptions, SessionFilter
+from recall.project import find_project
 from recall.results import Result, Session, SessionList
 from recall.sessions.reader import Reader
 from recall.sessions.schema import SessionRow
@@ -43,12 +44,8 @@ def list_sessions(reader: Reader, options: ListOptions, cwd: str) -> SessionList
 
 
 def _newest_here(reader: Reader, cwd: str) -> SessionRow:
-    selection = select(reader, SessionFilter(), cwd)
-    here = (
-        selection.sessions
-        if selection.failing
-        else under_folder(reader, cwd) & selection.sessions or selection.sessions
-    )
+    selection, in_git = select(reader, SessionFilter(), cwd), find_project(cwd, reader.config.environment)
+    here = selection.sessions if in_git else under_folder(reader, cwd) & selection.sessions or selection.sessions
     for session in _ordered(reader, here, "newest"):
         if reader.resume_target(row := reader.row(session)):
             return row

@@ -30,10 +30,15 @@ def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]
         from recall.sessions.deep import read_deeply
         from recall.sessions.sources import Sources
 
-        job, cause = Sources(reader.db).live(row.ref), "only the archive has this session"
+        sources = Sources(reader.db)
+        job, cause = sources.live(row.ref), "only the archive has this session"
         try:
             if job:
-                return [entry for turn in read_deeply(reader.config, job, DEEP_KINDS)[1:] for entry in turn]
+                return [
+                    entry
+                    for turn in read_deeply(reader.config, sources.readable(job), DEEP_KINDS)[1:]
+                    for entry in turn
+                ]
         except OSError as error:
             cause = f"cannot read {row.source_path}: {describe(error)}"
         warnings.append(Notice("no_transcript", f"showing the indexed entries only: {cause}", row.source_path))

@@ -43,7 +43,7 @@ def _plain(value: object) -> Value:
 def _failure(error: Exception, timed_out: bool) -> RecallError:
     if timed_out:
         return RecallError("timeout", f"the statement was stopped after {SQL_SECONDS} s: narrow it, for example by ref")
-    cause = str(error) or "out of memory"
+    cause = str(error).rstrip(".") or "out of memory"
     if any(sign in cause for sign in ("authoriz", "cannot modify", "may not be")):
         return RecallError("sql_refused", f"only reading is allowed: no writes, ATTACH, PRAGMA or extensions ({cause})")
     return RecallError("sql_error", f"{cause}. The views are {', '.join(VIEWS)}: see `recall sql --schema`")

@@ -1,11 +1,10 @@
 """The stable views that `sql` queries. They live in a database of their own, which holds nothing else to read."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
-
-from msgspec.structs import astuple
 
 from recall.memories.record import Memory
 from recall.sessions.reader import Reader
@@ -67,6 +66,9 @@ _QUERIES = {
 }
 
 
+_SHOWN = ["id", *(name for name in SessionRow.__struct_fields__ if re.search(rf"\b{name}\b", _QUERIES["sessions"]))]
+
+
 def _table(db: sqlite3.Connection, name: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     db.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
     db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})", rows)
@@ -88,7 +90,7 @@ def open_views(reader: Reader, memories: Sequence[Memory]) -> sqlite3.Connection
     db = sqlite3.connect(":memory:", isolation_level=None)
     rows = reader.rows("1 ORDER BY started_at, ref")
     refs = {row.id: row.ref for row in rows}
-    _table(db, "_sessions", SessionRow.__struct_fields__, [astuple(row) for row in rows])
+    _table(db, "_sessions", _SHOWN, [[getattr(row, name) for name in _SHOWN] for row in rows])
     db.execute("CREATE UNIQUE INDEX _refs ON _sessions (ref)")
     touched = [row for row in reader.db.execute("SELECT session, path, reads, changes FROM touched") if row[0] in refs]
     paths = reader.mask([path for _, path, _, _ in touched])

@@ -19,9 +19,9 @@ from recall.search.ranking import Quote, Ranked, entry_weight
 from recall.sessions.blocks import StoredEntry, Turn
 from recall.sessions.deep import read_deeply
 from recall.sessions.pool import batches, run_in_workers
-from recall.sessions.projects import valid_text
 from recall.sessions.reader import Reader
 from recall.sessions.sources import Job, Sources
+from recall.text.terminal import valid_text
 
 _PARALLEL_BYTES = 150_000_000
 _BATCH_BYTES = 16_000_000
@@ -151,7 +151,7 @@ class DeepSearch:
 
     def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[_Probed, None, None]:
         """In this process at first, since most searches end among the newest sessions."""
-        targets = (_Target(session, position, self._sources.live(position.ref)) for session, position in order)
+        targets = (_Target(session, position, self._job(position.ref)) for session, position in order)
         (indexed,) = self._reader.db.execute("SELECT total(length) FROM session").fetchone()
         read = 0
         for target in targets:
@@ -159,6 +159,9 @@ class DeepSearch:
             read += _size(target)
             if read > _BATCH_BYTES and indexed * 15 > _PARALLEL_BYTES:
                 yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES))
+
+    def _job(self, ref: str) -> Job | None:
+        return (job := self._sources.live(ref)) and self._sources.readable(job)
 
     def _hits(self, target: _Target, quotes: list[Quote], per_message: bool, *, from_index: bool) -> list[Ranked]:
         session = target.session

@@ -29,8 +29,8 @@ _NO_SESSIONS = SessionResults(results=[], weak=False, next_offset=None, next_cur
 class Search:
     def __init__(self, config: Config, cwd: str, query: str, options: SearchOptions) -> None:
         self._queries = [check_query(text) for text in (query, *options.alternatives)]
-        if options.match in ("smart", "words") and not any(map(parse_query, self._queries)):
-            options = replace(options, match="literal", semantic=False)  # nothing but symbols, which are not indexed
+        if options.match in ("smart", "words") and not all(map(parse_query, self._queries)):
+            options = replace(options, match="literal", semantic=False)  # a query of symbols, which are not indexed
             self._queries = [text.strip() for text in self._queries]
         self._config, self._cwd, self._query, self._options = config, cwd, self._queries[0], options
         self._semantic: Semantic | None = None
@@ -44,9 +44,9 @@ class Search:
 
     def run(self, reader: Reader | None, current: Collection[str] = (), *, confined: bool = False) -> SearchResult:
         """`reader` is None for a search of memories alone. `confined` keeps other projects' memories out."""
-        options, warnings = self._options, list(reader.warnings if reader else self._config.warnings)
+        options = self._options
         sessions, suggestions = self._sessions(reader, current) if reader else (SessionOutcome(_NO_SESSIONS), [])
-        memories = MemoryOutcome(_NO_MEMORIES)
+        memories, warnings = MemoryOutcome(_NO_MEMORIES), list(reader.warnings if reader else self._config.warnings)
         if options.source != "sessions" and not options.cursor:
             memories = self._memories(warnings, confined)
             suggestions += memory_advice(
@@ -82,4 +82,6 @@ class Search:
         options = replace(self._options, all_projects=False, project=None) if confined else self._options
         with open_memory_index(self._config) as index:
             warnings += index.warnings
-            return MemorySearch(index, self._config, self._cwd, options).run(self._queries, self._semantic)
+            return MemorySearch(index, self._config, self._cwd, options).run(
+                self._queries, self._semantic, confined=confined
+            )

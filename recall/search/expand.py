@@ -82,9 +82,10 @@ class Expander:
         self._stemmer = Stemmer("english", 0)
         self._corrections: list[Correction] = []
         self._trust = CORRECTED
+        self._guesses: dict[Term, str] = {}  # corrections that help the score, but leave their term missing
 
     def expand(self, query: str) -> Expansion:
-        terms, self._corrections = parse_query(query), []
+        terms, self._corrections, self._guesses = parse_query(query), [], {}
         # In a sentence, a word that the history lacks is more often another way of saying things than a slip.
         self._trust = CORRECTED if len(terms) <= 5 else CORRECTED_IN_SENTENCE
         pairs = {
@@ -104,6 +105,8 @@ class Expander:
                 clauses.append(Clause((_as_typed(term.words),), number))
             else:
                 clauses += self._compound(term, number)
+        for term, guess in self._guesses.items():
+            clauses.append(Clause((Tier(self._trust, ((guess,),)),), terms.index(term), False))
         corrected = {tokens(correction.typed)[0]: correction.corrected for correction in self._corrections}
         adjacent = {
             number: joints[number] + ((tuple(corrected.get(word, word) for word in pair),) if len(terms) <= 3 else ())
@@ -122,7 +125,7 @@ class Expander:
         return _shortest(self._index.starting_with(first + second))
 
     def _joined(self, first: str, second: str) -> tuple[Words, ...]:
-        return _shortest(self._index.joining(first, second)) if min(len(first), len(second)) >= 3 else ()
+        return _shortest(self._index.joining(first, second)) if len(first) >= 3 and len(first + second) >= 6 else ()
 
     def _word(self, term: Term, joined: Tier) -> Iterator[Tier]:
         word = term.words[0]
@@ -148,9 +151,13 @@ class Expander:
         respelt = (*self._present(_shortest(longer)), *self._unglued(word))
         yield Tier(RESPELT, respelt, prefix=word if len(longer) > _MOST_VARIANTS else "")
         found = bool(respelt or joined.forms or self._present(inflections))
-        if nearest := self._nearest(word, edits=1 if found or len(word) < 8 else 2):
+        is_prefix = any(form[0].startswith(word) for form in respelt if len(form) == 1)
+        if not is_prefix and (nearest := self._nearest(word, edits=1 if found or len(word) < 8 else 2)):
             if (nearest,) not in inflections and not (found and (word in nearest or nearest in word)):
                 self._corrections.append(Correction(typed=term.text, corrected=nearest))
+            if len(nearest) == len(word) <= 5 and sorted(nearest) != sorted(word):
+                self._guesses[term] = nearest  # rust is more likely a word that the history lacks than a slip for must
+                return
             yield Tier(self._trust, ((nearest,),))
             yield Tier(self._trust * INFLECTED, self._inflections(nearest))
 

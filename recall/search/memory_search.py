@@ -1,5 +1,6 @@
 """One search of the memories."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ from recall.search.evidence import Matcher
 from recall.search.excerpt import Finder, make_excerpt
 from recall.search.expand import Expander, Expansion, exactly
 from recall.search.hits import explained, ranks_of
-from recall.search.postings import look_up, missing_terms
+from recall.search.postings import corrections_seen, look_up, missing_terms
 
 if TYPE_CHECKING:
     from recall.config import Config
@@ -80,7 +81,7 @@ class MemorySearch:
         self._archived = {row for row, _, archived in rows if archived and not options.include_archived}
         self._covered = {row for row, _, _ in rows} - self._elsewhere - self._archived
 
-    def run(self, queries: list[str], semantic: "Semantic | None") -> MemoryOutcome:
+    def run(self, queries: list[str], semantic: "Semantic | None", *, confined: bool) -> MemoryOutcome:
         options, best = self._options, dict[int, Match]()
         for query in queries if self._total else ():
             for match in self._by_pattern(query) if options.match in ("literal", "regex") else self._by_words(query):
@@ -92,17 +93,17 @@ class MemorySearch:
         full, error = {row for row, match in best.items() if not match.missing}, None
         if semantic and self._covered and (options.semantic or not full & self._covered):
             matches, error = semantic.blend_memories(self._index, matches, self._covered), semantic.error
-        names = [query.strip() for query in queries]
-        marks = ", ".join("?" * len(names))
-        named = [row for (row,) in self._index.db.execute(f"SELECT row FROM memory WHERE id IN ({marks})", names)]
+        ids = [query.strip() for query in queries if re.fullmatch(r"\s*m_[a-z0-9]{4,}\s*", query)]
+        by_id = "SELECT row FROM memory WHERE id BETWEEN ?1 AND ?1 || '~' ORDER BY id LIMIT 1"
+        named = [row for id in ids for (row,) in self._index.db.execute(by_id, (id,))]
+        named = [row for row in named if not (confined and row in self._elsewhere)]
         matches = _in_order(
             [*(Match(row, {"exact": 3.0}) for row in named), *(m for m in matches if m.row not in named)]
         )
         end = options.offset + options.limit
+        page = enumerate(matches[options.offset : end], options.offset + 1)
         results = MemoryResults(
-            results=[self._hit(match, rank, matches[0].score) for rank, match in enumerate(matches[:end], 1)][
-                options.offset :
-            ],
+            results=[self._hit(match, rank, matches[0].score) for rank, match in page],
             weak=not named and not full & self._covered,
             next_offset=end if len(matches) > end else None,
             next_cursor=None,
@@ -116,12 +117,13 @@ class MemorySearch:
         exact = self._options.match == "words"
         expansion = exactly(query) if exact else Expander(self._index.fulltext).expand(query)
         terms = expansion.terms
-        self._corrections += expansion.corrections
         postings = look_up(self._index.fulltext, expansion, self._total)
         values: dict[int, dict[int, float]] = {}
         for found in postings:
             for row in found.rows:
                 values.setdefault(row, {}).setdefault(found.clause, found.value)
+        seen = {clause for row, held in values.items() if row in self._covered for clause in held}
+        self._corrections += corrections_seen(expansion, seen.__contains__)
         needed = len(terms) if exact else len(terms) / 2
         rows = [row for row, held in values.items() if _terms_held(expansion, set(held)) >= needed]
         rows.sort(key=lambda row: (row not in self._covered, -sum(values[row].values()), self._lengths[row]))

@@ -85,7 +85,7 @@ def _compile(pattern: str) -> Any:
         repeats *= max(int(count), 1) if closes_group else 1
     try:
         return regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE)
-    except (regex.error, RecursionError, OverflowError) as error:
+    except (regex.error, ValueError, KeyError, RecursionError, OverflowError) as error:
         raise UsageError(f"{pattern!r} is not a valid regex: {error}. For plain text use --match literal") from error
 
 

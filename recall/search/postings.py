@@ -5,6 +5,7 @@ from math import log
 
 from msgspec import Struct
 
+from recall.results import Correction
 from recall.search.expand import Expansion
 from recall.storage.fulltext import FullText
 
@@ -36,6 +37,12 @@ def look_up(fulltext: FullText, expansion: Expansion, total: int) -> list[Postin
                 value = clause.weight * tier.weight * rarity(min(seen, total), total)
                 found.append(Postings(clause_number, tier_number, rows, value))
     return found
+
+
+def corrections_seen(expansion: Expansion, holds: Callable[[int], bool]) -> list[Correction]:
+    """The vocabulary is that of everything indexed, and must not give away words from outside a confined scope."""
+    seen = {expansion.terms[clause.term].text for number, clause in enumerate(expansion.clauses) if holds(number)}
+    return [correction for correction in expansion.corrections if correction.typed in seen]
 
 
 def missing_terms(expansion: Expansion, holds: Callable[[int], bool]) -> list[str]:

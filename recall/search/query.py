@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from recall.errors import UsageError
+from recall.text.terminal import valid_text
 from recall.text.terms import STOP_WORDS, identifier_parts, is_unspaced, tokens
 
 QUERY_BYTES = 16_384
@@ -25,7 +26,7 @@ class Term(NamedTuple):
 
 
 def check_query(query: str) -> str:
-    query = query.encode(errors="replace").decode()
+    query = valid_text(query)
     if not query.strip():
         raise UsageError('the query is empty: say what you remember, as in recall "flaky login test"')
     if (size := len(query.encode())) > QUERY_BYTES:

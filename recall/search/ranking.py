@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from recall.results import Correction
 from recall.search.candidates import ABANDONED_WEIGHT, KIND_WEIGHTS, Candidates
 from recall.search.evidence import Evidence, Matcher
 from recall.search.expand import Expansion
-from recall.search.postings import missing_terms
+from recall.search.postings import corrections_seen, missing_terms
 from recall.sessions.blocks import StoredEntry, Turn, lane_of
 from recall.sessions.reader import Reader
 
@@ -79,6 +80,9 @@ class Ranking:
 
     def missing(self, session: int) -> list[str]:
         return missing_terms(self.expansion, lambda clause: session in self.candidates.holders[clause])
+
+    def corrections(self) -> list[Correction]:
+        return corrections_seen(self.expansion, lambda one: bool(self.candidates.holders[one] - self._reader.hidden))
 
     def match_count(self, session: int) -> int:
         return self.candidates.match_count(session)

@@ -1,20 +1,23 @@
 """One search of the sessions: choose how to match, then order, group and page the hits."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from recall.errors import Notice
+from recall.errors import Notice, RecallError
 from recall.options import SearchOptions
 from recall.results import Correction, Coverage, SessionResults
 from recall.search.expand import Expander, exactly
 from recall.search.hits import Found, build_hits
 from recall.search.ranking import TURNS_READ, Quote, Ranked, Ranking
 from recall.sessions.reader import Reader
+from recall.sessions.schema import SessionRow
 from recall.sessions.selection import Selection
 
 if TYPE_CHECKING:
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 PARTIAL_ALTERNATIVE = 0.6  # of `--or` queries, one that is matched whole goes first
 _HITS_BEFORE_OTHERS = 2  # with --group message: a session's further hits wait until every session has had its turn
+_GAPS = ("source_unavailable", "unreadable_source", "no_permission")  # warnings that mean: something was not searched
 _OUTSIDE_SECONDS = 0.5
 
 
@@ -95,7 +99,7 @@ class SessionSearch:
 
     def _by_words(self) -> SessionOutcome:
         options, rankings = self._options, self._rankings(self._kinds)
-        named = [row.id for query in self._queries for row in self._reader.named(query.strip())]
+        named = [row.id for query in self._queries for row in self._named(query.strip())]
         lexical: dict[int, int] = {}  # each session's rank by words, filled in as far as the ranking is consumed
         best, ranked = _peek(_noting_ranks(self._merged(rankings), lexical))
         semantic_error = None
@@ -126,7 +130,7 @@ class SessionSearch:
             replace(
                 self._page(map(found, islice(items, options.offset, None)), top, weak), semantic_error=semantic_error
             ),
-            [correction for ranking in rankings for correction in ranking.expansion.corrections if not named],
+            [correction for ranking in rankings for correction in ranking.corrections() if not named],
             full - self._covered,
         )
         if weak and self._kinds is not None:
@@ -141,6 +145,13 @@ class SessionSearch:
         return sorted(
             ranked, key=lambda item: ("exact" not in item.shares, item.session not in full, -updated[item.session])
         )
+
+    def _named(self, query: str) -> list[SessionRow]:
+        """A pasted id, ref or cite, or a telling start of one."""
+        if re.fullmatch(r"(?:s_[0-9a-f]{6,}|[0-9a-f]{8}[0-9a-f-]*|ses_\w{8,})(?::[\d-]+)?", query):
+            with suppress(RecallError):
+                return [self._reader.resolve_cite(query)[0]]
+        return self._reader.named(query)
 
     def _exact(self, session: int, score: float) -> Ranked:
         opening = ((number, entry) for number, turn in enumerate(self._reader.turns(session)) for entry in turn)
@@ -223,12 +234,7 @@ class SessionSearch:
         options, freshness = self._options, self._reader.freshness
         page = list(islice((item for item in found if item.ranked.quotes), options.limit + 1))
         left_out = self._selection.left_out()
-        (unreadable,) = self._reader.db.execute("SELECT count(*) FROM source WHERE unreadable").fetchone()
-        if unreadable:
-            left_out["unreadable"] = unreadable
-        troubled = unreadable or any(
-            notice.type in ("source_unavailable", "unreadable_source") for notice in freshness.warnings
-        )
+        troubled = any(notice.type in _GAPS for notice in freshness.warnings)
         return SessionResults(
             results=build_hits(self._reader, page[: options.limit], options, top),
             weak=weak,

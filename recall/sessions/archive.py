@@ -1,10 +1,7 @@
 """The archive: a compressed copy of each session that its harness will delete."""
 
-import os
-import re
 import zlib
-from contextlib import suppress
-from hashlib import sha256
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +9,11 @@ import msgspec
 import zstandard
 from msgspec import Struct
 
-from recall.config import Config
 from recall.errors import RecallError
 from recall.harnesses.model import Entry, Transcript, Usage
 from recall.sessions.archive_scan import COPY_SUFFIX
 from recall.sessions.blocks import KINDS
-from recall.storage.files import FORMAT_VERSION, open_regular, read_document, write_atomically, write_document
+from recall.storage.files import FORMAT_VERSION, Versioned, open_regular, read_regular, write_atomically
 from recall.text.masking import MARK
 
 
@@ -76,37 +72,12 @@ class Copy(NamedTuple):
     transcript: Transcript
 
 
-class _Versioned(Struct):
-    version: int
-
-
-class _Machine(Struct):
-    version: int
-    name: str
-
-
 _SHARED_FIELDS = [
     name
     for name in Transcript.__struct_fields__
     if name in Header.__struct_fields__ and name not in ("version", "entries")
 ]
 _fields = msgspec.structs.astuple
-
-
-def machine_name(config: Config, *, remember: bool = False) -> str:
-    """This machine's folder in the archive. It is remembered, since host names change."""
-    path = config.data_directory / "machine.json"
-    with suppress(RecallError):
-        if (known := read_document(path, _Machine)) and re.fullmatch(r"[\w-]+", known.name):
-            return known.name
-    identity = os.fsencode(config.data_directory)
-    with suppress(OSError):
-        identity += Path("/etc/machine-id").read_bytes()
-    host = re.sub(r"[^a-z0-9-]", "", os.uname().nodename.lower().partition(".")[0])[:32] or "machine"
-    name = f"{host}-{sha256(identity).hexdigest()[:6]}"
-    if remember and not path.exists():
-        write_document(path, _Machine(FORMAT_VERSION, name))
-    return name
 
 
 def _damaged(path: str | Path, cause: object) -> RecallError:
@@ -123,7 +94,7 @@ def _split(path: str | Path, *, header_only: bool) -> tuple[Header, bytes]:
             while b"\n" not in data and (more := text.read(1 << 16)):
                 data += more
         first, _, rest = data.partition(b"\n")
-        if (version := msgspec.json.decode(first, type=_Versioned).version) > FORMAT_VERSION:
+        if (version := msgspec.json.decode(first, type=Versioned).version) > FORMAT_VERSION:
             raise RecallError("newer_format", f"the archive file {path} has format version {version}: upgrade recall")
         return msgspec.json.decode(first, type=Header), rest
     except (zstandard.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
@@ -171,19 +142,30 @@ def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str,
     write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
 
 
+def is_whole(path: Path) -> bool:
+    """By zstd's checksum, without parsing it."""
+    try:
+        stream = zstandard.ZstdDecompressor().decompressobj()
+        stream.decompress(read_regular(path))
+    except (OSError, zstandard.ZstdError):
+        return False
+    return stream.eof
+
+
 def _drops_entries(old: list[Entry], new: list[Entry], *, masking_changed: bool) -> bool:
     if new[: len(old)] == old:
         return False
-    kept = {entry.text for entry in new}
-    for entry in old:
-        if entry.text not in kept:
-            successors = [other.text for other in new if other.kind == entry.kind]
-            grew = any(text.startswith(entry.text) for text in successors)  # a reply that was still streaming
-            remasked = masking_changed and any(
-                (other.kind, other.at) == (entry.kind, entry.at) and MARK in entry.text + other.text for other in new
-            )
-            if not grew and not remasked:
-                return True
+    before, after = (Counter([(entry.kind, entry.at, entry.text) for entry in entries]) for entries in (old, new))
+    successors = defaultdict(list)
+    for kind, at, text in (after - before).elements():
+        successors[kind, at].append(text)
+    for kind, at, text in (before - after).elements():
+        # A reply may have been streaming, and a secret may be masked differently by now.
+        others = successors[kind, at]
+        same = [other for other in others if other.startswith(text) or (masking_changed and MARK in text + other)]
+        if not same:
+            return True
+        others.remove(same[0])
     return False
 
 
@@ -203,6 +185,7 @@ def keep(
             if header.source_stamp == stamp and (header.masking != masking or old == transcript):
                 return  # new masking patterns reach an unchanged session only through `index --remask`
             precious = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)
+            precious |= len(transcript.usage) < len(old.usage)
         except RecallError as error:
             if error.type == "newer_format":
                 raise
@@ -210,5 +193,5 @@ def keep(
         if precious:
             data = path.read_bytes()
             write_atomically(path.with_name(f"{transcript.ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}"), data)
-    # A first copy need not be synced: its transcript is still there, and `index` replaces a copy that came out empty.
+    # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
     write(path, transcript, project, stamp, masking, sync=replacing)

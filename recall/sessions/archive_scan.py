@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from recall.errors import describe
 from recall.harnesses.folders import stamp_of, watch
@@ -29,13 +29,10 @@ def _harness_folders(root: str, listing: Listing) -> Iterator[tuple[str, os.DirE
             listing.unlisted.append(f"{machine.name}/")
 
 
-def scan(root: str, harnesses: Collection[str]) -> Listing:
+def scan(root: str) -> Listing:
     """Keys are `<machine>/<harness>/<file>`, and each hint is the ref."""
     listing, is_ours = Listing(), re.compile(_FILE_NAME, re.ASCII).fullmatch
     for prefix, folder in _harness_folders(root, listing):
-        if folder.name not in harnesses:
-            listing.unlisted.append(prefix)
-            continue
         watch(listing, folder.path)  # files here are only ever replaced, which shows in their folder's time
         try:
             with os.scandir(folder.path) as files:

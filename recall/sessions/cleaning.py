@@ -7,7 +7,7 @@ from recall.sessions.blocks import LAST_TURN, StoredEntry, Turn
 from recall.text.masking import Masker
 from recall.text.terminal import without_escapes
 
-_ERROR_BYTES = 2000
+_ERROR_BYTES = _TITLE_BYTES = 2000
 _MESSAGE_BYTES = 1_000_000
 _GAP = "\n[…]\n"
 
@@ -26,7 +26,7 @@ def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: in
     texts = [transcript.title, transcript.branch, *[entry.text for entry in entries]]
     texts = [without_escapes(text) if "\x1b" in text else text for text in texts]
     transcript.title, transcript.branch, *masked = masker.mask_all(texts)
-    transcript.title = head_and_tail(transcript.title, _ERROR_BYTES)
+    transcript.title = head_and_tail(transcript.title, _TITLE_BYTES)
     for entry, text in zip(entries, masked, strict=True):
         if cut and len(text) > _ERROR_BYTES // 4:
             if entry.kind == "error":

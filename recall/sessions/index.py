@@ -71,7 +71,6 @@ class SessionIndex:
                 if rebuild or self._settings_changed(db):
                     result = self._rebuild(db, {*self._config.harnesses, *harnesses}, known_roots=not rebuild)
                 else:
-                    discard(sibling(self.path, ".new"))
                     result = self._refresh(db, harnesses, thorough=True)
         result.warnings[:0] = notices
         return result
@@ -81,6 +80,7 @@ class SessionIndex:
         with locked(sibling(self.path, ".lock"), wait=wait) as held:
             if not held:
                 raise Busy
+            discard(sibling(self.path, ".new"))  # what a killed rebuild left
             yield
 
     def change(self, *, reread: Sequence[str] = ()) -> list[Notice]:
@@ -128,7 +128,8 @@ class SessionIndex:
             return use(Reader(db, self._config, freshness, outdated=self._settings_changed(db)))
 
     def _freshen(self, db: sqlite3.Connection, deadline: float | None) -> Freshness:
-        found = survey(db, self._config, roots_of(self._config, self._config.harnesses))
+        roots, version = roots_of(self._config, self._config.harnesses), db.execute("PRAGMA data_version").fetchone()
+        found = survey(db, self._config, roots)
         rebuild = self._settings_changed(db)
         if found.current and not rebuild:
             return Freshness(warnings=found.warnings)
@@ -137,6 +138,8 @@ class SessionIndex:
                 cause = "the settings have changed, and `recall index` has yet to apply them"
             else:
                 with self.lock():
+                    if db.execute("PRAGMA data_version").fetchone() != version:  # another writer has come and gone
+                        found, rebuild = survey(db, self._config, roots), self._settings_changed(db)
                     if rebuild:
                         result = self._rebuild(db, self._config.harnesses, known_roots=True)
                     else:
@@ -170,7 +173,16 @@ class SessionIndex:
         try:
             with closing(create_database(draft, LAYOUT)) as new:
                 set_meta(new, "settings", settings_id(self._config))
+                unavailable = [
+                    one for one in survey(db, self._config, roots).warnings if one.type == "source_unavailable"
+                ]
+                roots = [root for root in roots if root.path not in {notice.path for notice in unavailable}]
+                if unavailable:
+                    from recall.sessions.carry_over import carry_over
+
+                    carry_over(db, new, self._config, [notice.path or "" for notice in unavailable])
                 result = self._apply(new, survey(new, self._config, roots))
+                result.warnings[:0] = unavailable
                 new.backup(db)
         finally:
             discard(draft)

@@ -9,18 +9,19 @@ from msgspec import Struct
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
-from recall.harnesses.model import DEEP_KINDS, Reading, Source, Transcript
+from recall.harnesses.model import DEEP_KINDS, Reading, Source, Transcript, make_ref
 from recall.sessions import archive
 from recall.sessions.archive_scan import ARCHIVE
 from recall.sessions.blocks import GENERATED, Block, StoredEntry, Turn, content_id, pack, pack_blocks, passages
 from recall.sessions.cleaning import clean, number_turns
-from recall.sessions.projects import KnownProject, is_excluded, project_of_remote, project_on_disk, valid_text
+from recall.sessions.machine import own_folder, prepare_folder
+from recall.sessions.projects import KnownProject, is_excluded, project_of_remote, project_on_disk
 from recall.sessions.schema import SessionRow
 from recall.sessions.settings import masker_of, masking_id
 from recall.sessions.sources import Job, Resumable
 from recall.sessions.summaries import load_summary
 from recall.storage.fulltext import Passage
-from recall.text.terminal import counted, one_line
+from recall.text.terminal import counted, one_line, valid_text
 
 _TOP = 3
 
@@ -49,9 +50,11 @@ class Outcome(Struct):
 
 class Preparer:
     def __init__(
-        self, config: Config, machine: str, projects: dict[str, KnownProject], purged: frozenset[str], *, bulk: bool
+        self, config: Config, projects: dict[str, KnownProject], purged: frozenset[str], *, bulk: bool
     ) -> None:
-        self._config, self._machine, self._projects, self._purged, self._bulk = config, machine, projects, purged, bulk
+        self._config, self._projects, self._purged, self._bulk = config, projects, purged, bulk
+        self._folder, self._folder_ready = own_folder(config), False
+        self._machine = self._folder.name
         self._masker = masker_of(config)
         self._on_disk: dict[str, KnownProject | None] = {}
 
@@ -73,9 +76,7 @@ class Preparer:
     def _archived(self, job: Job, last: Resumable) -> archive.Copy | None:
         """The archive's copy, if it is just what was read last time: it stands in for the part not read again."""
         with suppress(OSError, RecallError):
-            copy = archive.read(
-                archive.copy_path(self._config.archive_directory / self._machine, job.harness, last.ref)
-            )
+            copy = archive.read(archive.copy_path(self._folder, job.harness, last.ref))
             header = copy.header
             if (header.source_stamp, header.entries, header.masking) == (
                 last.stamp,
@@ -120,7 +121,8 @@ class Preparer:
 
     def _wanted(self, transcript: Transcript, project: KnownProject) -> bool:
         excluded = is_excluded(transcript.cwd, project.key, self._config.session_exclude)
-        return not excluded and transcript.ref not in self._purged
+        parent = make_ref(transcript.harness, transcript.parent_id) if transcript.relation == "subagent" else None
+        return not excluded and self._purged.isdisjoint((transcript.ref, parent))
 
     def _project(self, transcript: Transcript) -> KnownProject:
         for folder in (transcript.cwd, transcript.workspace):
@@ -133,10 +135,11 @@ class Preparer:
     def _keep(
         self, transcript: Transcript, project: KnownProject, source: Source, old: archive.Copy | None
     ) -> Notice | None:
-        folder = self._config.archive_directory / self._machine
+        folder = self._folder
         names = archive.ProjectNames(project.key, project.name)
         transcript.remote = ""  # it may hold a password, and the project's key says all that is needed
         try:
+            self._folder_ready = self._folder_ready or bool(prepare_folder(self._config))
             archive.keep(folder, transcript, names, source.stamp, masking_id(self._config), old)
         except OSError as error:
             return Notice("archive_failed", f"cannot write to the archive {folder}: {describe(error)}", str(folder))
@@ -154,7 +157,7 @@ class Preparer:
             turns[0].append(StoredEntry(0, "title", transcript.title))
         if summary:
             turns[0].append(StoredEntry(0, "summary", summary, tool=GENERATED))
-        touched = _touched(turns)
+        touched = files_touched(turns)
         row = _row(job, transcript, project, turns, touched)
         blocks = pack_blocks(turns)
         row.generated_summary, row.content_hash = summary, content_id(blocks)
@@ -169,7 +172,7 @@ def _losses(job: Job, reading: Reading) -> Notice | None:
     return Notice("skipped_records", f"skipped {counted(reading.skipped, 'record')} in {path}: {reading.cause}", path)
 
 
-def _touched(turns: list[Turn]) -> list[tuple[str, int, int]]:
+def files_touched(turns: list[Turn]) -> list[tuple[str, int, int]]:
     """Each path with its reads and changes, the most changed first."""
     uses = Counter(
         [(entry.text, entry.changed) for turn in turns for entry in turn if entry.kind == "file" and not entry.copied]

@@ -9,6 +9,7 @@ from recall.config import Config, Environment
 from recall.errors import Notice, RecallError
 from recall.project import find_project, normalise_remote
 from recall.storage.files import FORMAT_VERSION, read_document, write_document
+from recall.text.terminal import valid_text
 
 
 class KnownProject(Struct, frozen=True, rename="camel"):
@@ -20,10 +21,6 @@ class KnownProject(Struct, frozen=True, rename="camel"):
 class _Document(Struct):
     version: int
     folders: dict[str, KnownProject]
-
-
-def valid_text(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _path(config: Config) -> Path:

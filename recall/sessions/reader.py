@@ -4,6 +4,7 @@ import re
 import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -15,11 +16,12 @@ from recall.harnesses import HARNESSES
 from recall.harnesses.model import Usage
 from recall.results import Entry, Session, Tokens
 from recall.sessions.blocks import LAST_TURN, TURN_BITS, StoredEntry, Turn, decode_turn, split_turns, unpack
-from recall.sessions.projects import is_excluded, valid_text
+from recall.sessions.projects import is_excluded
 from recall.sessions.schema import SESSION_COLUMNS, SessionRow
 from recall.sessions.settings import masker_of
 from recall.storage.fulltext import FullText
 from recall.text.dates import to_datetime
+from recall.text.terminal import valid_text
 
 if TYPE_CHECKING:
     from recall.text.masking import Masker
@@ -46,6 +48,7 @@ class Reader:
     def __init__(self, db: sqlite3.Connection, config: Config, freshness: Freshness, *, outdated: bool) -> None:
         self.db, self.config, self.freshness = db, config, freshness
         self.fulltext = FullText(db)
+        self.confined = False
         self.hidden: set[int] = set()  # sessions that must look as if they did not exist
         self._masker: Masker | None = masker_of(config) if outdated else None
         self._blocks: dict[int, list[msgspec.Raw]] = {}
@@ -60,6 +63,13 @@ class Reader:
     def release_snapshot(self) -> None:
         """For work that takes minutes, during which a snapshot would keep the WAL from shrinking."""
         self.db.commit()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """A short one, after `release_snapshot`. A session's id is valid only within it: go by its ref."""
+        self.db.execute("BEGIN")
+        with self.db:
+            yield
 
     def rows(self, condition: str = "1", parameters: Iterable[object] = ()) -> list[SessionRow]:
         found = self.db.execute(f"SELECT {SESSION_COLUMNS} FROM session WHERE {condition}", tuple(parameters))

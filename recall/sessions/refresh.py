@@ -7,8 +7,7 @@ its longest archive copy, else it is deleted. Every step commits with its bookke
 import sqlite3
 import time
 from collections.abc import Generator
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import closing
 
 from msgspec import Struct
 
@@ -17,11 +16,12 @@ from recall.errors import Notice, RecallError, describe
 from recall.progress import Progress
 from recall.sessions import archive
 from recall.sessions.archive_scan import ARCHIVE, COPY_SUFFIX
+from recall.sessions.audit import due_for_rereading
+from recall.sessions.machine import own_folder
 from recall.sessions.prepare import Outcome, Preparer
-from recall.sessions.projects import load_projects, project_on_disk, save_projects
-from recall.sessions.settings import masker_of
+from recall.sessions.projects import load_projects, save_projects
 from recall.sessions.sources import Job, Sources
-from recall.sessions.summaries import load_summary
+from recall.sessions.summaries import summary_path
 from recall.sessions.survey import ChangedRoot
 from recall.sessions.writer import Writer
 from recall.storage.database import get_meta, set_meta, transaction
@@ -47,7 +47,7 @@ class Refresh:
     def __init__(self, db: sqlite3.Connection, config: Config, progress: Progress, deadline: float | None) -> None:
         self._db, self._config, self._progress, self._deadline = db, config, progress, deadline
         self._sources, self._writer, self._result = Sources(db), Writer(db), Refreshed()
-        self._machine = archive.machine_name(config)
+        self._machine = own_folder(config).name
         self._projects, self._projects_problem = load_projects(config)
         self._projects_changed = False
 
@@ -58,13 +58,12 @@ class Refresh:
             for change in changes:
                 due = self._sources.reconcile(change)
                 if change.root.harness == ARCHIVE:
-                    self._sources.record_archive(due)
+                    self._sources.record_archive(self._sources.root_id(change), due)
                 else:
                     jobs += due
             if thorough:
-                self._sources.reread(
-                    [*self._lacking_a_copy(changes), *self._in_another_project(), *self._newly_summarized()]
-                )
+                live = [self._sources.root_id(change) for change in changes if change.root.harness != ARCHIVE]
+                self._sources.reread(due_for_rereading(self._db, self._config, live))
         self._read(jobs, "Indexing sessions")
         while not self._result.pending and (jobs := self._settle()):
             self._read(jobs, "Reading the archive", settling=True)
@@ -90,7 +89,7 @@ class Refresh:
             self._db.executescript("PRAGMA incremental_vacuum")
 
     def _outcomes(self, jobs: list[Job], bulk: bool) -> Generator[Outcome, None, None]:
-        prepare = Preparer(self._config, self._machine, dict(self._projects), self._sources.purged(), bulk=bulk)
+        prepare = Preparer(self._config, dict(self._projects), self._sources.purged(), bulk=bulk)
         if bulk:
             from recall.sessions.pool import batches, run_in_workers
 
@@ -101,8 +100,6 @@ class Refresh:
     def _read(self, jobs: list[Job], label: str, *, settling: bool = False) -> None:
         if not jobs:
             return
-        if any(job.harness in self._config.archive_keep for job in jobs):
-            archive.machine_name(self._config, remember=True)
         bulk = self._deadline is None and len(jobs) > 1 and sum(map(_work, jobs)) > _BULK_BYTES
         done = 0
         with self._progress(label, len(jobs)) as advance, closing(self._outcomes(jobs, bulk)) as outcomes:
@@ -136,14 +133,20 @@ class Refresh:
         if outcome.learnt and self._projects.get(outcome.learnt[0]) != outcome.learnt[1]:
             self._projects.update([outcome.learnt])
             self._projects_changed = True
-        if ref and (job.harness == ARCHIVE or self._sources.live(ref) == job):
+        if ref and (job.harness == ARCHIVE or self._is_longest(job, ref)):
             if outcome.session:
                 outcome.session.row.stamp = "" if outcome.archive_problem else job.source.stamp
                 self._writer.store(outcome.session)
                 self._result.indexed += 1
+            elif ref in self._sources.purged():
+                self._bury(ref)
             else:
                 self._remove(ref)
             self._sources.settled(ref)
+
+    def _is_longest(self, job: Job, ref: str) -> bool:
+        longest = self._sources.live(ref)
+        return longest is not None and (longest.root_id, longest.source.key) == (job.root_id, job.source.key)
 
     def _remove(self, ref: str) -> None:
         self._result.removed += self._writer.delete(ref)
@@ -160,12 +163,14 @@ class Refresh:
             for ref in self._sources.unsettled():
                 best = None if ref in purged else self._sources.live(ref) or self._longest_copy(ref)
                 if best and not self._sources.serves(best, ref) and not self._sources.is_unreadable(best):
-                    jobs.append(best)
+                    jobs.append(self._sources.readable(best))
                     continue
                 if ref in purged:
                     self._bury(ref)
                 elif not best:
                     self._remove(ref)
+                    if not self._sources.candidates(ref):  # the user deleted it
+                        summary_path(self._config, ref).unlink(missing_ok=True)
                 self._sources.settled(ref)
         return jobs
 
@@ -183,7 +188,9 @@ class Refresh:
             set_meta(self._db, "erase_due", 1)
 
     def _longest_copy(self, ref: str) -> Job | None:
-        copies = [job for job, _ in self._sources.candidates(ref) if job.source.key.endswith(COPY_SUFFIX)]
+        copies = [job for job in self._sources.candidates(ref) if job.source.key.endswith(COPY_SUFFIX)]
+        if not self._db.execute("SELECT 1 FROM session WHERE ref = ?", (ref,)).fetchone():
+            copies = [job for job in copies if job.source.key.split("/")[1] in self._config.harnesses]
 
         def merit(job: Job) -> tuple[int, int, bool, int]:
             try:
@@ -194,36 +201,3 @@ class Refresh:
             return header.entries, header.updated_at, key.startswith(self._machine + "/"), -len(key)
 
         return max(copies, key=merit) if len(copies) > 1 else next(iter(copies), None)
-
-    def _lacking_a_copy(self, changes: list[ChangedRoot]) -> list[str]:
-        """Live sessions that should be in the archive, where its file was lost or could not be written."""
-        kept = {
-            Path(source.key).name.removesuffix(COPY_SUFFIX)
-            for change in changes
-            if change.root.harness == ARCHIVE
-            for source in change.listing.sources
-            if source.size and source.key.startswith(self._machine + "/")
-        }
-        roots = {
-            self._sources.root_id(change) for change in changes if change.root.harness in self._config.archive_keep
-        }
-        rows = self._db.execute("SELECT ref, root, stamp FROM session")
-        return [ref for ref, root, stamp in rows if root in roots and (ref not in kept or not stamp)]
-
-    def _in_another_project(self) -> list[str]:
-        """Sessions whose folder has since become a repository, or got another remote."""
-        refs = []
-        folders = self._db.execute("SELECT DISTINCT cwd, project, git_directory FROM session WHERE machine = ''")
-        for cwd, *known in folders.fetchall():
-            project = project_on_disk(cwd, self._config.environment)
-            if project and [project.key, project.git_directory] != known:
-                refs += [ref for (ref,) in self._db.execute("SELECT ref FROM session WHERE cwd = ?", (cwd,))]
-        return refs
-
-    def _newly_summarized(self) -> list[str]:
-        masker, refs = masker_of(self._config), []
-        for ref, indexed in self._db.execute("SELECT ref, generated_summary FROM session").fetchall():
-            with suppress(RecallError):
-                stored = load_summary(self._config, ref)
-                refs += [ref] if (masker.mask(stored.text) if stored else "") != indexed else []
-        return refs

@@ -8,6 +8,7 @@ from recall.results import Result
 from recall.sessions import archive
 from recall.sessions.archive_scan import COPY_SUFFIX
 from recall.sessions.cleaning import clean
+from recall.sessions.machine import own_folder
 from recall.sessions.settings import masker_of, masking_id
 from recall.sessions.summaries import load_summary, save_summary
 from recall.text.masking import Masker
@@ -45,7 +46,7 @@ def _remask_summary(config: Config, masker: Masker, path: Path, write: bool) -> 
 
 
 def remask(config: Config, *, write: bool) -> Remask:
-    copies = (config.archive_directory / archive.machine_name(config)).glob(f"*/s_*{COPY_SUFFIX}")
+    copies = own_folder(config).glob(f"*/s_*{COPY_SUFFIX}")
     summaries = config.data_directory.glob("summaries/s_*.json")
     masker, counts, warnings = masker_of(config), [], []
     for apply, paths in ((_remask_copy, copies), (_remask_summary, summaries)):

@@ -1,4 +1,4 @@
-"""The session index's tables. Raise the version whenever a parser, the masking table or `text.terms` changes."""
+"""The session index's tables. Raise the version whenever a parser or `text.terms` changes."""
 
 from msgspec import Struct
 
@@ -30,7 +30,7 @@ class SessionRow(Struct, gc=False):
     updated_at: int
     first_at: int  # of its own entries
     last_at: int
-    length: int  # characters indexed
+    length: int  # characters in its entries
     turns: int
     last_seq: int
     input: int

@@ -11,9 +11,10 @@ from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.options import SessionFilter
 from recall.project import Project, find_project
-from recall.sessions.projects import is_under, valid_text
+from recall.sessions.projects import is_under
 from recall.sessions.reader import Reader
 from recall.text.dates import parse_bound
+from recall.text.terminal import valid_text
 
 OTHER_PROJECTS, CURRENT_SESSION = "otherProjects", "currentSession"
 
@@ -73,9 +74,17 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
     if len(keys) > 1:
         raise RecallError("ambiguous", f"--project {name} is ambiguous: it could be {', '.join(sorted(keys))}")
     if keys:
-        return _ids(reader, "project = ?", keys.pop())
+        key = keys.pop()
+        rows = reader.db.execute("SELECT DISTINCT git_directory FROM session WHERE project = ?", (key,))
+        roots = [os.path.dirname(folder) for (folder,) in rows if folder.endswith("/.git")]
+        return _ids(reader, "project = ?", key).union(*[under_folder(reader, root, "project = ''") for root in roots])
     # Sessions whose repository was never seen are known by their folder's name.
-    return _ids(reader, "project = '' AND substr(cwd, -?) = ?", len(name) + 1, "/" + name)
+    found = _ids(reader, "project = '' AND substr(cwd, -?) = ?", len(name) + 1, "/" + name) - reader.hidden
+    if not found:
+        some = ", ".join(sorted({key for key, _ in known})[:10]) or "none"
+        message = f"no session belongs to a project named {name}; known projects: {some}"
+        reader.freshness.warnings.append(Notice("unknown_project", message))
+    return found
 
 
 def _touching(reader: Reader, path: str, cwd: str) -> set[int]:
@@ -112,9 +121,15 @@ def _scope(reader: Reader, wanted: SessionFilter, cwd: str) -> set[int] | None:
     return in_project(reader, project) if project else None
 
 
+def check_harnesses(names: Iterable[str]) -> None:
+    if unknown := set(names) - HARNESSES.keys():
+        raise UsageError(f"--harness: {min(unknown)!r} is not one of {', '.join(HARNESSES)}")
+
+
 def confine(reader: Reader, cwd: str) -> None:
     """Hide every session outside this project, or outside Git, outside this folder."""
     project = find_project(cwd, reader.config.environment)
+    reader.confined = True
     reader.hidden |= _ids(reader) - (in_project(reader, project) if project else under_folder(reader, cwd))
     vague = "a transcript could not be read in full: `recall status` has the details"  # its path names its project
     warnings = reader.freshness.warnings
@@ -123,8 +138,7 @@ def confine(reader: Reader, cwd: str) -> None:
 
 def select(reader: Reader, wanted: SessionFilter, cwd: str, current: Iterable[str] = ()) -> Selection:
     """`current` holds the native ids of the calling agent's session, which is left out with its subagents."""
-    if unknown := set(wanted.harness) - HARNESSES.keys():
-        raise UsageError(f"--harness: {min(unknown)!r} is not one of {', '.join(HARNESSES)}")
+    check_harnesses(wanted.harness)
     since, before = parse_bound(wanted.since, end=False), parse_bound(wanted.before, end=True)
     if since is not None and before is not None and since > before:
         raise UsageError(f"--since {wanted.since} is later than --before {wanted.before}")

@@ -9,13 +9,16 @@ if TYPE_CHECKING:
     from recall.text.masking import Masker
 
 
+_RULES_VERSION = 1  # raise it when `text.secrets` changes: indexes are rebuilt, and no old copy is kept for a secret
+
+
 def _digest(*values: object) -> str:
     """A pattern may spell out the very secret that it hides, so only a hash is stored."""
     return f"{zlib.crc32(repr(values).encode()):08x}"
 
 
 def masking_id(config: Config) -> str:
-    return _digest(config.masking_enabled, config.masking_patterns)
+    return _digest(_RULES_VERSION, config.masking_enabled, config.masking_patterns)
 
 
 def settings_id(config: Config) -> str:

@@ -4,14 +4,18 @@ import marshal
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from recall.errors import Notice
+from recall.harnesses import HARNESSES
 from recall.harnesses.model import Source
 from recall.sessions.archive_scan import ARCHIVE, TOMBSTONE_SUFFIX
 from recall.sessions.survey import ChangedRoot, problem_notices
+from recall.storage.database import set_meta
 
 
 class Job(NamedTuple):
@@ -30,18 +34,20 @@ class Resumable(NamedTuple):
     checkpoint: bytes
 
 
-class Candidate(NamedTuple):
-    job: Job
-    entries: int
+_WITHHELD = "?"
 
 
 def _packed(source: Source) -> bytes:
-    return marshal.dumps(msgspec.structs.astuple(source))  # unlike JSON, it takes paths that are not UTF-8
+    """A hint may hold a title, which is not masked yet. Unlike JSON, marshal takes paths that are not UTF-8."""
+    return marshal.dumps(
+        (source.key, source.stamp, source.size, source.modified, source.paths, source.hint and _WITHHELD)
+    )
 
 
 class Sources:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._hints: dict[int, dict[str, str]] = {}
 
     def root_id(self, change: ChangedRoot) -> int:
         names = (change.root.harness, os.fsencode(change.root.path))
@@ -61,8 +67,7 @@ class Sources:
         changed = {source.key for source in listing.sources if stamps.pop(source.key, None) != source.stamp}
         gone = [key for key in stamps if not key.startswith(tuple(listing.unlisted))]
         for key in gone:
-            self._release(root, key)
-            self._db.execute("DELETE FROM source WHERE root = ? AND key = ?", (root, key))
+            self._forget(root, key)
         due = changed | self._dependants(root, [*changed, *gone])
         due.update(key for (key,) in self._db.execute("SELECT key FROM source WHERE root = ? AND unreadable", (root,)))
         return [Job(root, *change.root, source) for source in listing.sources if source.key in due]
@@ -105,10 +110,22 @@ class Sources:
             row,
         )
 
-    def record_archive(self, jobs: list[Job]) -> None:
+    def record_archive(self, root: int, jobs: list[Job]) -> None:
         """An archive file's name gives its ref, so it is opened only when it comes to serve that session."""
         for job in jobs:
             self.record(job, job.source.hint)
+        former = "SELECT root, key FROM source WHERE root IN (SELECT id FROM root WHERE harness = ? AND id != ?)"
+        for place in self._db.execute(former, (ARCHIVE, root)).fetchall():  # archive.directory has changed
+            self._forget(*place)
+        self._db.execute("DELETE FROM root WHERE harness = ? AND id != ?", (ARCHIVE, root))
+        before = self.purged()
+        self.collect_tombstones()
+        if self.purged() - before:
+            set_meta(self._db, "erase_due", 1)
+        if before - self.purged():  # the subagents that were kept out with them come back too
+            self._db.execute("INSERT OR IGNORE INTO unsettled SELECT ref FROM source EXCEPT SELECT ref FROM session")
+
+    def collect_tombstones(self) -> None:
         self._db.execute("DELETE FROM tombstone")
         self._db.execute(
             """INSERT OR IGNORE INTO tombstone SELECT ref FROM source
@@ -123,6 +140,10 @@ class Sources:
 
     def purged(self) -> frozenset[str]:
         return frozenset(ref for (ref,) in self._db.execute("SELECT ref FROM tombstone"))
+
+    def _forget(self, root: int, key: str) -> None:
+        self._release(root, key)
+        self._db.execute("DELETE FROM source WHERE root = ? AND key = ?", (root, key))
 
     def _release(self, root: int, key: str) -> None:
         query = "INSERT OR IGNORE INTO unsettled SELECT ref FROM source WHERE root = ? AND key = ? AND ref NOT NULL"
@@ -142,20 +163,30 @@ class Sources:
     def unsettled(self) -> list[str]:
         return [ref for (ref,) in self._db.execute("SELECT ref FROM unsettled")]
 
-    def candidates(self, ref: str) -> list[Candidate]:
-        """Every source of a session, the longest first."""
+    def candidates(self, ref: str) -> list[Job]:
+        """Every source of a session, the longest first. See `readable`."""
         rows = self._db.execute(
-            """SELECT root.id, harness, path, packed, entries FROM source JOIN root ON root.id = source.root
+            """SELECT root.id, harness, path, packed FROM source JOIN root ON root.id = source.root
             WHERE ref = ? ORDER BY entries DESC, path, key""",
             (ref,),
         )
         return [
-            Candidate(Job(root, harness, os.fsdecode(path), Source(*marshal.loads(packed))), entries)
-            for root, harness, path, packed, entries in rows
+            Job(root, harness, os.fsdecode(path), Source(*marshal.loads(packed)))
+            for root, harness, path, packed in rows
         ]
 
     def live(self, ref: str) -> Job | None:
-        return next((job for job, _ in self.candidates(ref) if job.harness != ARCHIVE), None)
+        return next((job for job in self.candidates(ref) if job.harness != ARCHIVE), None)
+
+    def readable(self, job: Job) -> Job:
+        """A recorded job with its hint back, which takes a scan of its root."""
+        if job.source.hint != _WITHHELD or job.harness == ARCHIVE:
+            return job
+        if job.root_id not in self._hints:
+            self._hints[job.root_id] = {}
+            with suppress(OSError):  # reading the source will say why
+                self._hints[job.root_id] = {one.key: one.hint for one in HARNESSES[job.harness].scan(job.root).sources}
+        return job._replace(source=replace(job.source, hint=self._hints[job.root_id].get(job.source.key, "")))
 
     def serves(self, job: Job, ref: str) -> bool:
         query = "SELECT 1 FROM session WHERE ref = ? AND root = ? AND key = ? AND stamp = ?"

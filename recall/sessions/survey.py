@@ -15,8 +15,10 @@ from recall.harnesses import HARNESSES
 from recall.harnesses.model import Listing
 from recall.sessions import archive_scan
 from recall.sessions.archive_scan import ARCHIVE
+from recall.sessions.machine import check_mounted
 from recall.sessions.watchlist import is_unchanged, make_watchlist
 from recall.storage.database import get_meta
+from recall.text.terminal import valid_text
 
 
 class Root(NamedTuple):
@@ -64,7 +66,7 @@ def stored_roots(db: sqlite3.Connection) -> dict[Root, _Known]:
 
 
 def problem_notices(listing: Listing) -> list[Notice]:
-    paths = [(path.encode(errors="replace").decode(), cause) for path, cause in listing.problems]
+    paths = [(valid_text(path), cause) for path, cause in listing.problems]
     return [Notice("unreadable_source", f"skipped {path}: {cause}", path) for path, cause in paths]
 
 
@@ -75,18 +77,16 @@ def _digest(listing: Listing) -> str:
     return sha256(f"{stamps}{listing.problems}{listing.unlisted}".encode(errors="replace")).hexdigest()
 
 
-def _look(
-    db: sqlite3.Connection, root: Root, known: _Known, harnesses: Collection[str], thorough: bool
-) -> ChangedRoot | None:
+def _look(db: sqlite3.Connection, root: Root, known: _Known, config: Config, thorough: bool) -> ChangedRoot | None:
     if known.digest and known.watchlist and not thorough and is_unchanged(known.watchlist):
         return None
     started = time.time_ns()
+    if root.harness == ARCHIVE:
+        check_mounted(config)
     quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
     if quick and quick == known.digest and known.problems == b"[]" and not thorough:
         return None
-    listing = (
-        archive_scan.scan(root.path, harnesses) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
-    )
+    listing = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
     digest = quick if quick and not listing.problems else _digest(listing)
     watchlist = make_watchlist(listing, started)
     if digest == known.digest and not thorough:
@@ -121,11 +121,10 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
     retry = {
         root for root, notice in unreadable if notice.type == "no_permission" and os.access(notice.path or "", os.R_OK)
     }
-    harnesses = sorted({*config.harnesses, *(root.harness for root in roots)})
     for root in roots:
         known = stored.get(root, _Known())
         try:
-            change = _look(db, root, known, harnesses, thorough or known.id in retry)
+            change = _look(db, root, known, config, thorough or known.id in retry)
         except OSError as error:
             has_sessions = db.execute("SELECT 1 FROM source WHERE root = ? LIMIT 1", (known.id,)).fetchone()
             expected = has_sessions or root.path in config.sources.get(root.harness, ())

@@ -85,7 +85,7 @@ def locked(path: Path, *, wait: bool) -> Iterator[bool]:
         os.close(descriptor)
 
 
-class _Versioned(msgspec.Struct):
+class Versioned(msgspec.Struct):
     version: int
 
 
@@ -93,7 +93,7 @@ def decode_document(data: bytes, shape: type[Document], path: Path) -> Document:
     """Decode one of our canonical JSON documents, refusing a damaged or newer one so that nobody rewrites it."""
     data = data.removeprefix(BOM)
     try:
-        version = msgspec.json.decode(data, type=_Versioned).version
+        version = msgspec.json.decode(data, type=Versioned).version
         if version > FORMAT_VERSION:
             raise RecallError("newer_format", f"{path} has format version {version}: upgrade recall to use it")
         return msgspec.json.decode(data, type=shape)

@@ -39,8 +39,6 @@ def _long_runs(data: bytes) -> bytes:
 def _replace(rule: Rule, text: str) -> str:
     def masked(match: re.Match[str]) -> str:
         start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
-        if MARK in text[start:end]:
-            return match[0]
         return f"{text[match.start() : start]}{MARK}{rule.name}]{text[end : match.end()]}"
 
     return re.sub(rule.pattern, masked, text)
@@ -59,13 +57,14 @@ def _texts_with(cue: str, lowered: bytes) -> Iterator[int]:
 def _mask_known(texts: list[str]) -> list[str]:
     data = _SEPARATOR.join([text.encode(errors="replace") for text in texts])
     runs, lowered = _long_runs(data), translate(data, _LOWER_CASE)
-    for rule in TOKEN_RULES:
-        for cue in rule.cues:
-            if find(runs, cue.encode()) >= 0:
-                texts = [_replace(rule, text) if cue in text else text for text in texts]
     suspects = {cue: set(_texts_with(cue, lowered)) for cue in _CONTEXT_CUES}
-    for rule in CONTEXT_RULES:
-        for number in set[int]().union(*[suspects[cue] for cue in rule.cues]):
+    for rule in (CONTEXT_RULES[0], *TOKEN_RULES, *CONTEXT_RULES[1:]):  # a token may occur by chance inside a key
+        if rule.cues[0] in suspects:
+            numbers = set[int]().union(*[suspects[cue] for cue in rule.cues])
+        else:
+            cues = [cue for cue in rule.cues if find(runs, cue.encode()) >= 0]
+            numbers = {number for cue in cues for number, text in enumerate(texts) if cue in text}
+        for number in numbers:
             texts[number] = _replace(rule, texts[number])
     return texts
 
@@ -79,7 +78,7 @@ class Masker:
 
             try:
                 self._patterns.append(regex.compile(pattern))
-            except regex.error as error:
+            except (regex.error, ValueError, KeyError) as error:
                 raise RecallError("invalid_config", f"masking.patterns: {pattern!r} is invalid: {error}") from error
 
     def mask(self, text: str) -> str:

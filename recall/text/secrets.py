@@ -54,18 +54,28 @@ TOKEN_RULES = (
     _token("jwt", "eyJ", rf"{_SAFE}{{8,4096}}\.{_SAFE}{{2,}}\.{_SAFE}*", "eyJ{30}.eyJ{40}.{43}"),
 )
 
-_ASSIGNED = r"""(?:_key_base|word|wd|phrase)?(?:_\d+)?\\?["']?[ \t]*[:=]"""
+_AFTER_NAME = r"""\\?["']?\]?\**[ \t]*"""
+_ASSIGNED = rf"(?:_key_base|word|wd|phrase)?(?:_\d+)?{_AFTER_NAME}(?:[:=]|, ?['\"]|>|\s+value:)"
 _NAME_CUES = tuple(f"{word}~{_ASSIGNED}" for word in ("secret", "token", "key", "pass", "pwd"))
 _NAME = (
-    r"(?:SECRET(?:_KEY_BASE)?|TOKEN|PASS(?:WORD|WD|PHRASE)|_PASS|_PWD"
-    r"|(?:API|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_-]?KEY)(?:_\d+)?"
+    r"(?:SECRET(?:_KEY_BASE)?|TOKEN|PASS(?:WORD|WD|PHRASE)|_PASS|[_;]PWD"
+    r"|(?:API|APP|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_ -]?KEY)(?:_\d+)?"
 )
-_NOT_A_VALUE = r"(?![$<{%(\[=*]|(?i:true|false|none|null|undefined|string)\b)"
+_END = r"""(?![^\s"'`,;)\\])"""
+_PLACEHOLDER = r"[$%](?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)%?|[*.]+|(?i:true|false|none|null|undefined|string|your[\w-]*)"
+_NOT_A_VALUE = rf"(?![<{{(\[=:]|[$%][{{(]|(?:{_PLACEHOLDER}){_END})"
 _NOT_CODE = (
     r"(?![A-Za-z_][\w.]{0,80}(?:[(\[]| = )"  # a call, an index, a type
-    r"|(?<!\w=)[a-z_]+\.[a-z_]\w{0,30}(?![\w.])|(?:os|self|this|process|config|settings|env|args)\.)"  # an attribute
+    r"|(?:os|self|this|process|config|settings|env|args)\."
+    rf"|(?<!\w=)(?-i:[a-z_]+(?:\.[A-Za-z_]+\d?){{1,5}}|[a-z]+(?:[A-Z_][a-z]{{2,}}){{1,5}}\d?){_END})"  # a variable
 )
 _HAS_DIGIT = r"""(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[A-Za-z])"""
+_RANDOM = rf"{_NOT_A_VALUE}{_HAS_DIGIT}"
+
+
+def _assignment(pattern: str, sample: str) -> Rule:
+    return Rule("secret", _NAME_CUES, pattern, sample)
+
 
 # A cue is plain text to find in the lower-cased session, then `~` and a regular expression for what must follow it.
 CONTEXT_RULES = (
@@ -79,8 +89,9 @@ CONTEXT_RULES = (
     ),
     Rule(
         "url-password",
-        (r"://~[^\s/:]{0,200}:[^\s/]{1,300}@",),
-        r"://[^\s/:]{0,200}:(?![$<{\[])(?P<secret>[^\s/]{1,300})@(?=[\w\[])",
+        (r"://~[^\s/:]{0,200}:\S{1,300}@",),
+        # A slash may be part of a password, unless what stands before it could be a port.
+        r"://[^\s/:\[]{0,200}:(?![$<{\[]|\d*/)(?P<secret>[^\s/]{1,300}|[\w+/=]{1,100})@(?=[\w\[])",
         "postgres://app:{14}@db.example.org/shop",
     ),
     Rule(
@@ -98,28 +109,57 @@ CONTEXT_RULES = (
         "Authorization: Bearer {32}",
     ),
     Rule(
+        "bearer-token", (r"bearer ~[\w.~+/=-]{20}",), rf"Bearer {_RANDOM}(?P<secret>[\w.~+/=-]{{20,}})", "Bearer {30}7"
+    ),
+    Rule("url-token", (r"://~\w{20,200}@",), rf"://{_RANDOM}(?P<secret>\w{{20,200}})@", "https://{30}7@example.org/a"),
+    Rule(
+        "cookie",
+        ("cookie: ",),
+        rf"(?i)cookie: [\w-]{{1,40}}={_RANDOM}(?P<secret>[^\n\"'`]{{8,}})",
+        "'Cookie: id={20}7'",
+    ),
+    Rule(
+        "basic-auth",
+        (r"curl ~.{0,500}-(?:u|-user) ",),
+        rf"""curl .{{0,500}}?(?<= )(?:-u|--user) ["']?[^\s:"'\[]{{1,100}}:{_NOT_A_VALUE}(?P<secret>[^\s"'`]{{3,}})""",
+        "curl -s -u admin:{12}",
+    ),
+    Rule(
         "secret",
-        _NAME_CUES,
-        rf"""{_NAME}(?:=\\?|[ \t]*[:=][ \t]*)(?P<quote>["']){_NOT_A_VALUE}(?P<secret>[^\n]{{3,500}}?)\\?(?P=quote)""",
+        ("--password ", "--token ", "--api-key ", "sshpass -p", "secret_access_key ", "mysql~.{0,200} -p"),
+        r"(?:--(?:password|token|api-key) |sshpass -p ?|secret_access_key |mysql\w{0,9}.{0,200}? -p)"
+        rf"""["']?(?!-){_RANDOM}(?P<secret>[^\s"'`]{{6,}})""",
+        "--password {12}7",
+    ),
+    Rule(
+        "secret",
+        ("password '", "identified by '"),
+        rf"(?:PASSWORD|IDENTIFIED BY) '{_NOT_A_VALUE}(?P<secret>[^\n']{{3,200}})'",
+        "CREATE USER app WITH PASSWORD '{12}'",
+    ),
+    _assignment(
+        rf"""{_NAME}(?:=\\?|["']?\]?[ \t]*[:=][ \t]*)(?P<quote>["']){_NOT_A_VALUE}"""
+        r"""(?P<secret>[^\n]{3,500}?)\\?(?P=quote)""",
         'DB_PASSWORD="{5} {7}"',
     ),
-    Rule(
-        "secret",
-        _NAME_CUES,
-        rf"""{_NAME}={_NOT_A_VALUE}{_NOT_CODE}(?P<secret>[^\s"'`\\]{{3,}})""",
-        "AWS_SECRET_ACCESS_KEY={40}",
+    _assignment(rf"""{_NAME}={_NOT_A_VALUE}{_NOT_CODE}(?P<secret>[^\s"'`\\]{{3,}})""", "AWS_SECRET_ACCESS_KEY={40}"),
+    _assignment(
+        rf"""(?m){_NAME}(?::|\s+value:)[ \t]+["']?{_NOT_A_VALUE}{_NOT_CODE}"""
+        r"""(?P<secret>[^\s"'`,;]{8,})["']?[ \t\r]*$""",
+        "DB_PASSWORD: {12}\n",
     ),
-    Rule(
-        "secret",
-        _NAME_CUES,
-        rf"""(?i){_NAME}\\?["']?[ \t]*[:=][ \t]*\\?["']?{_NOT_A_VALUE}{_NOT_CODE}{_HAS_DIGIT}"""
+    _assignment(
+        rf"""(?i){_NAME}{_AFTER_NAME}(?:(?:: ?\w+ )?=|:\**)[ \t]*\\?["'`]?{_RANDOM}{_NOT_CODE}"""
         r"""(?P<secret>[^\s"'`&,;)\\]{7,})""",
         '"api_key": "{20}7"',
     ),
-    Rule(
-        "secret",
-        _NAME_CUES,
-        rf"""(?i)passw(?:or)?d["']?[ \t]*[:=][ \t]*["']{_NOT_A_VALUE}(?!password["'])(?P<secret>[^\s"']{{6,}})["']""",
+    _assignment(
+        rf"""{_NAME}["'], ?["']{_RANDOM}(?![A-Z0-9_]+["'])(?P<secret>[^\s"']{{7,}})["']\)""",
+        "define('DB_PASSWORD', '{12}x7')",
+    ),
+    _assignment(
+        rf"""(?i)passw(?:or)?d(?:["']?[ \t]*[:=][ \t]*["']|(?<=<password)>){_NOT_A_VALUE}(?!password["'<])"""
+        r"""(?P<secret>[^\s"'<]{6,})["'<]""",
         "password = '{12}'",
     ),
 )

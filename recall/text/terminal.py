@@ -24,3 +24,8 @@ def one_line(text: str, width: int | None = None) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def valid_text(text: str) -> str:
+    """Replace what stands for the undecodable bytes of a path or an argument: neither JSON nor SQLite can hold it."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

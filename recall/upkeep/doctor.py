@@ -21,8 +21,10 @@ from recall.memories.store import open_store
 from recall.models.choice import chosen_provider, is_requested
 from recall.progress import no_progress
 from recall.results import Result
+from recall.sessions import archive
 from recall.sessions.index import SessionIndex
 from recall.sessions.integrity import is_intact
+from recall.sessions.machine import own_folder
 from recall.sessions.projects import load_projects
 from recall.sessions.reader import Reader
 from recall.sessions.schema import LAYOUT
@@ -76,19 +78,19 @@ def _settings(config: Config) -> Iterator[Finding]:
 
 
 def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str]]) -> Iterator[Finding]:
-    """`indexed` gives each indexed source's key the harness version and its stamp."""
+    """`indexed` gives each indexed source's key the harness version and its ref."""
     sources: list[Source] = []
     for root in harness.roots(config.environment, config.sources[harness.name]):
         try:
             listing = harness.scan(root)
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and not config.sources[harness.name]:
+            if isinstance(error, FileNotFoundError) and not config.sources[harness.name] and not indexed:
                 yield _ok(harness.name, f"nothing at {root}")
             else:
                 yield _warn(
                     harness.name,
                     f"cannot read {root}: {describe(error)}",
-                    f"mount it, or correct sources.{harness.name}",
+                    f"mount it, or correct sources.{harness.name}; if it is gone for good, delete {config.index}",
                 )
             continue
         sources += listing.sources
@@ -106,12 +108,21 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str
     yield from _retention(config, harness, sources, indexed)
 
 
+def _is_archived(config: Config, harness: Harness, source: Source, indexed: dict[str, tuple[str, str]]) -> bool:
+    try:
+        header = archive.read(archive.copy_path(own_folder(config), harness.name, indexed[source.key][1])).header
+    except (OSError, KeyError, RecallError):
+        return False
+    return header.source_stamp == source.stamp
+
+
 def _retention(
     config: Config, harness: Harness, sources: list[Source], indexed: dict[str, tuple[str, str]]
 ) -> Iterator[Finding]:
     versions = {source.key: indexed.get(source.key, ("", ""))[0] for source in sources}
     days = {version: harness.retention_days(config.environment, version) for version in set(versions.values())}
     in_a_week = time.time() * 1000 + 7 * _DAY
+    sources = [source for source in sources if source.size]
     doomed = [
         source
         for source in sources
@@ -120,7 +131,7 @@ def _retention(
     if not doomed:
         return
     message = f"{harness.label} will delete {counted(len(doomed), 'session')} within a week"
-    unread = sum(indexed.get(source.key, ("", ""))[1] != source.stamp for source in doomed)
+    unread = sum(not _is_archived(config, harness, source, indexed) for source in doomed)
     if harness.name not in config.archive_keep:
         yield _warn(
             "retention",
@@ -224,10 +235,10 @@ def diagnose(config: Config) -> Diagnosis:
     problems: list[Notice] = []
 
     def look(reader: Reader) -> None:
-        query = """SELECT root.harness, source.key, ifnull(session.version, ''), source.stamp FROM source
-            JOIN root ON root.id = source.root LEFT JOIN session USING (ref)"""
-        for harness, key, version, stamp in reader.db.execute(query):
-            indexed.setdefault(harness, {})[key] = (version, stamp)
+        query = """SELECT root.harness, source.key, version, ref FROM source
+            JOIN root ON root.id = source.root JOIN session USING (ref)"""
+        for harness, key, version, ref in reader.db.execute(query):
+            indexed.setdefault(harness, {})[key] = (version, ref)
         problems.extend(source_problems(reader))
 
     with suppress(RecallError):  # `_schema` says why

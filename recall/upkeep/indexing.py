@@ -5,8 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 
 from recall.config import Config
-from recall.errors import ModelError, Notice, RecallError, UsageError
-from recall.harnesses import HARNESSES
+from recall.errors import ModelError, Notice, RecallError
 from recall.memories.index import open_memory_index
 from recall.memories.record import Memory
 from recall.models.choice import chosen_provider
@@ -14,6 +13,7 @@ from recall.progress import Progress, no_progress
 from recall.results import Result
 from recall.sessions.index import Busy, SessionIndex
 from recall.sessions.reader import Reader
+from recall.sessions.selection import check_harnesses
 from recall.sessions.vectors import open_vectors, vectors_path
 from recall.storage.database import discard, is_damage, sibling
 from recall.storage.files import locked
@@ -44,7 +44,7 @@ def _embed_all(
     config: Config, reader: Reader | None, memories: Sequence[Memory], progress: Progress, warnings: list[Notice]
 ) -> Embeddings:
     from recall.models.embedder import open_embedder
-    from recall.search.embedding import embed, everything_to_embed, pending
+    from recall.upkeep.embedding import embed, everything_to_embed, pending
 
     due, added, failures = everything_to_embed(reader, memories), 0, 0
     left = {item.owner for item in due}
@@ -128,8 +128,7 @@ def embed_memory(config: Config, memory: Memory) -> None:
 def run_index(
     config: Config, progress: Progress, harnesses: Sequence[str], *, rebuild: bool, reembed: bool
 ) -> IndexReport:
-    if unknown := set(harnesses) - HARNESSES.keys():
-        raise UsageError(f"--harness: {min(unknown)!r} is not one of {', '.join(HARNESSES)}")
+    check_harnesses(harnesses)
     started, index, warnings = time.monotonic(), SessionIndex(config, progress), list(config.warnings)
     try:
         refreshed = index.update(harnesses or config.harnesses, rebuild=rebuild)

@@ -56,22 +56,6 @@ class Status(Result, frozen=True, kw_only=True):
     warnings: list[Notice]
 
 
-class Setting(Result, frozen=True, kw_only=True):
-    value: object
-    origin: str  # default, file, environment or flag
-
-
-class Settings(Result, frozen=True, kw_only=True):
-    path: str
-    settings: dict[str, Setting]
-    warnings: list[Notice]
-
-
-def read_settings(config: Config) -> Settings:
-    settings = {key: Setting(value=value, origin=config.origins[key]) for key, value in config.values.items()}
-    return Settings(path=str(config.path), settings=settings, warnings=list(config.warnings))
-
-
 def source_problems(reader: Reader) -> list[Notice]:
     """What was skipped when the sources were last read."""
     of_files = reader.db.execute("SELECT problem FROM source WHERE problem NOT NULL ORDER BY root, key")
@@ -103,7 +87,7 @@ def _embedding_counts(config: Config, reader: Reader | None, memories: list[Memo
     provider = chosen_provider(config)
     if provider == "none" and not vectors_path(config).exists():
         return EmbeddingCounts(provider=provider, model=None, stored=0, pending=0)
-    from recall.search.embedding import everything_to_embed, pending
+    from recall.upkeep.embedding import everything_to_embed, pending
 
     prefix = {"ollama": f"ollama:{config.embedding_model}:", "builtin": "builtin:"}.get(provider, "")
     query = "SELECT model, total(length(hashes)) FROM pack WHERE instr(model, ?) = 1 GROUP BY model ORDER BY max(rowid)"

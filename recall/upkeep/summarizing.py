@@ -32,8 +32,9 @@ class SummaryReport(Result, frozen=True, kw_only=True):
 
 
 def _notes(reader: Reader, row: SessionRow) -> str:
-    brief = read_brief(reader, row.ref, 2000)
-    prompts = [entry.text for entry in reader.entries(row.id) if entry.kind == "user" and not entry.copied][1:]
+    with reader.snapshot():
+        brief, entries = read_brief(reader, row.ref, 2000), reader.entries(reader.resolve(row.ref).id)
+    prompts = [entry.text for entry in entries if entry.kind == "user" and not entry.copied][1:]
     labelled = [("Goal", brief.goal.text if brief.goal else "")]
     labelled += [("Then asked", one_line(text, 200)) for text in prompts[:: len(prompts) // 8 + 1]]
     labelled += [("Changed", ", ".join(item.text for item in brief.files[:8]))]

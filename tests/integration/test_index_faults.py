@@ -91,7 +91,7 @@ def test_a_hundred_kills_end_in_an_index_equal_to_a_fresh_one(home):
 
 
 def test_a_killed_run_keeps_its_finished_work_and_leaves_no_worker(home):
-    write_many(home, 1500, output=20_000, words=4000)
+    write_many(home, 1500, output=20_000, words=8000)
     with home.start("index") as process:
         workers = workers_of(process)
         wait_for(lambda: indexed(home))

@@ -62,9 +62,10 @@ def test_a_terminal_gets_rendered_markdown_through_the_pager(home):
 
 
 def test_markdown_export_is_whole_and_its_fences_hold(home):
-    written = home.session("one", *["x"] * 60, command("echo '```'"), title="Title")
+    written = home.session("one", *["x"] * 60, command("echo '```'"), assistant("```py\ncut"), title="Title")
     exported = home.run("show", written.ref, "--markdown").stdout
     assert exported.startswith("# Title\n")
+    assert exported.endswith("cut\n```\n")
     assert "````sh\necho '```'\n````" in exported
 
 

@@ -87,7 +87,7 @@ def test_rows_are_capped_and_formulas_stay_text(home):
 
 def test_a_confined_reader_sees_one_project_everywhere(home):
     here = home.repository("here")
-    inside, outside = home.session("in", "zeppelin", "a", cwd=here), home.session("out", "zeppelin", "b")
+    inside, outside = home.session("in", "zeppelin", "a", cwd=here), home.session("out", "zeppelin", "quartzite")
     home.api().memories.remember("zeppelin", project=str(home.repository("other")))
     recall = home.api(cwd=here, confined=True)
     result = recall.search("zeppelin", all_projects=True)
@@ -97,6 +97,7 @@ def test_a_confined_reader_sees_one_project_everywhere(home):
         [],
     )
     assert recall.sql("SELECT DISTINCT ref FROM entries UNION ALL SELECT id FROM memories").rows == [[inside.ref]]
+    assert recall.search("quartzlte").corrections == [] != home.api().search("quartzlte").corrections
     assert recall.stats(all_projects=True).total.sessions == 1
     with pytest.raises(RecallError):
         recall.show(outside.ref)

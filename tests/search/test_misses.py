@@ -52,3 +52,10 @@ def test_a_newcomer_is_told_what_recall_reads(home):
 
 def test_no_index_is_an_error_not_an_empty_list(home):
     assert home.json("search", "x", "--no-refresh", code=1)["error"]["type"] == "index_unavailable"
+
+
+def test_an_unknown_project_and_an_exclusion_that_cannot_match_are_named(home):
+    home.session("one", "zeppelin", "Done.", cwd=home.repository("api"))
+    home.configure('sessions.exclude = "~/clients/*"')
+    messages = [warning["message"] for warning in home.json("search", "zeppelin", "--project", "apii")["warnings"]]
+    assert ("excludes nothing" in messages[0], "known projects: local/api" in messages[1]) == (True, True)

@@ -168,3 +168,16 @@ def test_copied_text_gives_one_hit_where_it_was_first_said(history, mode):
     assert found(history, "zeppelins", **mode) == [parent.ref]
     parent.path.unlink()
     assert found(history, "zeppelins", **mode) == [fork.ref]
+
+
+def test_a_short_word_that_the_history_lacks_is_no_strong_match_for_its_neighbour(history):
+    history.session("must", "we must set auto mode for authentication in getUserByID", "Done.")
+    rust, auth = (history.api().search(query) for query in ("rust", "auth"))
+    assert (rust.sessions.weak, rust.sessions.results[0].missing_terms) == (True, ["rust"])
+    assert (auth.sessions.weak, auth.corrections) == (False, [])
+    assert not history.api().search("user by id").sessions.weak
+
+
+def test_a_pasted_cite_or_the_start_of_an_id_finds_its_session(history):
+    target = history.session("target", "plain words", "Done.")
+    assert found(history, f"{target.ref}:2") == found(history, target.id[:8]) == [target.ref]

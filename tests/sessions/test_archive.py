@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from hashlib import sha256
 
@@ -82,12 +83,17 @@ def test_a_newer_file_is_reported_and_never_rewritten(home):
     assert path.read_bytes() == newer
 
 
-def test_index_restores_a_lost_copy(home):
-    home.session("one", "zeppelin", "Done.")
+@pytest.mark.parametrize("lose", [lambda path: shutil.rmtree(path.parents[2]), lambda path: os.truncate(path, 99)])
+def test_index_replaces_a_lost_or_damaged_copy_while_it_can(home, lose):
+    written = home.session("one", "zeppelin", "Done.")
+    os.utime(written.path, (1_000_000_000, 1_000_000_000))
     home.run("index")
-    shutil.rmtree(home.data / "archive")
+    lose(copies(home)[0])
+    assert "not archived yet" in home.run("doctor").stdout
     home.run("index")
-    assert len(copies(home)) == 1
+    assert "the archive has them" in home.run("doctor").stdout
+    written.path.unlink()
+    assert home.refs("zeppelin") == [written.ref]
 
 
 def test_the_first_format_version_stays_readable(home):
@@ -152,3 +158,48 @@ def test_a_tombstone_counts_on_every_machine_and_each_removes_its_own_copy(machi
     assert second.hits("zeppelin") == []
     assert (list(tmp_path.glob("shared/*/*/*.zst")), b"zeppelin" in second.stored_bytes()) == ([], False)
     assert second.json("purge", "--undo", written.ref, code=1)["error"]["type"] == "foreign_tombstone"
+
+
+@pytest.mark.parametrize("flags", [[], ["--rebuild"]])
+def test_a_tombstone_that_arrives_with_an_append_still_removes_the_copy(machines, tmp_path, flags):
+    first, second = machines
+    written = second.session("one", "zeppelin", "Done.")
+    second.run("index")
+    assert "may be the last copy" in first.run("purge", written.ref, "--yes").stdout
+    second.session("one", "zeppelin", "Done.", "more")
+    second.run("index", *flags)
+    assert list(tmp_path.glob("shared/*/*/*.zst")) == []
+
+
+def test_an_unmounted_archive_is_not_started_afresh(machines, tmp_path):
+    home, shared = machines[0], tmp_path / "shared"
+    purged, expired = (home.session(name, "zeppelin", "Done.") for name in "ab")
+    home.run("purge", purged.ref, "--yes")
+    expired.path.unlink()
+    home.run("index")
+    shared.rename(tmp_path / "away")
+    new = home.session("c", "zeppelin", "Done.")
+    for flags in ([], [], ["--rebuild"]):
+        assert "source_unavailable" in [warning["type"] for warning in home.json("index", *flags)["warnings"]]
+        assert (set(home.refs("zeppelin")), shared.exists()) == ({expired.ref, new.ref}, False)
+    (tmp_path / "away").rename(shared)
+    home.run("index")
+    assert len(list(shared.glob("*/*/*.zst"))) == 2
+
+
+def test_a_moved_archive_is_followed(machines, tmp_path):
+    home = machines[0]
+    written = home.session("one", "zeppelin", "Done.")
+    home.run("purge", written.ref, "--yes")
+    (tmp_path / "shared").rename(tmp_path / "moved")
+    home.configure(f'archive.directory = "{tmp_path}/moved"')
+    home.run("purge", "--undo", written.ref)
+    assert home.refs("zeppelin") == [written.ref]
+
+
+def test_a_dropped_entry_is_noticed_even_if_a_similar_one_stays(home):
+    events = [user("go"), command("git push --dry-run"), user("go"), command("git push")]
+    for count in (4, 3):
+        home.session("one", *events[:count])
+        home.run("index")
+    assert len(copies(home)) == 2

@@ -42,9 +42,33 @@ def test_every_rule_masks_its_sample_once(rule, frame):
 
 @pytest.mark.parametrize(
     "line",
-    ["SECRET=%s", "export API_KEY='%s'", "PGPASSWORD=%s psql", "password: %s", "mysql --password=%s", "redis://:%s@cache:6379",
-     "?access_token=%s&x=1", '{\\"client_secret\\": \\"%s\\"}', "curl -H 'authorization: Basic %s'", "X-Api-Key: %s"],
-)  # fmt: skip
+    [
+        "SECRET=%s",
+        "export API_KEY='%s'",
+        "PGPASSWORD=%s psql",
+        "password: %s",
+        "mysql --password=%s",
+        "redis://:%s@cache:6379",
+        "?access_token=%s&x=1",
+        '{\\"client_secret\\": \\"%s\\"}',
+        "curl -H 'authorization: Basic %s'",
+        "X-Api-Key: %s",
+        'os.environ["API_KEY"] = "%s"',
+        'const apiKey: string = "%s";',
+        "**API key:** `%s`",
+        "Uid=sa;Pwd=%s;",
+        "APP_KEY=base64:%s=",
+        "mysql -u a -p%s",
+        "name: DB_PASSWORD\n  value: %s",
+        "<password>%s</password>",
+        "PASSWORD=*%s",
+        'PASSWORD="$3%s"',
+        "PASSWORD=none-%s",
+        "postgres://app:ab/%s@db",
+        'SECRET_KEY="%s b ghp_' + "a" * 36 + '"',
+        "-----BEGIN " + "PRIVATE KEY-----\n%sAAAA/AIza" + "b" * 35,
+    ],
+)
 def test_assignments_lose_their_value(line):
     assert "hunter22" not in Masker().mask(line % "hunter22hunter")
 
@@ -63,6 +87,9 @@ def test_assignments_lose_their_value(line):
         "http://localhost:8080/users/me@example.org and git@github.com:acme/shop.git",
         "Authorization: Bearer ${token}; the authorization: header is missing",
         "npm_config_registry_timeout_setting, hf_hub_download_with_progress_enabled",
+        "FAILED tests/test_token.py::TestToken::test_refresh_401 and ::test_password::test_reset_v2",
+        "csrf_token = request.POST.csrf2; const token = useToken2; API_KEY=your-api-key-here",
+        'names = ("API_KEY", "S3_BUCKET"); os.getenv("SECRET", "default")',
         "token: ERC20Token = contracts.v2",
     ],
 )

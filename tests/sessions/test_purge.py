@@ -53,3 +53,30 @@ def test_exclude_hides_projects_at_once_and_deletes_no_archive(home):
     assert home.refs("zeppelin", "--no-refresh") == home.refs("zeppelin") == [kept.ref]
     home.configure("")
     assert len(home.refs("zeppelin")) == 3
+
+
+@pytest.mark.parametrize("harness", ["codex", "opencode"])
+def test_a_title_that_is_kept_outside_the_transcript_is_masked_and_purged_too(home, harness):
+    written = home.session("one", "go", "Done.", harness=harness, title="Dirigible SECRET=hunter22")
+    home.run("index", "--rebuild")
+    assert (b"Dirigible" in home.stored_bytes(), b"hunter22" in home.stored_bytes()) == (True, False)
+    home.run("purge", written.ref, "--yes")
+    assert b"irigible" not in home.stored_bytes()
+    home.run("purge", "--undo", written.ref)
+    assert home.hits("dirigible")[0]["name"] == "Dirigible SECRET=[masked:secret]"
+
+
+@pytest.mark.parametrize("setting", ["harnesses.claude = false", 'sessions.exclude = ["/work"]'])
+def test_a_session_that_the_settings_leave_out_can_be_purged(home, family, setting):
+    home.configure(setting)
+    home.run("purge", family[0].ref, "--yes")
+    assert not any(word in home.stored_bytes() for word in (b"zeppelin", b"gondola"))
+
+
+def test_a_subagent_that_starts_after_the_purge_stays_out_until_it_is_undone(home, family):
+    parent, _ = family
+    home.run("purge", parent.ref, "--yes")
+    late = home.session("late", "mooring", "Done.", parent=parent, relation="subagent")
+    assert (home.refs("mooring"), b"mooring" in home.stored_bytes()) == ([], False)
+    home.run("purge", "--undo", parent.ref)
+    assert home.refs("mooring") == [late.ref]

@@ -112,6 +112,8 @@ def test_a_root_that_is_missing_or_was_not_scanned_deletes_nothing(home):
     (home.path / ".codex").rename(home.path / "unmounted")
     result = home.json("search", "zeppelin")
     assert (len(result["sessions"]["results"]), result["warnings"][0]["type"]) == (1, "source_unavailable")
+    home.configure("masking.patterns = ['Done']")  # which rebuilds the index
+    assert [entry["text"] for entry in home.json("show", written.ref)["entries"]] == ["zeppelin", "[masked:custom]."]
     (home.path / "unmounted").rename(home.path / ".codex")
     written.path.unlink()
     assert home.refs("zeppelin") == []

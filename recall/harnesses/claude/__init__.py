@@ -7,7 +7,7 @@ from msgspec.json import Decoder
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import in_home, located, modified, printable, stamp_of, walk, watch
+from recall.harnesses.folders import in_home, located, modified, spelt_out, stamp_of, walk, watch
 from recall.harnesses.model import Listing, Reading, Source, Transcript
 from recall.harnesses.records import field, read_optional
 
@@ -46,7 +46,7 @@ class Claude(Harness):
             if name[-1] != "l":
                 side_files[path] = stamp_of(status)
             elif name not in _OTHER_LOGS and (not among_user_files or "/projects/" in below):
-                key = printable(below + name)
+                key = spelt_out(below + name)
                 listing.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
         desktop = root.removesuffix(".claude/projects").removesuffix(f"{DESKTOP_FOLDER}/{_DESKTOP_TRANSCRIPTS}")
         desktop += DESKTOP_FOLDER

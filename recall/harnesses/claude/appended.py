@@ -81,7 +81,13 @@ class CheckpointingReader(SessionReader):
 
     def _is_plain(self) -> bool:
         session = self.session
-        return not (session.relation or self.foreign_session or self.talk.losses.count or is_legacy(session.version))
+        return not (
+            session.relation
+            or self.foreign_session
+            or self.titles
+            or self.talk.losses.count
+            or is_legacy(session.version)
+        )
 
     def _is_linked(self, first: int) -> bool:
         """Whether every record after the `first` descends from it."""

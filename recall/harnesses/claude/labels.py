@@ -1,6 +1,7 @@
 """Titles and the archived flag, where they are kept outside the transcript."""
 
 import os
+import zlib
 from contextlib import suppress
 
 from msgspec import Struct
@@ -70,7 +71,7 @@ def attach_labels(listing: Listing, side_files: dict[str, str], desktop: str) ->
             source.stamp += " " + side_files[meta]
         elif labels and (found := labels.get(os.path.basename(stem))):
             source.hint = encode(found).decode()
-            source.stamp += source.hint
+            source.stamp += f" {zlib.crc32(source.hint.encode())}"
 
 
 def labels_of(source: Source) -> Labels:

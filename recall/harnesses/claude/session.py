@@ -8,7 +8,7 @@ from recall.harnesses.claude.labels import labels_of, subagent_title
 from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, Block, Line, Message, ToolUseResult, is_legacy
 from recall.harnesses.claude.tree import Tree
 from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.folders import printable
+from recall.harnesses.folders import spelt_out
 from recall.harnesses.model import Reading, Source, Transcript
 from recall.harnesses.records import string
 from recall.harnesses.times import from_iso
@@ -37,7 +37,7 @@ class SessionReader:
         self.source = source
         self.path = source.paths[0]
         self.folder_key = source.key[: source.key.rfind("/") + 1]
-        name = printable(os.path.basename(self.path)).removesuffix(".jsonl")
+        name = spelt_out(os.path.basename(self.path)).removesuffix(".jsonl")
         self.subagent = name.startswith("agent-")
         self.session = Transcript(harness="claude", id=name.removeprefix("agent-"), source_path=self.path)
         self.talk = Conversation(deep)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from recall.harnesses.claude.lines import LINE, Line, is_legacy
 from recall.harnesses.conversation import sane_cost
-from recall.harnesses.folders import names_in, optional_stamp, printable
+from recall.harnesses.folders import names_in, optional_stamp, spelt_out
 from recall.harnesses.records import Losses
 from recall.harnesses.times import from_iso
 
@@ -23,7 +23,7 @@ class Sibling(Struct):
 @lru_cache(maxsize=2048)
 def _summarise(path: str, stamp: str) -> Sibling:
     """`stamp` only keys the cache, without which a folder of n sessions would be read n times over."""
-    sibling = Sibling(printable(os.path.basename(path).removesuffix(".jsonl")))
+    sibling = Sibling(spelt_out(os.path.basename(path).removesuffix(".jsonl")))
     own = False
     for line in Losses().lines(path, LINE):
         if line.version and not is_legacy(line.version):

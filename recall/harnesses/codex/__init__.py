@@ -1,11 +1,12 @@
 """Codex CLI: "rollout" files in dated folders. A session has one, or several once it was rewound."""
 
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import Found, hold_deletions, located, modified, printable, report, stamp_of, walk
+from recall.harnesses.folders import Found, hold_deletions, located, modified, report, spelt_out, stamp_of, walk
 from recall.harnesses.model import Listing, Reading, Source
 from recall.harnesses.records import chunks_of
 
@@ -74,13 +75,13 @@ class Codex(Harness):
             if len(files) > 1:
                 files = _in_order(files)
             hint = f"{imports.get(key, 0)} {names.get(key, '')}"
-            stamp, size = hint, 0
+            stamp, size = str(zlib.crc32(hint.encode())), 0
             paths: tuple[str, ...] = ()
             for _, name, path, status in files:
-                stamp += f" {stamp_of(status)}:{printable(path)}"  # archiving changes nothing but the path
+                stamp += f" {stamp_of(status)}:{spelt_out(path)}"  # archiving changes nothing but the path
                 size += status.st_size * _COMPRESSION_RATIO if name[-1] == "t" else status.st_size
                 paths = (path, *paths)  # the live segment is the one to name
-            listing.sources.append(Source(printable(key), stamp, size, modified(files[-1][3]), paths, hint))
+            listing.sources.append(Source(spelt_out(key), stamp, size, modified(files[-1][3]), paths, hint))
         return hold_deletions(listing)
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:

@@ -13,7 +13,7 @@ from recall.harnesses.codex.lines import HistoryBase, Item, Line, Part, Payload
 from recall.harnesses.codex.rollout import BARE_ITEM, lines_of
 from recall.harnesses.codex.tokens import Meter
 from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.folders import printable
+from recall.harnesses.folders import spelt_out
 from recall.harnesses.model import Reading, Source, Transcript
 from recall.harnesses.records import Losses, decode_or_none, field, string
 from recall.harnesses.times import from_iso
@@ -240,10 +240,10 @@ class SessionReader:
 
     def _finish(self) -> Reading:
         header, path = self.header or Payload(), self.source.paths[0]
-        imported_at, _, name = self.source.hint.partition(" ")
+        imported_at, _, name = (self.source.hint or "0").partition(" ")
         session = Transcript(
             harness="codex",
-            id=header.id or rollout_id(printable(os.path.basename(self.source.paths[-1]))),
+            id=header.id or rollout_id(spelt_out(os.path.basename(self.source.paths[-1]))),
             title=name or self.title,
             cwd=header.cwd or self.talk.cwd,
             remote=string(header.git, "repository_url"),

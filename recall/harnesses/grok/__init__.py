@@ -12,8 +12,8 @@ from recall.harnesses.folders import (
     modified,
     names_in,
     optional_stamp,
-    printable,
     report,
+    spelt_out,
     stamp_of,
     watch,
 )
@@ -52,7 +52,7 @@ def _groups(root: str, listing: Listing) -> Iterator[os.DirEntry[str]]:
 
 def _add_session(listing: Listing, group: os.DirEntry[str], folder: os.DirEntry[str]) -> None:
     # The id leads, so that a session can depend on its parent or child in whichever group that is.
-    key, path = printable(f"{folder.name}/{group.name}"), f"{folder.path}/updates.jsonl"
+    key, path = spelt_out(f"{folder.name}/{group.name}"), f"{folder.path}/updates.jsonl"
     watch(listing, folder.path)
     try:
         listing.watched[path] = status = os.stat(path)

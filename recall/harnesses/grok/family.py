@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.json import Decoder
 
-from recall.harnesses.folders import names_in, printable
+from recall.harnesses.folders import names_in, spelt_out
 from recall.harnesses.grok.lines import LEDGER, LINE, SUMMARY, Tokens, Update
 from recall.harnesses.records import Losses, read_optional, string
 from recall.harnesses.times import from_iso
@@ -23,7 +23,7 @@ def _updates(folder: str) -> Iterator[tuple[Update, float]]:
 
 
 def key_prefix(session_id: str) -> str:
-    return f"{printable(session_id)}/"
+    return f"{spelt_out(session_id)}/"
 
 
 def _may_have_spawned(folder: str, moment: int) -> bool:
@@ -39,13 +39,13 @@ def find_parent(root: str, child: str, created: int) -> tuple[str, str]:
     for folder in folders:
         if os.path.exists(meta := f"{folder}/subagents/{child}/meta.json"):
             name = os.path.basename(folder)
-            return string(read_optional(meta, Decoder()), "parent_session_id") or printable(name), key_prefix(name)
+            return string(read_optional(meta, Decoder()), "parent_session_id") or spelt_out(name), key_prefix(name)
     for folder in folders:
         if _may_have_spawned(folder, created):
             for update, _ in _updates(folder):
                 if update.kind == "subagent_spawned" and update.child_session_id == child:
                     name = os.path.basename(folder)
-                    return update.parent_session_id or printable(name), key_prefix(name)
+                    return update.parent_session_id or spelt_out(name), key_prefix(name)
     return "", ""
 
 

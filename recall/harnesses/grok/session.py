@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from msgspec.json import Decoder
 
 from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.folders import printable
+from recall.harnesses.folders import spelt_out
 from recall.harnesses.grok import family
 from recall.harnesses.grok.lines import LINE, SUMMARY, Content, EventMeta, Summary, ToolOutput, Update, UpdateMeta
 from recall.harnesses.grok.spending import Spending
@@ -50,7 +50,7 @@ def _checkpoint_summary(folder: str, name: str) -> str:
 
 
 def _cwd_of_group(group: str) -> str:
-    name = unquote(printable(os.path.basename(group)))
+    name = unquote(spelt_out(os.path.basename(group)))
     if name.startswith("/") or name[1:3] == ":\\":
         return name
     with suppress(OSError):
@@ -63,7 +63,7 @@ class SessionReader:
         self.root, self.path, self.folder = root, path, os.path.dirname(path)
         self.talk = Conversation(deep)
         self.summary = self._read_summary()
-        self.id = self.summary.info.id or printable(os.path.basename(self.folder))
+        self.id = self.summary.info.id or spelt_out(os.path.basename(self.folder))
         self.talk.cwd = self.summary.info.cwd or _cwd_of_group(os.path.dirname(self.folder))
         self.forked_at = from_iso(self.summary.forked_at) if self.summary.parent_session_id else 0
         self.spending = Spending(root, self.talk)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from recall.config import Environment, xdg_folder
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import printable, report, stamp_of
+from recall.harnesses.folders import report, spelt_out, stamp_of
 from recall.harnesses.model import Listing, Reading, Source
 
 _SETTLING_NANOSECONDS = 2 * 10**9
@@ -53,7 +53,7 @@ class OpenCode(Harness):
         stamps = []
         try:
             for path in _databases(root):
-                stamps += [printable(path), stamp_of(os.stat(path))]
+                stamps += [spelt_out(path), stamp_of(os.stat(path))]
                 log = f"{os.path.realpath(path)}-wal"
                 # Our own reading leaves an empty log behind, which is no change.
                 if os.path.exists(log) and (status := os.stat(log)).st_size:

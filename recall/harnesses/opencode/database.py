@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from hashlib import sha256
 from heapq import merge
 from typing import Any
 
@@ -119,7 +120,9 @@ class Database:
                 rows += activity
                 events = sum(count for count, _ in activity)
             size = min(max(events, 1), 1 << 20) * _BYTES_PER_EVENT
-            sources.append(Source(session_id, f"{database}{rows}", size, updated, (self.path,)))
+            sources.append(
+                Source(session_id, sha256(f"{database}{rows}".encode()).hexdigest()[:32], size, updated, (self.path,))
+            )
         return sources, deleted
 
     def _columns(self, table: str, session_id: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from msgspec import Struct, field
 
-from recall.harnesses.folders import modified, names_in, optional_stamp, printable, report, stamp_of, walk
+from recall.harnesses.folders import modified, names_in, optional_stamp, report, spelt_out, stamp_of, walk
 from recall.harnesses.model import Listing, Source
 from recall.harnesses.opencode.rows import MESSAGE, PART, Message, Row, Session, Times
 from recall.harnesses.records import Json, Losses, Record, Shape, read_optional, string
@@ -35,7 +35,7 @@ def _stems(folder: str) -> list[str]:
 
 
 def _load(path: str, shape: Shape[Record], losses: Losses) -> Record | None:
-    name = printable(os.path.basename(path))
+    name = spelt_out(os.path.basename(path))
     try:
         return losses.decode(shape, read_regular(path), name)
     except FileNotFoundError:
@@ -73,12 +73,12 @@ class JsonStore:
             if session_id in seen:
                 continue
             seen.add(session_id)
-            stamps = [printable(path), stamp_of(status), optional_stamp(f"{self.folder}/message/{session_id}")]
+            stamps = [spelt_out(path), stamp_of(status), optional_stamp(f"{self.folder}/message/{session_id}")]
             # Each prompt rewrites the session's file, so the many parts of an idle one need no look at every search.
             if time.time() - status.st_mtime < _IDLE_SECONDS:
                 stamps += map(optional_stamp, self._content_paths(session_id))
             stamp = sha256(" ".join(stamps).encode()).hexdigest()[:32]
-            listing.sources.append(Source(printable(session_id), stamp, 50_000, modified(status), (path,), "json"))
+            listing.sources.append(Source(spelt_out(session_id), stamp, 50_000, modified(status), (path,), "json"))
 
     def session(self, source: Source, losses: Losses) -> Session | None:
         stored = losses.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
@@ -103,7 +103,7 @@ class JsonStore:
             at, message_id, message = stored.pop()
             message.content = [part for path in self._part_paths(message_id) if (part := _load(path, PART, losses))]
             if message.role:
-                yield Row(printable(message_id), at, message)
+                yield Row(spelt_out(message_id), at, message)
 
     def rows_before_migration(self, session_id: str) -> Iterator[Row]:
         return iter(())
@@ -114,7 +114,7 @@ class JsonStore:
             for _, name, path, _ in walk(f"{self.folder}/session", (".json",), Listing()):
                 stored = read_optional(path, _SESSION.decoder)
                 if stored and stored.time.created <= moment <= stored.time.updated + _IDLE_SECONDS * 1000:
-                    found.append(printable(name.removesuffix(".json")))
+                    found.append(spelt_out(name.removesuffix(".json")))
         return sorted(found)
 
     def raw_records(self, source: Source) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ from recall.harnesses.folders import (
     located,
     modified,
     names_in,
-    printable,
+    spelt_out,
     stamp_of,
     walk,
 )
@@ -75,7 +75,7 @@ class Pi(Harness):
                 raise
         for below, name, path, status in found:
             # The name leads, so that a fork can depend on its parent's file in whichever folder that is.
-            key = printable(f"{name}/{below}")
+            key = spelt_out(f"{name}/{below}")
             listing.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
         return hold_deletions(listing)
 

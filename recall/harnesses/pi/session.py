@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from recall.harnesses.conversation import Conversation
-from recall.harnesses.folders import printable
+from recall.harnesses.folders import spelt_out
 from recall.harnesses.model import Reading, Source, Transcript
 from recall.harnesses.pi.lines import LINE, Line, Message, Tokens
 from recall.harnesses.records import Losses
@@ -38,7 +38,7 @@ def _id_in_header(path: str) -> str:
 
 
 def _id_in_name(name: str) -> str:
-    return printable(name).removesuffix(".gz").removesuffix(".jsonl").split("_", 1)[-1]
+    return spelt_out(name).removesuffix(".gz").removesuffix(".jsonl").split("_", 1)[-1]
 
 
 class SessionReader:
@@ -152,7 +152,7 @@ class SessionReader:
     def _parent_id(self, name: str, *, trust_name: bool) -> str:
         """The id in the header of the file with that name: its recorded path may be that of another machine."""
         with suppress(OSError):
-            keys = (f"{printable(name)}/", f"{printable(name)}.gz/")
+            keys = (f"{spelt_out(name)}/", f"{spelt_out(name)}.gz/")
             for path in sorted(source.paths[0] for source in self.list_sources() if source.key.startswith(keys)):
                 if found := _id_in_header(path):
                     return found
@@ -174,4 +174,4 @@ class SessionReader:
             return self.talk.finish(session)
         name = parent.replace("\\", "/").rpartition("/")[2]
         session.parent_id = self._parent_id(name, trust_name=header.version > 1)
-        return self.talk.finish(session, [printable(name)])
+        return self.talk.finish(session, [spelt_out(name)])

@@ -45,9 +45,11 @@ def _pieces(text: str) -> Iterator[str]:
         text = text[end:]
 
 
-def _session_chunks(reader: Reader, session: int, tier: int) -> list[Chunk]:
+def _session_chunks(reader: Reader, ref: str, tier: int) -> list[Chunk]:
     chunks: dict[str, Chunk] = {}
-    for number, turn in enumerate(reader.turns(session)):
+    with reader.snapshot():
+        turns = [turn for row in reader.named(ref) for turn in reader.turns(row.id)]
+    for number, turn in enumerate(turns):
         entries = [entry for entry in turn if entry.kind in _TIER_KINDS[tier] and not entry.copied]
         for entry in entries[-1:] if tier == REPLIES else entries:  # earlier replies of a turn only narrate the work
             for piece in _pieces(entry.text):
@@ -78,7 +80,7 @@ def everything_to_embed(reader: Reader | None, memories: Sequence[Memory]) -> li
                     row.ref,
                     tier,
                     _version(row.content_hash, row.name, row.generated_summary),
-                    partial(_session_chunks, reader, row.id, tier),
+                    partial(_session_chunks, reader, row.ref, tier),
                 )
                 for row in rows
             ]
