@@ -33,7 +33,7 @@ class Bench:
         return time.perf_counter() - started
 
     def seconds_and_peak(self, *command: str) -> tuple[float, int]:
-        """The peak is the resident size of the process and its children together, sampled ten times a second."""
+        """The peak is the resident size of the process and its children together, sampled four times a second."""
         started, peak = time.perf_counter(), 0
         with self._start(list(command)) as process:
             watched = psutil.Process(process.pid)
@@ -41,7 +41,7 @@ class Bench:
                 with suppress(psutil.Error):
                     peak = max(peak, sum(one.memory_info().rss for one in (watched, *watched.children(recursive=True))))
                 with suppress(subprocess.TimeoutExpired):
-                    process.communicate(timeout=0.1)
+                    process.communicate(timeout=0.25)
         if process.returncode:
             raise RuntimeError(f"{command} failed")
         return time.perf_counter() - started, peak

@@ -1,8 +1,9 @@
 """Recorded times as Unix milliseconds. One that is malformed or absurd becomes 0, which means unknown."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 _parse = datetime.fromisoformat
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ROUNDING_ERROR = 0.001  # of a float that holds milliseconds
 _YEAR_2200 = 7_258_118_400_000
 
@@ -16,7 +17,9 @@ def from_iso(text: str | None) -> int:
     if not text:
         return 0
     try:
-        milliseconds = int(_parse(text).timestamp() * 1000 + _ROUNDING_ERROR)
+        moment = _parse(text)
+        seconds = (moment - _EPOCH).total_seconds() if moment.tzinfo else moment.timestamp()
+        milliseconds = int(seconds * 1000 + _ROUNDING_ERROR)
     except (ValueError, OverflowError, OSError):
         return 0
     return milliseconds if 0 < milliseconds < _YEAR_2200 else 0

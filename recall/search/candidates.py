@@ -122,7 +122,8 @@ class Candidates:
             found.rows = without_repeats(rows, relatives)
             counts = counts if found.rows is rows else rows_per_session(found.rows)
             worth = clause.weight * clause.tiers[found.tier].weight * rarity(len(holders), count)
-            scores = {one: worth * n / (n + base + slope * lengths[one]) for one, n in counts.items() if one in covered}
+            counts = counts if len(covered) == count else {one: n for one, n in counts.items() if one in covered}
+            scores = {one: worth * n / (n + base + slope * lengths[one]) for one, n in counts.items()}
             by_clause[found.clause] = _combined(by_clause[found.clause], scores, max)
         # BM25 of the whole session, with passages counted for occurrences
         self.session_scores: dict[int, float] = {}

@@ -158,7 +158,7 @@ class DeepSearch:
             yield self._probe(target)
             read += _size(target)
             if read > _BATCH_BYTES and indexed * 15 > _PARALLEL_BYTES:
-                yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES))
+                yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES), ahead=8)
 
     def _job(self, ref: str) -> Job | None:
         return (job := self._sources.live(ref)) and self._sources.readable(job)

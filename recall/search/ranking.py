@@ -17,7 +17,7 @@ from recall.sessions.reader import Reader
 
 ENTRY, TURN, SESSION = 0.35, 0.3, 0.35
 ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
-PROMISING, READ, TURNS_READ = 30, 16, 3
+PROMISING, READ, TURNS_READ = 24, 12, 3
 HOPELESS = 0.5  # of the best rough score: such a session is not read unless it is shown
 UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05
 COMPLETE = 0.1  # bonus for holding every term of a short query, where each word is meant

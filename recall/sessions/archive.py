@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,10 +136,9 @@ def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str,
         project=project,
         harness_version=transcript.version,
     )
-    entries = [_EntryLine(*_fields(entry)) for entry in transcript.entries]
-    lines = msgspec.json.Encoder().encode_lines(
-        [header, *entries, *[_UsageLine(*_fields(call)) for call in transcript.usage]]
-    )
+    entries = starmap(_EntryLine, map(_fields, transcript.entries))
+    calls = starmap(_UsageLine, map(_fields, transcript.usage))
+    lines = msgspec.json.Encoder().encode_lines([header, *entries, *calls])
     write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
 
 

@@ -20,7 +20,7 @@ def carry_over(old: sqlite3.Connection, new: sqlite3.Connection, config: Config,
         old.execute("SELECT id, harness, path, device FROM root").fetchall(),
     )
     with transaction(new):
-        writer.fulltext.defer_vocabulary()
+        writer.fulltext.start_bulk_load()
         for old_root, *names in (root for root in roots if os.fsdecode(root[2]) in paths):
             root = new.execute("REPLACE INTO root VALUES (NULL, ?, ?, '', ?, x'5b5d', NULL)", names).lastrowid
             # With no stamp, each source is read afresh when its root is back.

@@ -65,8 +65,10 @@ class _Worker:
             pass
 
 
-def run_in_workers(function: Callable[[Item], Reply], work: Iterable[list[Item]]) -> Generator[Reply, None, None]:
-    """Replies come in order. Only a few batches are under way at once, which bounds memory. Close it when done."""
+def run_in_workers(
+    function: Callable[[Item], Reply], work: Iterable[list[Item]], ahead: int
+) -> Generator[Reply, None, None]:
+    """Replies come in order. At most `ahead` batches wait to be taken, which bounds memory. Close it when done."""
     count, pickled = worker_count(), pickle.dumps(function)
     workers: list[_Worker] = []
     idle: SimpleQueue[_Worker] = SimpleQueue()
@@ -90,7 +92,7 @@ def run_in_workers(function: Callable[[Item], Reply], work: Iterable[list[Item]]
         under_way: deque[Future[list[Reply]]] = deque()
         for batch in work:
             under_way.append(threads.submit(run, batch))
-            if len(under_way) > count * 4:
+            if len(under_way) > ahead:
                 yield from under_way.popleft().result()
         while under_way:
             yield from under_way.popleft().result()

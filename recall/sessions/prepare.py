@@ -19,7 +19,7 @@ from recall.sessions.projects import KnownProject, is_excluded, project_of_remot
 from recall.sessions.schema import SessionRow
 from recall.sessions.settings import masker_of, masking_id
 from recall.sessions.sources import Job, Resumable
-from recall.sessions.summaries import load_summary
+from recall.sessions.summaries import load_summary, summary_path
 from recall.storage.fulltext import Passage
 from recall.text.terminal import counted, one_line, valid_text
 
@@ -56,6 +56,7 @@ class Preparer:
         self._folder, self._folder_ready = own_folder(config), False
         self._machine = self._folder.name
         self._masker = masker_of(config)
+        self._has_summaries = summary_path(config, "").parent.is_dir()
         self._on_disk: dict[str, KnownProject | None] = {}
 
     def __call__(self, job: Job, last: Resumable | None = None) -> Outcome:
@@ -151,7 +152,7 @@ class Preparer:
         turns = number_turns(transcript.entries, self._config.session_kinds)
         summary = ""
         with suppress(RecallError):  # `doctor` reports a damaged summary; the session does without
-            if stored := load_summary(self._config, transcript.ref):
+            if self._has_summaries and (stored := load_summary(self._config, transcript.ref)):
                 summary = self._masker.mask(stored.text)
         if transcript.title:
             turns[0].append(StoredEntry(0, "title", transcript.title))

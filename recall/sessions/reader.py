@@ -19,6 +19,7 @@ from recall.sessions.blocks import LAST_TURN, TURN_BITS, StoredEntry, Turn, deco
 from recall.sessions.projects import is_excluded
 from recall.sessions.schema import SESSION_COLUMNS, SessionRow
 from recall.sessions.settings import masker_of
+from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
 from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
@@ -40,6 +41,9 @@ class Sizes(NamedTuple):
     lengths: dict[int, int]  # by session
     updated: dict[int, int]
     turns: int  # of all together
+
+
+_sizes_by_generation: dict[bytes | None, Sizes] = {}
 
 
 class Reader:
@@ -81,6 +85,14 @@ class Reader:
         return rows
 
     def sizes(self) -> Sizes:
+        """Shared, so not to be changed. A server or a UI reads them again only after a write."""
+        generation = get_meta(self.db, "generation")
+        if not (sizes := _sizes_by_generation.get(generation)):
+            _sizes_by_generation.clear()
+            sizes = _sizes_by_generation[generation] = self._read_sizes()
+        return sizes
+
+    def _read_sizes(self) -> Sizes:
         """Whole columns cross into Python far faster as one string each than as rows."""
         columns = ", ".join(f"json_group_array({name})" for name in ("id", "length", "updated_at"))
         *encoded, turns = self.db.execute(f"SELECT {columns}, total(turns) FROM session").fetchone()

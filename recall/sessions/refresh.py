@@ -28,6 +28,7 @@ from recall.storage.database import get_meta, set_meta, transaction
 
 _BULK_BYTES = 48_000_000  # below this, starting workers costs more than they save
 _BATCH_BYTES = 6_000_000
+_BATCHES_AHEAD = 40  # enough to keep the workers busy through a commit
 _COMMIT_SECONDS = 2.5  # each commit makes an FTS segment, and more segments mean more merging
 
 
@@ -77,7 +78,7 @@ class Refresh:
             for change in changes:
                 self._sources.mark_root_done(change)
             if not self._writer.fulltext.vocabulary_complete and self._deadline is None:
-                self._writer.fulltext.rebuild_vocabulary()
+                self._writer.fulltext.finish_bulk_load()
             set_meta(self._db, "refreshed_at", time.time_ns() // 1_000_000)
         if self._deadline is None and get_meta(self._db, "erase_due"):
             from recall.sessions.purge import erase_traces
@@ -93,7 +94,9 @@ class Refresh:
         if bulk:
             from recall.sessions.pool import batches, run_in_workers
 
-            return run_in_workers(prepare, batches(sorted(jobs, key=_work, reverse=True), _work, _BATCH_BYTES))
+            return run_in_workers(
+                prepare, batches(sorted(jobs, key=_work, reverse=True), _work, _BATCH_BYTES), _BATCHES_AHEAD
+            )
         known, newest_first = self._sources.checkpoints(jobs), sorted(jobs, key=lambda job: -job.source.modified)
         return (prepare(job, known.get((job.root_id, job.source.key))) for job in newest_first)
 
@@ -101,13 +104,15 @@ class Refresh:
         if not jobs:
             return
         bulk = self._deadline is None and len(jobs) > 1 and sum(map(_work, jobs)) > _BULK_BYTES
+        if bulk:  # pages then go to the WAL once, and it is folded in less often
+            self._db.executescript("PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 16000")
         done = 0
         with self._progress(label, len(jobs)) as advance, closing(self._outcomes(jobs, bulk)) as outcomes:
             while done < len(jobs) and not self._result.pending:
                 commit_at = time.monotonic() + _COMMIT_SECONDS
                 with transaction(self._db):
                     if bulk:
-                        self._writer.fulltext.defer_vocabulary()
+                        self._writer.fulltext.start_bulk_load()
                     for outcome in outcomes:
                         self._apply(outcome, settling)
                         advance(done := done + 1)

@@ -142,7 +142,7 @@ def select(reader: Reader, wanted: SessionFilter, cwd: str, current: Iterable[st
     since, before = parse_bound(wanted.since, end=False), parse_bound(wanted.before, end=True)
     if since is not None and before is not None and since > before:
         raise UsageError(f"--since {wanted.since} is later than --before {wanted.before}")
-    everything = _ids(reader) - reader.hidden
+    everything = reader.sizes().lengths.keys() - reader.hidden
     marks = ", ".join("?" * len(wanted.harness))
     tests: dict[str, tuple[object, Callable[[], set[int] | None]]] = {
         OTHER_PROJECTS: (True, lambda: _scope(reader, wanted, cwd)),

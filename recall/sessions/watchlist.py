@@ -29,12 +29,19 @@ def make_watchlist(listing: Listing, started: int) -> bytes | None:
     if not present or listing.problems or listing.unlisted or any(_may_change_unseen(one, started) for one in folders):
         return None
     missing = [path for path, status in listing.watched.items() if not status]
-    return marshal.dumps((os.fsencode("\0".join(present)), _checksum(present.values()), missing))
+    base = os.path.commonpath([os.path.dirname(path) for path in (min(present), max(present))])
+    below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
+    return marshal.dumps((base, below, _checksum(present.values()), missing))
 
 
 def is_unchanged(watchlist: bytes) -> bool:
     try:
-        paths, checksum, missing = marshal.loads(watchlist)
-        return _checksum(map(os.stat, paths.split(b"\0"))) == checksum and not any(map(os.path.exists, missing))
+        base, below, checksum, missing = marshal.loads(watchlist)
+        folder = os.open(base, os.O_RDONLY)  # spares each stat the walk from the root
+        try:
+            found = _checksum(os.stat(path, dir_fd=folder) for path in below.split(b"\0"))
+        finally:
+            os.close(folder)
     except (OSError, ValueError, EOFError, TypeError):
         return False
+    return bool(found == checksum) and not any(map(os.path.exists, missing))

@@ -1,5 +1,6 @@
 """Write sessions to the index, touching only the passages that differ. The caller owns the transaction."""
 
+import os
 import sqlite3
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -79,6 +80,7 @@ class Writer:
         self, session: int, gone: Iterable[Block], new: list[Block], removed: list[Passage], added: list[Passage]
     ) -> None:
         first, base = session << TURN_BITS, session << SESSION_SHIFT
+        set_meta(self._db, "generation", os.urandom(12))  # unlike a counter, it is never the same in two indexes
         self._db.executemany("DELETE FROM block WHERE id = ?", [(first + block.first_turn,) for block in gone])
         self._db.executemany(f"INSERT INTO block VALUES ({first} + ?, ?, ?)", new)
         if removed:

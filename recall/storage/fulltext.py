@@ -66,9 +66,18 @@ class FullText:
     def vocabulary_complete(self) -> bool:
         return not get_meta(self._db, "vocabulary_due")
 
-    def defer_vocabulary(self) -> None:
-        """For a bulk load, where one scan at the end beats tokenising everything twice."""
+    def start_bulk_load(self) -> None:
+        """Segments are merged seldom, and one scan for the word list at the end beats tokenising everything twice."""
+        self._command("automerge", 16)
         set_meta(self._db, "vocabulary_due", 1)
+
+    def finish_bulk_load(self) -> None:
+        self._command("automerge", 4)
+        self._command("merge", -1)  # lifts the large segments to a level of their own, out of the way of small updates
+        self.rebuild_vocabulary()
+
+    def _command(self, name: str, value: int) -> None:
+        self._db.execute("INSERT INTO words (words, rank) VALUES (?, ?)", (name, value))
 
     def rebuild_vocabulary(self) -> None:
         self._db.execute("DELETE FROM vocabulary")

@@ -44,20 +44,20 @@ def _replace(rule: Rule, text: str) -> str:
     return re.sub(rule.pattern, masked, text)
 
 
-def _texts_with(cue: str, lowered: bytes) -> Iterator[int]:
+def _texts_with(cue: str, joined: bytes) -> Iterator[int]:
     """The numbers of the joined texts in which the cue is found."""
     word, _, rest = cue.partition("~")
     needle, number, counted, position = word.encode(), 0, 0, -1
-    while (position := find(lowered, needle, position + 1)) >= 0:
-        if _compiled(rest).match(lowered, position + len(needle)):
-            number, counted = number + lowered.count(_SEPARATOR, counted, position), position
+    while (position := find(joined, needle, position + 1)) >= 0:
+        if _compiled(rest).match(joined, position + len(needle)):
+            number, counted = number + joined.count(_SEPARATOR, counted, position), position
             yield number
 
 
 def _mask_known(texts: list[str]) -> list[str]:
     data = _SEPARATOR.join([text.encode(errors="replace") for text in texts])
     runs, lowered = _long_runs(data), translate(data, _LOWER_CASE)
-    suspects = {cue: set(_texts_with(cue, lowered)) for cue in _CONTEXT_CUES}
+    suspects = {cue: set(_texts_with(cue, data if cue[0].isupper() else lowered)) for cue in _CONTEXT_CUES}
     for rule in (CONTEXT_RULES[0], *TOKEN_RULES, *CONTEXT_RULES[1:]):  # a token may occur by chance inside a key
         if rule.cues[0] in suspects:
             numbers = set[int]().union(*[suspects[cue] for cue in rule.cues])

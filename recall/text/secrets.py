@@ -55,8 +55,10 @@ TOKEN_RULES = (
 )
 
 _AFTER_NAME = r"""\\?["']?\]?\**[ \t]*"""
-_ASSIGNED = rf"(?:_key_base|word|wd|phrase)?(?:_\d+)?{_AFTER_NAME}(?:[:=]|, ?['\"]|>|\s+value:)"
-_NAME_CUES = tuple(f"{word}~{_ASSIGNED}" for word in ("secret", "token", "key", "pass", "pwd"))
+_NAME_WORDS = ("secret", "token", "key", "pass", "pwd")
+_REST_OF_NAME = rf"(?i)(?:_key_base|word|wd|phrase)?(?:_\d+)?{_AFTER_NAME}"
+_UPPER_CASE_NAME = tuple(rf"{word.upper()}~{_REST_OF_NAME}(?:[:=]|, ?['\"]|\s+value:)" for word in _NAME_WORDS)
+_NAME_AND_DIGIT = tuple(rf"{word}~{_REST_OF_NAME}[:=](?: ?\w+ =)?\**[ \t]*\S{{0,200}}\d" for word in _NAME_WORDS)
 _NAME = (
     r"(?:SECRET(?:_KEY_BASE)?|TOKEN|PASS(?:WORD|WD|PHRASE)|_PASS|[_;]PWD"
     r"|(?:API|APP|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_ -]?KEY)(?:_\d+)?"
@@ -73,11 +75,11 @@ _HAS_DIGIT = r"""(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[A-Za-z])"""
 _RANDOM = rf"{_NOT_A_VALUE}{_HAS_DIGIT}"
 
 
-def _assignment(pattern: str, sample: str) -> Rule:
-    return Rule("secret", _NAME_CUES, pattern, sample)
+def _assignment(pattern: str, sample: str, cues: tuple[str, ...] = _UPPER_CASE_NAME) -> Rule:
+    return Rule("secret", cues, pattern, sample)
 
 
-# A cue is plain text to find in the lower-cased session, then `~` and a regular expression for what must follow it.
+# A cue is plain text to find, in any case unless it is in capitals; then `~` and a regex for what must follow it.
 CONTEXT_RULES = (
     Rule(
         "private-key",
@@ -152,6 +154,7 @@ CONTEXT_RULES = (
         rf"""(?i){_NAME}{_AFTER_NAME}(?:(?:: ?\w+ )?=|:\**)[ \t]*\\?["'`]?{_RANDOM}{_NOT_CODE}"""
         r"""(?P<secret>[^\s"'`&,;)\\]{7,})""",
         '"api_key": "{20}7"',
+        _NAME_AND_DIGIT,
     ),
     _assignment(
         rf"""{_NAME}["'], ?["']{_RANDOM}(?![A-Z0-9_]+["'])(?P<secret>[^\s"']{{7,}})["']\)""",
@@ -161,5 +164,6 @@ CONTEXT_RULES = (
         rf"""(?i)passw(?:or)?d(?:["']?[ \t]*[:=][ \t]*["']|(?<=<password)>){_NOT_A_VALUE}(?!password["'<])"""
         r"""(?P<secret>[^\s"'<]{6,})["'<]""",
         "password = '{12}'",
+        (r"""passw~(?:or)?d(?:["']?[ \t]*[:=][ \t]*["']|>)""",),
     ),
 )

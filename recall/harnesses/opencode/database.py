@@ -160,7 +160,8 @@ class Database:
     def _old_rows(self, session_id: str, losses: Losses, after: int = 0) -> Iterator[Row]:
         rows = self.query(
             "select m.id, m.time_created, m.data, p.id is not null, p.data from message m"
-            " left join part p on p.message_id = m.id where m.session_id = ? order by m.time_created, m.id, p.id",
+            " left join part p on p.message_id = m.id where m.session_id = ?"
+            " order by m.time_created, m.id, m.rowid, p.id",  # the rowid shows SQLite that it need not sort
             (session_id,),
         )
         current, row = None, None
