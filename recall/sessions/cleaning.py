@@ -1,5 +1,6 @@
 """Turn what an adapter read into what may be stored: masked, cut to size, numbered and grouped into turns."""
 
+import math
 from collections.abc import Collection, Iterable
 
 from recall.harnesses.model import DEEP_KINDS, Entry, Transcript
@@ -27,12 +28,12 @@ def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: in
     texts = [without_escapes(text) if "\x1b" in text else text for text in texts]
     transcript.title, transcript.branch, *masked = masker.mask_all(texts)
     transcript.title = head_and_tail(transcript.title, _TITLE_BYTES)
+    may_be_too_long = _MESSAGE_BYTES // 4 if cut else math.inf
     for entry, text in zip(entries, masked, strict=True):
-        if cut and len(text) > _ERROR_BYTES // 4:
-            if entry.kind == "error":
-                text = head_and_tail(text, _ERROR_BYTES)
-            elif len(text) > _MESSAGE_BYTES // 4:
-                text = head_and_tail(text, _MESSAGE_BYTES)
+        if cut and entry.kind == "error":
+            text = head_and_tail(text, _ERROR_BYTES)
+        elif len(text) > may_be_too_long:
+            text = head_and_tail(text, _MESSAGE_BYTES)
         entry.text = text
 
 

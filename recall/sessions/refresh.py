@@ -27,8 +27,8 @@ from recall.sessions.writer import Writer
 from recall.storage.database import get_meta, set_meta, transaction
 
 _BULK_BYTES = 48_000_000  # below this, starting workers costs more than they save
-_BATCH_BYTES = 6_000_000
-_BATCHES_AHEAD = 40  # enough to keep the workers busy through a commit
+_BATCH_BYTES = 16_000_000
+_BATCHES_AHEAD = 12  # enough to keep the workers busy through a commit
 _COMMIT_SECONDS = 2.5  # each commit makes an FTS segment, and more segments mean more merging
 
 
@@ -74,11 +74,11 @@ class Refresh:
         return self._result
 
     def _finish(self, changes: list[ChangedRoot], thorough: bool) -> None:
+        if not self._writer.fulltext.vocabulary_complete and self._deadline is None:
+            self._writer.fulltext.finish_bulk_load()
         with transaction(self._db):
             for change in changes:
                 self._sources.mark_root_done(change)
-            if not self._writer.fulltext.vocabulary_complete and self._deadline is None:
-                self._writer.fulltext.finish_bulk_load()
             set_meta(self._db, "refreshed_at", time.time_ns() // 1_000_000)
         if self._deadline is None and get_meta(self._db, "erase_due"):
             from recall.sessions.purge import erase_traces
@@ -86,7 +86,7 @@ class Refresh:
             self._result.warnings += erase_traces(self._db, self._config)
         elif thorough and self._writer.untidy():
             self._writer.tidy()
-        elif self._result.removed:
+        elif self._result.removed or self._writer.has_much_free_space():
             self._db.executescript("PRAGMA incremental_vacuum")
 
     def _outcomes(self, jobs: list[Job], bulk: bool) -> Generator[Outcome, None, None]:

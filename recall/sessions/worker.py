@@ -10,7 +10,8 @@ import sys
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    gc.set_threshold(100_000)
+    os.nice(5)  # the one writer must not wait for a core
+    gc.disable()  # and collected once for each batch
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not corrupt the replies
     try:
@@ -23,5 +24,7 @@ def serve() -> None:
                 reply = error
             pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
             replies.flush()
+            del reply
+            gc.collect(0)
     except (EOFError, pickle.UnpicklingError):
         return

@@ -52,6 +52,11 @@ class Writer:
         (total,) = self._db.execute("SELECT total(length) FROM session").fetchone()
         return bool(get_meta(self._db, "churn", 0) > total * _TIDY_AT)
 
+    def has_much_free_space(self) -> bool:
+        """As after a large merge of FTS segments."""
+        query = "SELECT freelist_count > page_count * ? FROM pragma_freelist_count, pragma_page_count"
+        return bool(self._db.execute(query, (_TIDY_AT,)).fetchone()[0])
+
     def tidy(self) -> bool:
         """Erase every trace of deleted text and give its space back. False if a reader kept some in the WAL."""
         with transaction(self._db):

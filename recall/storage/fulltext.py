@@ -7,11 +7,12 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import cached_property
 
 import msgspec
 
-from recall.storage.database import get_meta, set_meta
+from recall.storage.database import get_meta, set_meta, transaction
 from recall.text.terms import tokens
 
 SCHEMA = """
@@ -20,6 +21,7 @@ INSERT INTO words (words, rank) VALUES ('hashsize', 33554432);
 CREATE VIRTUAL TABLE word_list USING fts5vocab(words, row);
 CREATE TABLE vocabulary (initial INTEGER PRIMARY KEY, words BLOB NOT NULL);
 """
+_INITIALS = b"0123456789abcdefghijklmnopqrstuvwxyz\0"  # 0 stands for all that is not ASCII
 _RECENT = -1  # words added by small updates wait in this row, so that an update rewrites one small row
 _RECENT_BYTES = 100_000
 
@@ -33,6 +35,12 @@ def phrase(words: Iterable[str]) -> str:
 
 def _pack(words: Iterable[str]) -> bytes:
     return ("\n" + "\n".join(sorted(words)) + "\n").encode()
+
+
+def _list_words(db: sqlite3.Connection, initial: int) -> bytes:
+    low, high = (chr(initial), chr(initial + 1)) if initial else ("\x80", "\U0010ffff")
+    query = "SELECT CAST(group_concat(term, char(10)) AS BLOB) FROM word_list WHERE term >= ? AND term < ?"
+    return b"\n%s\n" % (db.execute(query, (low, high)).fetchone()[0] or b"")
 
 
 class FullText:
@@ -72,20 +80,29 @@ class FullText:
         set_meta(self._db, "vocabulary_due", 1)
 
     def finish_bulk_load(self) -> None:
-        self._command("automerge", 4)
-        self._command("merge", -1)  # lifts the large segments to a level of their own, out of the way of small updates
-        self.rebuild_vocabulary()
+        """Outside a transaction, since other connections scan for the words side by side: it is the last long step."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def list_words(initials: Sequence[int]) -> dict[int, bytes]:
+            with closing(sqlite3.connect(path)) as db:
+                return {initial: _list_words(db, initial) for initial in initials}
+
+        (path,) = self._db.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list WHERE name = 'main'").fetchone()
+        with ThreadPoolExecutor(4) as threads:
+            parts = list(threads.map(list_words, [_INITIALS[start::4] for start in range(4)]))
+        with transaction(self._db):
+            self._command("automerge", 4)
+            self._command("merge", -1)  # lifts the large segments out of the way of small updates
+            self.rebuild_vocabulary({initial: words for part in parts for initial, words in part.items()})
 
     def _command(self, name: str, value: int) -> None:
         self._db.execute("INSERT INTO words (words, rank) VALUES (?, ?)", (name, value))
 
-    def rebuild_vocabulary(self) -> None:
+    def rebuild_vocabulary(self, listed: dict[int, bytes] | None = None) -> None:
+        listed = listed or {initial: _list_words(self._db, initial) for initial in _INITIALS}
         self._db.execute("DELETE FROM vocabulary")
-        for initial in (*range(48, 58), *range(97, 123), 0):
-            low, high = (chr(initial), chr(initial + 1)) if initial else ("\x80", "\U0010ffff")
-            query = "SELECT CAST(term AS BLOB) FROM word_list WHERE term >= ? AND term < ?"
-            if words := [word for (word,) in self._db.execute(query, (low, high))]:
-                self._store(initial, b"\n" + b"\n".join(words) + b"\n")
+        for initial, words in listed.items():
+            self._store(initial, words)
         set_meta(self._db, "vocabulary_due", 0)
 
     def learn(self, passages: Iterable[Passage]) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 MARK = "[masked:"
 _PATTERN_SECONDS = 10
 _LOWER_CASE = bytes(range(256)).lower()
+_TOKEN_BODY = r"~[\w.-]{8}"
 _SEPARATOR = b"\xff"  # never part of UTF-8
 _CONTEXT_CUES = {cue for rule in CONTEXT_RULES for cue in rule.cues}
 _RUN_CLASSES = bytes(97 if code < 128 and (chr(code).isalnum() or chr(code) in "_-.") else 32 for code in range(256))
@@ -63,7 +64,7 @@ def _mask_known(texts: list[str]) -> list[str]:
             numbers = set[int]().union(*[suspects[cue] for cue in rule.cues])
         else:
             cues = [cue for cue in rule.cues if find(runs, cue.encode()) >= 0]
-            numbers = {number for cue in cues for number, text in enumerate(texts) if cue in text}
+            numbers = {number for cue in cues for number in _texts_with(cue + _TOKEN_BODY, data)}
         for number in numbers:
             texts[number] = _replace(rule, texts[number])
     return texts

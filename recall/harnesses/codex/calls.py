@@ -15,6 +15,8 @@ _ANY = Decoder()
 _HEADER_LIMIT = 400
 _FAILURE = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
+# Most of a rollout's bytes are the output of commands that succeeded, which need not be decoded.
+_SUCCESS = re.compile(rb'"(?:(?:Chunk ID|Wall time): [^\\]*\\n)+Process exited with code 0\\n')
 _SHELL = "exec_command"
 
 
@@ -71,11 +73,15 @@ class Calls:
             talk.call(call, name, arguments, at)
 
     def output(self, payload: Payload, at: int) -> None:
-        talk, call, output = self.talk, payload.call_id or "", payload.output
+        talk, call = self.talk, payload.call_id or ""
         call = self._polls.pop(call, call)
         if call in self._settled:
             return
-        if not isinstance(output, str):
+        if not talk.deep and _SUCCESS.match(payload.output) and call not in self._patches:
+            self._partial.pop(call, None)
+            self._settled.update(filter(None, [call]))
+            return
+        if not isinstance(output := decode_or_none(_ANY, payload.output), str):
             if isinstance(output, list) and output and string(output[0], "text").startswith("Script "):
                 # A script that ran to its end only repeats the output of the commands in it.
                 if string(output[0], "text").startswith("Script failed"):
