@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from recall.browse.listing import Item, More, Section
+from recall.reports.labels import labels_of, place_of
 from recall.results import MemoryHit, Session, SessionHit
 from recall.text.dates import local_time
 from recall.text.terminal import one_line, printable
@@ -24,16 +25,8 @@ def spread(left: Text, right: Text, width: int) -> Text:
     return Text.assemble(fitted(left, width - right.cell_len - 1), " ", right) if right else fitted(left, width)
 
 
-def place_of(session: Session) -> str:
-    if session.project:
-        return one_line(session.project.partition("/")[2] or session.project, 24)
-    return one_line((session.cwd or "").rstrip("/").rpartition("/")[2], 24) or "no folder"
-
-
 def title_of(session: Session) -> Text:
-    flags = {"archived": session.archived, "expired": session.expired, f"on {session.machine}": session.machine}
-    flags["abandoned"] = isinstance(session, SessionHit) and session.abandoned
-    labels = [*filter(None, [session.relation]), *(label for label, applies in flags.items() if applies)]
+    labels = labels_of(session) + ["abandoned"] * (isinstance(session, SessionHit) and session.abandoned)
     notice = one_line(f"({', '.join(labels)})") + " " if labels else ""
     return Text.assemble((f"[{session.harness}] ", NAME), (notice, NOTICE), (one_line(session.name, 200), "bold"))
 
@@ -59,7 +52,7 @@ def item_lines(item: Item, width: int) -> list[Text]:
     if isinstance(item, More):
         return [fitted(Text(f"more {item.section.lower()}…", QUIET), width)]
     if isinstance(item, Session):
-        facts = Text(f"{place_of(item)} · {local_time(item.updated_at)}", QUIET)
+        facts = Text(f"{one_line(place_of(item), 24)} · {local_time(item.updated_at)}", QUIET)
         if isinstance(item, SessionHit):
             second = _excerpt(item.excerpt, item.highlights, width - 2)
         else:

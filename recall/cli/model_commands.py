@@ -8,7 +8,8 @@ from recall.api import Recall
 from recall.cli.options import Filters, JsonFlag
 from recall.cli.output import print_json, say, warn
 from recall.cli.search_commands import tell_how_to_search
-from recall.cli.style import heading_of, place_of, styled
+from recall.cli.style import heading_of, styled
+from recall.reports.labels import place_of
 from recall.text.dates import local_time
 from recall.text.terminal import counted
 

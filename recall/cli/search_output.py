@@ -3,8 +3,9 @@
 import re
 
 from recall.cli.output import warn
-from recall.cli.style import heading_of, highlighted, place_of, styled
+from recall.cli.style import heading_of, highlighted, styled
 from recall.harnesses import HARNESSES
+from recall.reports.labels import place_of
 from recall.results import MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line, printable

@@ -3,7 +3,8 @@
 import os
 
 from recall.cli.output import warn
-from recall.cli.style import heading_of, place_of, styled
+from recall.cli.style import heading_of, styled
+from recall.reports.labels import place_of
 from recall.reports.outline import Outline, OutlineNode
 from recall.results import Session
 from recall.text.dates import local_time

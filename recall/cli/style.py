@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from recall.cli.output import use_colour
+from recall.reports.labels import labels_of
 from recall.results import Session
 from recall.text.terminal import one_line, printable
 
@@ -19,18 +20,6 @@ def highlighted(text: str, highlights: Sequence[tuple[int, int]]) -> str:
         pieces += [printable(text[position:start]), styled(text[start:end], "match")]
         position = end
     return "".join(pieces) + printable(text[position:])
-
-
-def labels_of(session: Session) -> list[str]:
-    flags = {"archived": session.archived, "expired": session.expired, f"on {session.machine}": session.machine}
-    return [*filter(None, [session.relation]), *(label for label, applies in flags.items() if applies)]
-
-
-def place_of(session: Session) -> str:
-    """`acme/shop` for a project, else the folder's name."""
-    if session.project:
-        return one_line(session.project.partition("/")[2] or session.project)
-    return one_line((session.cwd or "").rstrip("/").rpartition("/")[2]) or "no folder"
 
 
 def heading_of(session: Session, extra_labels: Sequence[str] = ()) -> str:

@@ -102,7 +102,7 @@ def without_repeats(rows: list[int], relatives: dict[int, list[int]]) -> list[in
 class Candidates:
     def __init__(self, reader: Reader, expansion: Expansion, covered: set[int], kinds: Collection[str] | None) -> None:
         sizes = reader.sizes()
-        self.updated, count = sizes.updated, len(sizes.lengths)
+        self.recency, count = sizes.recency, len(sizes.lengths)
         passages = 2 * (sizes.turns + count)
         self.postings = look_up(reader.fulltext, expansion, passages)
         self.rarest = rarity(1, passages)
@@ -140,12 +140,12 @@ class Candidates:
 
     def in_order(self, sessions: Iterable[int]) -> list[int]:
         """By whole-session score; among equals the newer first."""
-        newest_first = sorted(sessions, key=self.updated.__getitem__, reverse=True)
+        newest_first = sorted(sessions, key=self.recency.__getitem__, reverse=True)
         return sorted(newest_first, key=self.session_scores.__getitem__, reverse=True)
 
     def promising(self, count: int) -> set[int]:
         """Three views, since each misses some: dense sessions, those with every term, and terms close together."""
-        scores, updated = self.session_scores, self.updated
+        scores, recency = self.session_scores, self.recency
         if len(scores) <= 2 * count:
             return set(scores)
 
@@ -154,7 +154,7 @@ class Candidates:
             return self.in_order([session for session in sessions if scores[session] >= least[0]])[:most]
 
         rows = [row for row in self._rows_with_most_terms() if row >> SESSION_SHIFT in scores]
-        close = nlargest(count // 2, rows, key=lambda row: (LANE_WEIGHTS[row & _LANE], updated[row >> SESSION_SHIFT]))
+        close = nlargest(count // 2, rows, key=lambda row: (LANE_WEIGHTS[row & _LANE], recency[row >> SESSION_SHIFT]))
         complete = best(self.full_matches().intersection(scores), count // 2)
         return {*best(scores, count), *complete, *[row >> SESSION_SHIFT for row in close]}
 

@@ -14,6 +14,7 @@ from recall.search.expand import Expansion
 from recall.search.postings import corrections_seen, missing_terms
 from recall.sessions.blocks import StoredEntry, Turn, lane_of
 from recall.sessions.reader import Reader
+from recall.sessions.schema import RECENCY_SHIFT
 
 ENTRY, TURN, SESSION = 0.35, 0.3, 0.35
 ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
@@ -24,7 +25,7 @@ COMPLETE = 0.1  # bonus for holding every term of a short query, where each word
 TIMELY = 1.0  # bonus for being from the time that the query mentions
 NEIGHBOUR = 0.5  # what a match in the turn before or after adds to a turn
 OPENING = 1.1  # the title and the first prompt say what the session is about
-RECENCY, _RECENCY_MILLISECONDS = 0.02, 180 * 86_400_000
+RECENCY, _HALF_A_YEAR = 0.02, 180 * 86_400_000 << RECENCY_SHIFT
 _SETTLING = ("decided", "decision", "settled", "fixed", "solved", "cause", "the fix", "we chose", "went with")
 
 
@@ -93,7 +94,7 @@ class Ranking:
 
     def ranked(self) -> Iterator[Ranked]:
         """Every matching session. The order does not depend on how many are asked for, so pages fit together."""
-        whole, updated = self.candidates.session_scores, self.candidates.updated
+        whole, recency = self.candidates.session_scores, self.candidates.recency
         if not whole:
             return
         timely = self._timely()
@@ -107,7 +108,7 @@ class Ranking:
         def rough(session: int) -> float:
             return turns[session][0][1] / top_rough * (1 - SESSION) + whole[session] / top_whole * SESSION
 
-        chosen = sorted(turns, key=lambda session: (rough(session), updated[session]), reverse=True)
+        chosen = sorted(turns, key=lambda session: (rough(session), recency[session]), reverse=True)
         hopeful = [session for session in chosen[:READ] if rough(session) >= HOPELESS * rough(chosen[0])]
         readings = {session: self._read(session, turns[session]) for session in {*hopeful, *also_read}}
         read = self._scored({session: one for session, one in readings.items() if one.quotes}, top_whole, timely)
@@ -130,9 +131,9 @@ class Ranking:
     def _scored(self, readings: dict[int, _Reading], top_whole: float, timely: dict[int, float]) -> list[Ranked]:
         if not readings:
             return []
-        whole, updated = self.candidates.session_scores, self.candidates.updated
+        whole, recency = self.candidates.session_scores, self.candidates.recency
         top_entry = max(reading.quotes[0].score for reading in readings.values())
-        top_turn, newest = max(reading.turn_score for reading in readings.values()), max(updated.values())
+        top_turn, newest = max(reading.turn_score for reading in readings.values()), max(recency.values())
         ranked, full = [], self.candidates.full_matches()
         for session, reading in readings.items():
             shares = {
@@ -145,9 +146,9 @@ class Ranking:
             shares["literal"] = (reading.literal / len(self._whole)) ** 2  # decisive where it is the whole query
             shares["date"] = base * TIMELY * timely.get(session, 0)
             shares["answered"] = base * (reading.standing - 1)
-            shares["recency"] = base * RECENCY * exp((updated[session] - newest) / _RECENCY_MILLISECONDS)
+            shares["recency"] = base * RECENCY * exp((recency[session] - newest) / _HALF_A_YEAR)
             ranked.append(Ranked(session, sum(shares.values()), shares, reading.quotes, reading.close))
-        return sorted(ranked, key=lambda item: (-item.score, -updated[item.session]))
+        return sorted(ranked, key=lambda item: (-item.score, -recency[item.session]))
 
     def _read(self, session: int, turns: list[tuple[int, float, set[int]]]) -> _Reading:
         quotes: list[Quote] = []

@@ -39,7 +39,7 @@ class Scan:
     def __init__(self, reader: Reader, finder: AnyPattern, covered: set[int], kinds: Collection[str] | None) -> None:
         self._reader, self.finder, self._kinds = reader, finder, kinds
         self._relatives = earlier_relatives(reader, covered)
-        self.updated = reader.sizes().updated
+        self.recency = reader.sizes().recency
         expression = _narrowing([texts for pattern in finder.patterns for texts in pattern.needs], reader.fulltext)
         self._rows = of_kinds(reader.fulltext.rows(expression), kinds) if expression else None
         self._counts = rows_per_session(self._rows or [])
@@ -49,7 +49,7 @@ class Scan:
         promise = {
             session: self._promise(session) for session in sessions if self._rows is None or session in self._counts
         }
-        for session in sorted(promise, key=lambda one: (0 if newest_first else -promise[one], -self.updated[one], one)):
+        for session in sorted(promise, key=lambda one: (0 if newest_first else -promise[one], -self.recency[one], one)):
             quotes = self._quotes(session)
             if any(quote.entry.copied for quote in quotes):
                 said = {quote.entry.text for other in self._relatives.get(session, ()) for quote in self._quotes(other)}

@@ -4,7 +4,8 @@ Adding measured better than rank fusion, which measured worse than no embeddings
 """
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from itertools import accumulate, groupby
 from math import log
 from struct import unpack_from
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,26 +18,28 @@ from recall.search.memory_search import Match
 from recall.search.query import parse_query
 from recall.search.ranking import Quote, Ranked
 from recall.sessions.reader import Reader
-from recall.sessions.vectors import HASH_BYTES, open_vectors, vectors_path
+from recall.sessions.vectors import open_vectors, vectors_path
 
 if TYPE_CHECKING:
     import numpy as np
 
 QUERY_SECONDS = 2.0
 COSINE_WEIGHT = 2.0
+_MOST_ADMITTED = 200
+_PACKS_AT_ONCE = 32  # as floats, that many stay in the processor's cache
 _CHANCE = 0.03  # the best of n cosines rises with log n by chance alone, which would favour long sessions
 
 
 class Nearest(NamedTuple):
     cosine: float
-    turn: int
-    seq: int
-    prompt_cosine: float  # the best among titles and prompts, which say what a session is about
-    vectors: int
+    merit: float
+    cosines: "np.ndarray"  # of the pack that holds the nearest vector
+    places: bytes
 
     @property
-    def merit(self) -> float:
-        return max((self.cosine + self.prompt_cosine) / 2 - _CHANCE * log(self.vectors), 1e-6)
+    def place(self) -> tuple[int, int]:
+        """Its turn and seq."""
+        return unpack_from("<2i", self.places, int(self.cosines.argmax()) * 8)
 
 
 class Semantic:
@@ -65,10 +68,9 @@ class Semantic:
         embedder = open_embedder(self._config, QUERY_SECONDS)
         vector = unit_rows(embedder.embed([self._query], query=True))[0]
         with open_vectors(self._config) as db:
-            query = (
-                "SELECT owner, hashes, places, matrix FROM pack WHERE model = ? AND length(hashes) ORDER BY owner, tier"
-            )
-            nearest = _nearest_of_each(db.execute(query, (embedder.identity,)), vector) if db else {}
+            query = "SELECT owner, places, matrix FROM pack WHERE model = ? AND length(places) ORDER BY owner, tier"
+            packs = db.execute(query, (embedder.identity,)).fetchall() if db else []
+        nearest = _nearest_of_each(packs, vector) if packs else {}
         if not nearest:
             self.warnings.append(
                 Notice("semantic_index", "nothing is embedded with this model yet: run `recall index`")
@@ -87,16 +89,11 @@ class Semantic:
             item.score, item.shares = item.score / top, {name: share / top for name, share in item.shares.items()}
         for rank, (session, near) in enumerate(sorted(nearest.items(), key=lambda pair: -pair[1].merit), 1):
             if session not in items:
-                turn = (
-                    reader.turn(session, near.turn)
-                    if near.cosine >= self._threshold and len(items) < len(ranked) + 200
-                    else []
-                )
-                quotes = [
-                    Quote(near.cosine, near.turn, entry)
-                    for entry in turn
-                    if entry.seq == near.seq and (not kinds or entry.kind in kinds)
-                ]
+                if near.cosine < self._threshold or len(items) >= len(ranked) + _MOST_ADMITTED:
+                    continue
+                number, seq = near.place
+                entries = [entry for entry in reader.turn(session, number) if entry.seq == seq]
+                quotes = [Quote(near.cosine, number, entry) for entry in entries if not kinds or entry.kind in kinds]
                 if not quotes:
                     continue
                 items[session] = Ranked(session, 0.0, {}, quotes[:1])
@@ -118,19 +115,30 @@ class Semantic:
         return list(items.values())
 
 
-def _nearest_of_each(packs: Iterable[tuple[str, bytes, bytes, bytes]], vector: "np.ndarray") -> dict[str, Nearest]:
+def _cosines(matrices: list[bytes], vector: "np.ndarray") -> "np.ndarray":
     import numpy as np
 
-    nearest: dict[str, Nearest] = {}
-    width = len(vector) + 2
-    for owner, hashes, places, matrix in packs:
-        if len(matrix) != len(hashes) // HASH_BYTES * width:
-            raise ModelError("the model's vectors have changed size: run `recall index --reembed`")
-        rows = np.frombuffer(matrix, np.int8).reshape(-1, width)
-        cosines = rows[:, :-2].astype(np.float32) @ vector / np.maximum(rows[:, -2:].view("<f2")[:, 0], 1)
-        best = int(cosines.argmax())
-        cosine, (turn, seq) = float(cosines[best]), unpack_from("<2i", places, best * 8)
-        prompts = nearest.get(owner) or Nearest(cosine, turn, seq, cosine, 0)  # their pack comes first
-        closest = Nearest(cosine, turn, seq, prompts.cosine, 0) if cosine > prompts.cosine else prompts
-        nearest[owner] = closest._replace(vectors=prompts.vectors + len(rows))
+    parts = []
+    for start in range(0, len(matrices), _PACKS_AT_ONCE):
+        rows = np.frombuffer(b"".join(matrices[start : start + _PACKS_AT_ONCE]), np.int8).reshape(-1, len(vector) + 2)
+        parts.append(rows[:, :-2].astype(np.float32) @ vector / np.maximum(rows[:, -2:].view("<f2")[:, 0], 1))
+    return np.concatenate(parts)
+
+
+def _nearest_of_each(packs: list[tuple[str, bytes, bytes]], vector: "np.ndarray") -> dict[str, Nearest]:
+    """`packs` come by owner, each one's prompts first."""
+    import numpy as np
+
+    counts = [len(places) // 8 for _, places, _ in packs]
+    if any(len(matrix) != count * (len(vector) + 2) for (_, _, matrix), count in zip(packs, counts, strict=True)):
+        raise ModelError("the model's vectors have changed size: run `recall index --reembed`")
+    cosines, starts = _cosines([matrix for _, _, matrix in packs], vector), [0, *accumulate(counts[:-1])]
+    best: list[float] = np.maximum.reduceat(cosines, starts).tolist()
+    nearest = {}
+    for owner, group in groupby(range(len(packs)), lambda number: packs[number][0]):
+        own = list(group)
+        top, vectors = max(own, key=best.__getitem__), sum(map(counts.__getitem__, own))
+        # Titles and prompts say what a session is about, so their best counts as much as the best of all.
+        merit = max((best[top] + best[own[0]]) / 2 - _CHANCE * log(vectors), 1e-6)
+        nearest[owner] = Nearest(best[top], merit, cosines[starts[top] : starts[top] + counts[top]], packs[top][1])
     return nearest

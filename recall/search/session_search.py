@@ -141,9 +141,9 @@ class SessionSearch:
     def _newest_first(self, ranked: Iterable[Ranked], rankings: list[Ranking]) -> Iterable[Ranked]:
         """Full matches go first, or any recent session with one common word of the query would lead."""
         full = set().union(*[ranking.candidates.full_matches() for ranking in rankings])
-        updated = rankings[0].candidates.updated
+        recency = rankings[0].candidates.recency
         return sorted(
-            ranked, key=lambda item: ("exact" not in item.shares, item.session not in full, -updated[item.session])
+            ranked, key=lambda item: ("exact" not in item.shares, item.session not in full, -recency[item.session])
         )
 
     def _named(self, query: str) -> list[SessionRow]:

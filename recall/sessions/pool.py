@@ -44,7 +44,11 @@ class _Worker:
     def __init__(self, function: bytes) -> None:
         arguments = ["--worker"] if getattr(sys, "frozen", False) else ["-P", "-c", _START, *sys.path]
         self.process = subprocess.Popen(
-            [sys.executable, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, pipesize=1 << 20
+            [sys.executable, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pipesize=1 << 20,
+            process_group=0,  # Ctrl-C is for the parent, which then ends them
         )
         self._unsent = function
 

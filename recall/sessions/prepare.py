@@ -16,7 +16,7 @@ from recall.sessions.blocks import GENERATED, Block, StoredEntry, Turn, content_
 from recall.sessions.cleaning import clean, number_turns
 from recall.sessions.machine import own_folder, prepare_folder
 from recall.sessions.projects import KnownProject, is_excluded, project_of_remote, project_on_disk
-from recall.sessions.schema import SessionRow
+from recall.sessions.schema import RECENCY_SHIFT, SessionRow
 from recall.sessions.settings import masker_of, masking_id
 from recall.sessions.sources import Job, Resumable
 from recall.sessions.summaries import load_summary, summary_path
@@ -214,6 +214,7 @@ def _row(
         version=transcript.version,
         started_at=transcript.started_at,
         updated_at=transcript.updated_at,
+        recency=transcript.updated_at << RECENCY_SHIFT | int(transcript.ref[-RECENCY_SHIFT // 4 :], 16),
         first_at=min(times),
         last_at=max(times),
         length=sum(lengths),

@@ -39,7 +39,7 @@ class Freshness(Struct):
 
 class Sizes(NamedTuple):
     lengths: dict[int, int]  # by session
-    updated: dict[int, int]
+    recency: dict[int, int]
     turns: int  # of all together
 
 
@@ -94,10 +94,10 @@ class Reader:
 
     def _read_sizes(self) -> Sizes:
         """Whole columns cross into Python far faster as one string each than as rows."""
-        columns = ", ".join(f"json_group_array({name})" for name in ("id", "length", "updated_at"))
+        columns = ", ".join(f"json_group_array({name})" for name in ("id", "length", "recency"))
         *encoded, turns = self.db.execute(f"SELECT {columns}, total(turns) FROM session").fetchone()
-        ids, lengths, updated = map(msgspec.json.decode, encoded)
-        return Sizes(dict(zip(ids, lengths, strict=True)), dict(zip(ids, updated, strict=True)), int(turns))
+        ids, lengths, recency = map(msgspec.json.decode, encoded)
+        return Sizes(dict(zip(ids, lengths, strict=True)), dict(zip(ids, recency, strict=True)), int(turns))
 
     def mask(self, texts: list[str]) -> list[str]:
         return self._masker.mask_all(texts) if self._masker else texts

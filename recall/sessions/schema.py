@@ -28,6 +28,7 @@ class SessionRow(Struct, gc=False):
     version: str
     started_at: int
     updated_at: int
+    recency: int  # updated_at, then some bits of the ref: an order without ties that is the same in every index
     first_at: int  # of its own entries
     last_at: int
     length: int  # characters in its entries
@@ -49,6 +50,7 @@ class SessionRow(Struct, gc=False):
     generated_summary: str
 
 
+RECENCY_SHIFT = 20
 SESSION_COLUMNS = ", ".join(SessionRow.__struct_fields__)
 
 LAYOUT = Layout(
@@ -71,7 +73,7 @@ CREATE TABLE tombstone (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE unsettled (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE session (id INTEGER PRIMARY KEY, {SESSION_COLUMNS.removeprefix("id, ")}, UNIQUE (ref));
 CREATE INDEX session_native_id ON session (native_id);
-CREATE INDEX session_sizes ON session (id, length, updated_at, turns);
+CREATE INDEX session_sizes ON session (id, length, recency, turns);
 CREATE INDEX session_forks ON session (id) WHERE relation = 'fork';
 CREATE INDEX session_parent ON session (parent_id) WHERE parent_id != '';
 CREATE TABLE block (id INTEGER PRIMARY KEY, first_seq, data);

@@ -8,7 +8,6 @@ import sys
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.nice(5)  # the one writer must not wait for a core
     gc.disable()  # and collected once for each batch

@@ -85,8 +85,11 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
     """The tokens, each with its start and end in `text`."""
     located = []
     for chunk in re.finditer(r"\b[cC](?:\+\+|#)|[0-9A-Za-z\x80-\U0010ffff]+", text):
-        found, (position, end) = tokens(chunk[0]), chunk.span()
-        if chunk[0].isascii():
+        if (word := chunk[0]).isascii() and word.isalnum():
+            located.append((word.lower(), *chunk.span()))
+            continue
+        found, (position, end) = tokens(word), chunk.span()
+        if word.isascii():
             located += [(token, position, end) for token in found]
             continue
         for token in found:  # folding changes lengths, so walk along until the token is spelt out

@@ -110,7 +110,7 @@ def test_ctrl_c_ends_quietly_and_leaves_no_worker(home):
         os.killpg(process.pid, signal.SIGINT)
         assert process.communicate(timeout=20) == ("", "")
     assert process.returncode == 130
-    assert not any(worker.is_running() for worker in workers)
+    assert all_gone(workers)
 
 
 @pytest.mark.parametrize("flags", [[], ["--rebuild"]])
