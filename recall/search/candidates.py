@@ -72,7 +72,7 @@ def earlier_relatives(reader: Reader, covered: set[int]) -> dict[int, list[int]]
     forks = reader.db.execute(
         """SELECT fork.id, parent.id, fork.parent_id FROM session fork
         LEFT JOIN session parent ON parent.native_id = fork.parent_id AND parent.harness = fork.harness
-        WHERE fork.parent_id != '' AND fork.relation = 'fork' ORDER BY fork.started_at, fork.ref"""
+        WHERE fork.parent_id != '' AND fork.has_copies ORDER BY fork.started_at, fork.ref"""
     ).fetchall()
     parents = {fork: parent for fork, parent, _ in forks}
     siblings: dict[str, list[int]] = {}

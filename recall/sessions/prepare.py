@@ -208,6 +208,7 @@ def _row(
         models="\n".join(transcript.models),
         parent_id=transcript.parent_id,
         relation=transcript.relation,
+        has_copies=any(entry.copied for entry in entries[:1]) or len(own) < len(entries),
         archived=transcript.archived,
         expired=False,
         machine="",

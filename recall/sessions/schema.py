@@ -22,6 +22,7 @@ class SessionRow(Struct, gc=False):
     models: str  # a line each, like top_files and top_tools
     parent_id: str
     relation: str
+    has_copies: int  # a fork does, and so does a subagent that inherited its context
     archived: int
     expired: int
     machine: str
@@ -74,7 +75,7 @@ CREATE TABLE unsettled (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE session (id INTEGER PRIMARY KEY, {SESSION_COLUMNS.removeprefix("id, ")}, UNIQUE (ref));
 CREATE INDEX session_native_id ON session (native_id);
 CREATE INDEX session_sizes ON session (id, length, recency, turns);
-CREATE INDEX session_forks ON session (id) WHERE relation = 'fork';
+CREATE INDEX session_forks ON session (id) WHERE has_copies;
 CREATE INDEX session_parent ON session (parent_id) WHERE parent_id != '';
 CREATE TABLE block (id INTEGER PRIMARY KEY, first_seq, data);
 CREATE TABLE usage (session INTEGER PRIMARY KEY, calls);

@@ -160,6 +160,14 @@ def test_fork_by_copy_and_subagents(tmp_path):
     }
 
 
+def test_context_that_a_subagent_inherited_gives_no_second_hit(home):
+    history = [event("task_started", turn_id=uuid7(11)), prompt("zeppelin")]
+    spawned = header(C, forked_from_id=A, source={"subagent": {"thread_spawn": {"parent_thread_id": A}}})
+    write(home.path, A, header(A), *history)
+    write(home.path, C, spawned, *history, event("task_started", turn_id=uuid7(31)), prompt("scout"))
+    assert [hit["sessionId"] for hit in home.hits("zeppelin")] == [A]
+
+
 def test_a_0_44_fork_is_compared_with_its_parent(tmp_path):
     write(tmp_path, A, header(A), prompt("same"), prompt("first try"))
     write(tmp_path, B, header(B), header(A), prompt("same"), prompt("second try"))
