@@ -1,9 +1,16 @@
 """Look for damage anywhere in the session index."""
 
 import sqlite3
+from contextlib import closing
 
 from recall.sessions.blocks import decompress
-from recall.storage.database import is_damage
+from recall.sessions.schema import LAYOUT
+from recall.storage.database import initialise, is_damage
+
+
+def _tables(db: sqlite3.Connection) -> set[tuple[str]]:
+    """Without FTS5's own, which depend on its release."""
+    return set(db.execute("SELECT sql FROM sqlite_master WHERE name NOT GLOB 'words_*'"))
 
 
 def is_intact(db: sqlite3.Connection) -> bool:
@@ -11,6 +18,10 @@ def is_intact(db: sqlite3.Connection) -> bool:
     try:
         if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             return False
+        with closing(sqlite3.connect(":memory:")) as blank:
+            initialise(blank, LAYOUT)
+            if not _tables(blank) <= _tables(db):
+                return False
         for (data,) in db.execute("SELECT data FROM block UNION ALL SELECT calls FROM usage"):
             decompress(data)
         db.execute("SELECT count(*) FROM word_list").fetchone()

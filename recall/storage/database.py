@@ -13,6 +13,7 @@ from recall.storage.files import make_folder
 _MAGIC = b"SQLite format 3\0"
 _BUSY_SECONDS = 1.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG)  # 3.37 trusts a garbled length
+_MISSING_PARTS = ("no such table", "no such column")
 _META = "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 
 
@@ -33,7 +34,7 @@ class Unusable(Exception):
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE or str(error).startswith(_MISSING_PARTS)
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:

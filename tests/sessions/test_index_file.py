@@ -53,6 +53,7 @@ def index(home):
         lambda path: overwrite(path, path.stat().st_size // 2),
         lambda path: execute(path, "UPDATE block SET data = zeroblob(40)"),
         lambda path: execute(path, "PRAGMA user_version=1"),
+        lambda path: execute(path, "DROP TABLE block"),
         go_index,
     ],
 )
