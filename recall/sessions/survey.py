@@ -89,6 +89,7 @@ def _look(db: sqlite3.Connection, root: Root, known: _Known, config: Config, tho
     listing = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
     digest = quick if quick and not listing.problems else _digest(listing)
     watchlist = make_watchlist(listing, started)
+    listing.watched.clear()  # the listing lives as long as the refresh, and these are the largest part of it
     if digest == known.digest and not thorough:
         if watchlist:
             _renew_watchlist(db, known, watchlist)
