@@ -1,5 +1,6 @@
 """`search`, `session` and `memory`, and the quick parser that spares them typer's import."""
 
+import os
 import shlex
 import sys
 from typing import Any
@@ -68,6 +69,7 @@ def tell_how_to_search(command: str, words: list[str], what: str) -> None:
 
 
 def run_search(command: str, words: list[str], values: dict[str, Any], settings: dict[str, str]) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than they save on one query
     source = _source(command, values, settings)
     as_json, refresh = values.pop("json", False), not values.pop("no_refresh", False)
     recall = Recall(settings=settings, refresh=refresh, progress=show_progress)

@@ -1,6 +1,7 @@
 """The built-in embedder: all-MiniLM-L6-v2 under ONNX Runtime, from the `semantic` extra."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 
@@ -59,8 +60,10 @@ class BuiltinEmbedder:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             weights = model.read_bytes()
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer)).compile()
-            self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            with ThreadPoolExecutor(1) as beside:  # a search waits for both
+                loading = beside.submit(lambda: tokenizers.Tokenizer.from_file(str(tokenizer)).compile())
+                self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._tokenizer = loading.result()
         except Exception as error:  # both libraries raise bare exceptions for a damaged file
             raise ModelError(
                 f"the built-in model cannot be loaded: run `recall index --download-models` ({error})"

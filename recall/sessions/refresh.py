@@ -104,8 +104,8 @@ class Refresh:
         if not jobs:
             return
         bulk = self._deadline is None and len(jobs) > 1 and sum(map(_work, jobs)) > _BULK_BYTES
-        if bulk:  # pages then go to the WAL once, and it is folded in less often
-            self._db.executescript("PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 16000")
+        if bulk:  # no waiting for the disk: a kill is still safe, and an index that a power cut damages is rebuilt
+            self._db.executescript("PRAGMA cache_size = -24000; PRAGMA synchronous = OFF")
         done = 0
         with self._progress(label, len(jobs)) as advance, closing(self._outcomes(jobs, bulk)) as outcomes:
             while done < len(jobs) and not self._result.pending:
