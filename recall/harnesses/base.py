@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from recall.config import Environment
 from recall.harnesses.model import Listing, Reading, Source, Transcript
-from recall.storage.files import open_regular
+from recall.harnesses.records import chunks_of
 
 
 class Harness(ABC):
@@ -47,9 +47,7 @@ class Harness(ABC):
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         """All the JSON of a source, in pieces that split no record, so that a deep search can skip it."""
         for path in source.paths:
-            with open_regular(path) as file:
-                while chunk := file.read(1 << 18):
-                    yield chunk + file.readline(1 << 26)
+            yield from chunks_of(path)
 
     def retention_days(self, environment: Environment, version: str) -> int | None:
         """Days after its last change at which a transcript written by `version` is deleted."""

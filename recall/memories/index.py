@@ -20,6 +20,7 @@ from recall.storage.database import (
     initialise,
     is_damage,
     open_database,
+    passes_quick_check,
     set_meta,
     sibling,
     transaction,
@@ -98,7 +99,7 @@ def _synchronise(db: sqlite3.Connection, config: Config, scan: MemoryScan, diges
 
 def _is_intact(db: sqlite3.Connection) -> bool:
     try:
-        return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+        return passes_quick_check(db)
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             return False

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from recall.sessions.blocks import decompress
 from recall.sessions.schema import LAYOUT
-from recall.storage.database import initialise, is_damage
+from recall.storage.database import initialise, is_damage, passes_quick_check
 
 
 def _tables(db: sqlite3.Connection) -> set[tuple[str]]:
@@ -16,7 +16,7 @@ def _tables(db: sqlite3.Connection) -> set[tuple[str]]:
 def is_intact(db: sqlite3.Connection) -> bool:
     """SQLite checks its own structure; the checksums of our blocks and a walk over the words cover their content."""
     try:
-        if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        if not passes_quick_check(db):
             return False
         with closing(sqlite3.connect(":memory:")) as blank:
             initialise(blank, LAYOUT)

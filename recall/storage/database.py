@@ -37,6 +37,10 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE or str(error).startswith(_MISSING_PARTS)
 
 
+def passes_quick_check(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+
+
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
     quoted = "".join(f"%{byte:02x}" for byte in os.fsencode(path))
     db = sqlite3.connect(f"file:{quoted}?{mode}", uri=True, timeout=_BUSY_SECONDS, isolation_level=None)

@@ -30,7 +30,7 @@ from recall.sessions.reader import Reader
 from recall.sessions.schema import LAYOUT
 from recall.sessions.settings import masker_of
 from recall.sessions.summaries import load_summary
-from recall.storage.database import Layout, Unusable, open_database
+from recall.storage.database import Layout, Unusable, open_database, passes_quick_check
 from recall.text.terminal import counted
 from recall.upkeep.status import source_problems
 
@@ -149,7 +149,7 @@ def _retention(
 def _schema(path: Path, layout: Layout) -> Iterator[Finding]:
     try:
         with closing(open_database(path, layout)) as db:
-            if not (is_intact(db) if layout is LAYOUT else db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)):
+            if not (is_intact(db) if layout is LAYOUT else passes_quick_check(db)):
                 raise Unusable("is damaged")
         yield _ok(layout.label, f"schema {layout.version}, intact: {path}")
     except Unusable as reason:

@@ -8,7 +8,6 @@ from recall.config import Environment
 from recall.harnesses.base import Harness
 from recall.harnesses.folders import Found, hold_deletions, located, modified, report, spelt_out, stamp_of, walk
 from recall.harnesses.model import Listing, Reading, Source
-from recall.harnesses.records import chunks_of
 
 ARCHIVE = "archived_sessions"
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json")
@@ -93,6 +92,5 @@ class Codex(Harness):
         return ["codex", "resume", session_id]
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
-        for path in source.paths:
-            yield from chunks_of(path)
+        yield from super().raw_chunks(root, source)
         yield source.hint.encode()

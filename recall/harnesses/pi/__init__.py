@@ -1,7 +1,7 @@
 """Pi, and its fork oh-my-pi: one JSON-lines file for each session, holding a tree of entries."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec.json import Decoder
@@ -21,7 +21,7 @@ from recall.harnesses.folders import (
     walk,
 )
 from recall.harnesses.model import Listing, Reading, Source
-from recall.harnesses.records import chunks_of, read_optional, string
+from recall.harnesses.records import read_optional, string
 
 _SUFFIXES = (".jsonl", ".jsonl.gz")
 
@@ -91,6 +91,3 @@ class Pi(Harness):
             return ["omp", "--resume", source_path]
         # Given the id of another project's session, Pi offers a fork instead.
         return ["pi", "--session", source_path or session_id]
-
-    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
-        return chunks_of(source.paths[0])
