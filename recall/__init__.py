@@ -28,18 +28,18 @@ if TYPE_CHECKING:
     from recall.errors import Notice, RecallError, UsageError
     from recall.memories.record import Memory
     from recall.memories.service import MemoryList
+    from recall.model.results import Entry, MemoryHit, SearchResult, Session, SessionHit, SessionList, SessionPage
     from recall.reports.brief import Brief
     from recall.reports.outline import Outline
     from recall.reports.sql import SqlResult
     from recall.reports.stats import Stats
-    from recall.results import Entry, MemoryHit, SearchResult, Session, SessionHit, SessionList, SessionPage
     from recall.search.ask import Answer
 else:
 
     def __getattr__(name):
         from importlib import import_module
 
-        homes = ("api", "errors", "results", "memories.service", "search.ask")
+        homes = ("api", "errors", "model.results", "memories.service", "search.ask")
         reports = ("reports.brief", "reports.outline", "reports.sql", "reports.stats")
         for home in (*homes, *reports) if name in __all__ else ():
             if found := getattr(import_module(f"recall.{home}"), name, None):

@@ -11,25 +11,25 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from recall.config import load_config
+from recall.embeddings.choice import chosen_provider
 from recall.harnesses import HARNESSES
-from recall.models.choice import chosen_provider
-from recall.options import ListOptions, SearchOptions, SessionFilter, parse_options
-from recall.progress import Progress, no_progress
+from recall.model.options import ListOptions, SearchOptions, SessionFilter, parse_options
+from recall.model.progress import Progress, no_progress
 
 if TYPE_CHECKING:
+    from recall.archive.remask import Remask
+    from recall.index.purge import Purge, Undone
+    from recall.index.read.reader import Reader
+    from recall.index.session_index import SessionIndex
     from recall.memories.record import Memory
     from recall.memories.service import Memories
+    from recall.model.results import SearchResult, SessionList, SessionPage
     from recall.reports.brief import Brief
     from recall.reports.listing import Resume
     from recall.reports.outline import Outline
     from recall.reports.sql import SqlResult
     from recall.reports.stats import Stats
-    from recall.results import SearchResult, SessionList, SessionPage
     from recall.search.ask import Answer
-    from recall.sessions.index import SessionIndex
-    from recall.sessions.purge import Purge, Undone
-    from recall.sessions.reader import Reader
-    from recall.sessions.remask import Remask
     from recall.upkeep.doctor import Diagnosis
     from recall.upkeep.indexing import IndexReport
     from recall.upkeep.settings import Settings
@@ -168,14 +168,14 @@ class Recall:
         from recall.upkeep.indexing import run_index
 
         if download_models:
-            from recall.models.builtin import download
+            from recall.embeddings.builtin import download
 
             download(self._config)
         return run_index(self._config, self._progress, harnesses, rebuild=rebuild, reembed=reembed)
 
     def summarize(self, *, limit: int = 50, budget: float = 600, timeout: float = 60, **filters: Any) -> SummaryReport:
         """Have `llm.model` summarise up to `limit` changed sessions, in `budget` seconds and `timeout` for each."""
-        from recall.sessions.selection import select
+        from recall.index.read.selection import select
         from recall.upkeep.summarizing import summarize
 
         wanted = parse_options(SessionFilter, filters)
@@ -191,7 +191,7 @@ class Recall:
 
     def purge(self, ref: str, *, dry_run: bool = False) -> Purge:
         """Remove a session and its subagents from all that recall stores, and keep them out. It does not ask."""
-        from recall.sessions.purge import plan_purge, write_tombstones
+        from recall.index.purge import plan_purge, write_tombstones
 
         plan = self._read(lambda reader: plan_purge(reader, ref))
         if dry_run:
@@ -203,14 +203,14 @@ class Recall:
 
     def undo_purge(self, ref: str) -> Undone:
         """Lift the tombstones of a purged session and its subagents."""
-        from recall.sessions.purge import Undone, lift_tombstones
+        from recall.index.purge import Undone, lift_tombstones
 
         refs = self._read(lambda reader: lift_tombstones(reader.db, self._config, ref))
         return Undone(lifted=refs, warnings=self._index.change())
 
     def remask(self, *, dry_run: bool = False) -> Remask:
         """Apply the current masking patterns to the archive. That cannot be undone, and it does not ask."""
-        from recall.sessions.remask import remask
+        from recall.archive.remask import remask
 
         with self._index.lock(wait=True):
             return remask(self._config, write=not dry_run)
@@ -235,14 +235,14 @@ class Recall:
 
     @cached_property
     def _index(self) -> SessionIndex:
-        from recall.sessions.index import SessionIndex
+        from recall.index.session_index import SessionIndex
 
         return SessionIndex(self._config, self._progress)
 
     def _read(self, use: Callable[[Reader], _Answer], refresh: bool | float | None = None) -> _Answer:
         def scoped(reader: Reader) -> _Answer:
             if self._confined:
-                from recall.sessions.selection import confine
+                from recall.index.read.selection import confine
 
                 confine(reader, self._cwd)
             return use(reader)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typer.core import TyperArgument, TyperOption
 
 from recall.cli.app import build
-from recall.cli.commands import COMMANDS, SETTING_FLAGS
-from recall.cli.flags import FILTER_FLAGS, SEARCH_FLAGS
+from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS
+from recall.cli.parsing.table import COMMANDS, SETTING_FLAGS
 
 INTRODUCTION = """# Reference
 

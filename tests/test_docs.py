@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import recall
-from recall.reports.views import VIEWS
+from recall.index.read.views import VIEWS
 
 ROOT = Path(__file__).parents[1]
 

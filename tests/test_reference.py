@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from recall.cli.app import build
-from recall.cli.commands import COMMANDS
+from recall.cli.parsing.table import COMMANDS
 from scripts.reference import reference
 
 REFERENCE = Path(__file__).parent.parent / "docs/reference.md"

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from recall.harnesses.model import make_ref
+from recall.model.session import make_ref
 
 MODELS = {
     "claude": "claude-opus-5-6",

@@ -10,11 +10,11 @@ from msgspec import Struct
 from recall.api import Recall
 from recall.config import Config
 from recall.errors import Notice, RecallError
-from recall.harnesses.folders import spelt_out
-from recall.project import find_project
+from recall.harnesses.kit.folders import spelt_out
+from recall.model.results import Result
+from recall.projects.repository import find_project
 from recall.reports.brief import Brief
-from recall.results import Result
-from recall.storage.files import FORMAT_VERSION, locked, read_document, write_document
+from recall.system.files import FORMAT_VERSION, locked, read_document, write_document
 
 _MOST_PINS = 4  # their briefs must fit in the 10,000 characters that harnesses take from a hook
 

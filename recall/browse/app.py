@@ -15,7 +15,6 @@ from textual.widgets import Static
 from recall.api import Recall
 from recall.browse.background import Lane, Refresher
 from recall.browse.bars import filter_bar, key_bar, message_bar, progress_text
-from recall.browse.clipboard import copy_to_desktop
 from recall.browse.dialogs import Help, Picker
 from recall.browse.filters import FILTERS, Values, current_project
 from recall.browse.listing import FIRST_LIMITS, Listing, More, fetch_listing
@@ -25,7 +24,8 @@ from recall.browse.rows import FAILURE, NOTICE
 from recall.browse.text_field import TextField
 from recall.browse.theme import CSS, THEME
 from recall.errors import Notice, RecallError
-from recall.results import Session, SessionHit
+from recall.model.results import Session, SessionHit
+from recall.system.clipboard import copy_to_desktop
 from recall.text.terminal import one_line, printable
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from rich.text import Text
 from recall.browse.background import Step
 from recall.browse.filters import FILTERS, Values
 from recall.browse.rows import NAME, NOTICE, QUIET
-from recall.options import flag_name
+from recall.model.options import flag_name
 from recall.text.terminal import one_line
 
 _KEYS = {"enter": "resume", "^y": "copy cite", "^r": "copy resume line", "pgdn": "read", "f1": "help", "esc": "quit"}

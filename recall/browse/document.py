@@ -10,7 +10,7 @@ from rich.text import Text
 
 from recall.api import Recall
 from recall.browse.rows import FAILURE, MATCH, NAME, NOTICE, QUIET, fitted, title_of
-from recall.results import Entry, MemoryHit, Session, SessionHit
+from recall.model.results import Entry, MemoryHit, Session, SessionHit
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line, printable
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from recall.api import Recall
 from recall.errors import Notice, RecallError
-from recall.results import MemoryHit, SearchResult, Session
+from recall.model.results import MemoryHit, SearchResult, Session
 from recall.text.terminal import counted
 
 if TYPE_CHECKING:

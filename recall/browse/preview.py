@@ -14,7 +14,7 @@ from recall.browse.lines import LineView
 from recall.browse.listing import Item, More
 from recall.browse.rows import FAILURE
 from recall.errors import RecallError
-from recall.results import Session
+from recall.model.results import Session
 from recall.text.terminal import one_line
 
 _FIRST_CONTEXT = 8

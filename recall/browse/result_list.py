@@ -9,7 +9,7 @@ from textual.message import Message
 from recall.browse.lines import LineView
 from recall.browse.listing import Item, More, Section, key_of
 from recall.browse.rows import NAME, heading_line, item_lines
-from recall.results import Session
+from recall.model.results import Session
 
 _GUTTER = 2
 

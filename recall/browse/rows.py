@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from recall.browse.listing import Item, More, Section
+from recall.model.results import MemoryHit, Session, SessionHit
 from recall.reports.labels import labels_of, place_of
-from recall.results import MemoryHit, Session, SessionHit
 from recall.text.dates import local_time
 from recall.text.terminal import one_line, printable
 

@@ -10,13 +10,13 @@ import typer
 from typer.core import TyperArgument, TyperGroup, TyperOption
 
 from recall.api import Recall
-from recall.cli.arguments import Arguments, sort_arguments
-from recall.cli.commands import COMMANDS, SEARCH_COMMANDS, SETTING_FLAGS
-from recall.cli.flags import FILTER_FLAGS, SEARCH_FLAGS, Flag
-from recall.cli.options import LooksLikeQuery
-from recall.cli.progress import show_progress
+from recall.cli.parsing.arguments import Arguments, sort_arguments
+from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS, Flag
+from recall.cli.parsing.parameters import LooksLikeQuery
+from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS, SETTING_FLAGS
+from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
-from recall.progress import no_progress
+from recall.model.progress import no_progress
 
 _ABOUT = """Search your coding-agent sessions and hand-written memories.
 
@@ -77,7 +77,7 @@ def search_callback(name: str, run: Callable[..., None]) -> Callable[..., Any]:
 
 def _callback(name: str) -> Callable[..., Any]:
     """Wrap a command's function, turning its `recall` and `filters` parameters into flags."""
-    module = import_module(f"recall.cli.{COMMANDS[name]}")
+    module = import_module(f"recall.cli.commands.{COMMANDS[name]}")
     if name in SEARCH_COMMANDS:
         return search_callback(name, module.run_search)
     function = getattr(module, "list_" if name == "list" else name)

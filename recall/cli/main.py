@@ -4,7 +4,7 @@ import os
 import sys
 
 from recall import __version__
-from recall.cli.commands import COMMANDS, SEARCH_COMMANDS
+from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS
 
 _HELP = ("help", "--help", "-help", "-h")
 _VERSION = ("version", "--version", "-version", "-v")
@@ -17,7 +17,7 @@ def main() -> None:
         print(__version__)
         return None
     if arguments == ["--worker"] and getattr(sys, "frozen", False):
-        from recall.sessions.worker import serve
+        from recall.system.worker import serve
 
         return serve()
     import gc
@@ -43,11 +43,11 @@ def _run(arguments: list[str]) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     if arguments[:1] == ["hook"] and not set(_HELP).intersection(arguments):
-        from recall.cli.hook_command import run_hook
+        from recall.cli.commands.hook import run_hook
 
         run_hook(arguments[1:])
         return 0
-    from recall.cli.output import report_failure
+    from recall.cli.render.output import report_failure
     from recall.errors import RecallError, describe
 
     try:
@@ -69,7 +69,7 @@ def _dispatch(arguments: list[str]) -> int:
 
         return run_general(arguments)
     if command in SEARCH_COMMANDS:
-        from recall.cli.search_commands import parse_search, run_search
+        from recall.cli.commands.search import parse_search, run_search
 
         if request := parse_search(rest):
             run_search(command, *request)

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from recall.config import Environment
-from recall.harnesses.model import Listing, Reading, Source, Transcript
-from recall.harnesses.records import chunks_of
+from recall.harnesses.kit.records import chunks_of
+from recall.model.session import Listing, Reading, Source, Transcript
 
 
 class Harness(ABC):

@@ -25,8 +25,8 @@ from recall.storage.database import (
     sibling,
     transaction,
 )
-from recall.storage.files import locked
 from recall.storage.fulltext import FullText, Passage
+from recall.system.files import locked
 from recall.text.terms import fold
 
 LAYOUT = Layout(

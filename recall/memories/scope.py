@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from recall.config import Environment, home_folder
 from recall.errors import RecallError, UsageError
-from recall.project import Project, find_project, normalise_remote
+from recall.projects.repository import Project, find_project, normalise_remote
 
 _KEYS_SHOWN = 10
 

@@ -14,7 +14,7 @@ from recall.memories.record import SCHEMA_VERSION, Memory, Revision, trimmed
 from recall.memories.scope import MemoryScope, project_at, resolve_scope
 from recall.memories.store import open_store
 from recall.memories.times import format_time, nanoseconds
-from recall.project import Project
+from recall.projects.repository import Project
 
 __all__ = ["CONTENT_LIMIT", "Memories", "MemoryHistory", "MemoryList", "MemoryScope", "resolve_scope"]
 

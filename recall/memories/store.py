@@ -12,7 +12,7 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.memories.record import Memory, decode_record, encode_record
 from recall.memories.scan import MemoryScan, Stamp, scan_records
-from recall.storage.files import locked, make_folder, read_regular, sync_path, write_atomically
+from recall.system.files import locked, make_folder, read_regular, sync_path, write_atomically
 
 __all__ = ["MemoryScan", "MemoryStore", "Stamp", "open_store"]
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from recall.errors import Notice, UsageError
-from recall.results import Result, Session
-from recall.sessions.blocks import StoredEntry
-from recall.sessions.reader import Reader
+from recall.index.blocks import StoredEntry
+from recall.index.read.reader import Reader
+from recall.model.results import Result, Session
 from recall.text.dates import local_time, to_datetime
 from recall.text.terminal import one_line
 

@@ -1,6 +1,6 @@
 """Short words for a session, the same in every list."""
 
-from recall.results import Session
+from recall.model.results import Session
 from recall.text.terminal import one_line
 
 

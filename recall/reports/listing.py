@@ -4,12 +4,12 @@ import os
 import shutil
 
 from recall.errors import Notice, RecallError
-from recall.options import ListOptions, SessionFilter
-from recall.project import find_project
-from recall.results import Result, Session, SessionList
-from recall.sessions.reader import Reader
-from recall.sessions.schema import SessionRow
-from recall.sessions.selection import select, under_folder
+from recall.index.read.reader import Reader
+from recall.index.read.selection import select, under_folder
+from recall.index.schema import SessionRow
+from recall.model.options import ListOptions, SessionFilter
+from recall.model.results import Result, Session, SessionList
+from recall.projects.repository import find_project
 
 _ORDERS = {
     "newest": "updated_at DESC",

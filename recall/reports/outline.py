@@ -4,9 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from recall.errors import Notice, RecallError, UsageError
-from recall.results import Result, Session
-from recall.sessions.blocks import StoredEntry
-from recall.sessions.reader import Reader
+from recall.index.blocks import StoredEntry
+from recall.index.read.reader import Reader
+from recall.model.results import Result, Session
 from recall.text.terminal import one_line
 from recall.text.terms import STOP_WORDS, tokens
 

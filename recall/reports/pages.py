@@ -4,12 +4,12 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from recall.errors import Notice, RecallError, UsageError, describe
-from recall.harnesses.model import DEEP_KINDS
-from recall.results import Entry, SessionPage
-from recall.search.excerpt import densest
-from recall.sessions.blocks import StoredEntry
-from recall.sessions.reader import Reader, public_entry
-from recall.sessions.schema import SessionRow
+from recall.index.blocks import StoredEntry
+from recall.index.read.reader import Reader, public_entry
+from recall.index.schema import SessionRow
+from recall.model.results import Entry, SessionPage
+from recall.model.session import DEEP_KINDS
+from recall.search.present.excerpt import densest
 
 PAGE_ENTRIES, CONTEXT_ENTRIES = 40, 3
 
@@ -27,8 +27,8 @@ class PageRequest(NamedTuple):
 
 def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]) -> list[StoredEntry]:
     if deep:
-        from recall.sessions.deep import read_deeply
-        from recall.sessions.sources import Sources
+        from recall.index.read.deep import read_deeply
+        from recall.index.sources import Sources
 
         sources = Sources(reader.db)
         job, cause = sources.live(row.ref), "only the archive has this session"
@@ -48,8 +48,8 @@ def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]
 def _match_position(text: str, query: str | None, reach: int) -> int | None:
     if not query:
         return None
-    from recall.search.patterns import AnyPattern, Pattern
-    from recall.search.query import parse_query
+    from recall.search.query.parse import parse_query
+    from recall.search.scan.patterns import AnyPattern, Pattern
 
     words = [query, *(term.text for term in parse_query(query))]
     spans = sorted(AnyPattern([Pattern(word, is_regex=False) for word in words]).spans(text))

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from recall.errors import Notice, RecallError, UsageError
+from recall.index.read.reader import Reader
+from recall.index.read.views import VIEWS, open_views
 from recall.memories.record import Memory
-from recall.reports.views import VIEWS, open_views
-from recall.results import Result
-from recall.search.query import check_query
-from recall.sessions.reader import Reader
+from recall.model.results import Result
+from recall.search.query.parse import check_query
 
 SQL_SECONDS = 10
 _MOST_ROWS = 1_000_000

@@ -4,12 +4,12 @@ from collections import defaultdict
 from functools import cache
 
 from recall.errors import Notice, UsageError
-from recall.harnesses.model import Usage
-from recall.options import SessionFilter
-from recall.results import Result, Tokens
-from recall.sessions.reader import Reader
-from recall.sessions.schema import SessionRow
-from recall.sessions.selection import select
+from recall.index.read.reader import Reader
+from recall.index.read.selection import select
+from recall.index.schema import SessionRow
+from recall.model.options import SessionFilter
+from recall.model.results import Result, Tokens
+from recall.model.session import Usage
 from recall.text.dates import local_time, to_datetime
 
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import msgspec
 
 from recall.errors import Notice, RecallError
-from recall.options import SessionFilter
-from recall.results import Result, Session
-from recall.search.evidence import Matcher
-from recall.search.expand import Expander
-from recall.search.query import check_query
-from recall.search.ranking import TURN_WORDS, Ranked, Ranking
-from recall.sessions.blocks import StoredEntry, Turn
-from recall.sessions.reader import Reader
-from recall.sessions.selection import select
+from recall.index.blocks import StoredEntry, Turn
+from recall.index.read.reader import Reader
+from recall.index.read.selection import select
+from recall.model.options import SessionFilter
+from recall.model.results import Result, Session
+from recall.search.query.expand import Expander
+from recall.search.query.parse import check_query
+from recall.search.rank.evidence import Matcher
+from recall.search.rank.ranking import TURN_WORDS, Ranked, Ranking
 
 THRESHOLD = 0.5
 _ASKING_VERBS = frozenset({"fix", "fixed", "solve", "solved", "decide", "decided", "handle", "happen", "use"})
@@ -146,7 +146,7 @@ def _passage(reader: Reader, ranking: Ranking, item: Ranked) -> Passage:
 
 
 def _judge(reader: Reader, question: str, passages: list[Passage], seconds: float) -> Passage | None:
-    from recall.models.ollama import Ollama
+    from recall.embeddings.ollama import Ollama
 
     server, model = Ollama(reader.config.embedding_url), reader.config.llm_model
     server.digest(model, min(seconds, 2))

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from recall.config import Config
+from recall.embeddings.choice import chosen_provider
 from recall.errors import Notice
+from recall.index.read.reader import Reader
+from recall.index.read.selection import OTHER_PROJECTS, select
 from recall.memories.index import open_memory_index
-from recall.models.choice import chosen_provider
-from recall.options import SearchOptions
-from recall.results import Coverage, MemoryResults, SearchResult, SessionResults, Suggestion
-from recall.search.advice import memory_advice, session_advice
+from recall.model.options import SearchOptions
+from recall.model.results import Coverage, MemoryResults, SearchResult, SessionResults, Suggestion
 from recall.search.memory_search import MemoryOutcome, MemorySearch
-from recall.search.query import check_query, parse_query
+from recall.search.present.advice import memory_advice, session_advice
+from recall.search.query.parse import check_query, parse_query
 from recall.search.session_search import SessionOutcome, SessionSearch
-from recall.sessions.reader import Reader
-from recall.sessions.selection import OTHER_PROJECTS, select
 
 if TYPE_CHECKING:
-    from recall.search.semantic import Semantic
+    from recall.search.rank.semantic import Semantic
 
 _NO_MEMORIES = MemoryResults(results=[], weak=False, next_offset=None, next_cursor=None)
 _NOTHING_COVERED = Coverage(searched=0, left_out={}, complete=True, stale=False, pending=0)
@@ -36,7 +36,7 @@ class Search:
         self._semantic: Semantic | None = None
         wanted = options.match == "smart" and not options.lexical_only and not options.deep
         if wanted and (options.semantic or chosen_provider(config) != "none"):
-            from recall.search import semantic
+            from recall.search.rank import semantic
 
             self._semantic = semantic.Semantic(
                 config, " ".join(self._queries), options.semantic_threshold, insisted=options.semantic

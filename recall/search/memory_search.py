@@ -11,17 +11,17 @@ from recall.errors import RecallError
 from recall.memories.index import MemoryIndex
 from recall.memories.scope import MemoryScope, resolve_scope
 from recall.memories.times import nanoseconds
-from recall.options import SearchOptions
-from recall.results import Correction, MemoryHit, MemoryResults
-from recall.search.evidence import Matcher
-from recall.search.excerpt import Finder, make_excerpt
-from recall.search.expand import Expander, Expansion, exactly
-from recall.search.hits import explained, ranks_of
-from recall.search.postings import corrections_seen, look_up, missing_terms
+from recall.model.options import SearchOptions
+from recall.model.results import Correction, MemoryHit, MemoryResults
+from recall.search.present.excerpt import Finder, make_excerpt
+from recall.search.present.hits import explained, ranks_of
+from recall.search.query.expand import Expander, Expansion, exactly
+from recall.search.rank.evidence import Matcher
+from recall.search.rank.postings import corrections_seen, look_up, missing_terms
 
 if TYPE_CHECKING:
     from recall.config import Config
-    from recall.search.semantic import Semantic
+    from recall.search.rank.semantic import Semantic
 
 _USUAL_WORDS = 30
 _READ = 200
@@ -146,7 +146,7 @@ class MemorySearch:
         return dict(self._index.db.execute("SELECT row, length(record) FROM memory").fetchall())
 
     def _by_pattern(self, query: str) -> list[Match]:
-        from recall.search.patterns import AnyPattern, Pattern
+        from recall.search.scan.patterns import AnyPattern, Pattern
 
         finder = AnyPattern([Pattern(query, is_regex=self._options.match == "regex")])
         memories = ((row, self._index.memory(row)) for row in self._lengths)

@@ -11,17 +11,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recall.errors import Notice, RecallError
-from recall.options import SearchOptions
-from recall.results import Correction, Coverage, SessionResults
-from recall.search.expand import Expander, exactly
-from recall.search.hits import Found, build_hits
-from recall.search.ranking import TURNS_READ, Quote, Ranked, Ranking
-from recall.sessions.reader import Reader
-from recall.sessions.schema import SessionRow
-from recall.sessions.selection import Selection
+from recall.index.read.reader import Reader
+from recall.index.read.selection import Selection
+from recall.index.schema import SessionRow
+from recall.model.options import SearchOptions
+from recall.model.results import Correction, Coverage, SessionResults
+from recall.search.present.hits import Found, build_hits
+from recall.search.query.expand import Expander, exactly
+from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
 
 if TYPE_CHECKING:
-    from recall.search.semantic import Semantic
+    from recall.search.rank.semantic import Semantic
 
 PARTIAL_ALTERNATIVE = 0.6  # of `--or` queries, one that is matched whole goes first
 _HITS_BEFORE_OTHERS = 2  # with --group message: a session's further hits wait until every session has had its turn
@@ -170,8 +170,8 @@ class SessionSearch:
         yield from waiting
 
     def _by_pattern(self) -> SessionOutcome:
-        from recall.search.patterns import AnyPattern, Pattern
-        from recall.search.scan import Scan
+        from recall.search.scan.indexed import Scan
+        from recall.search.scan.patterns import AnyPattern, Pattern
 
         options = self._options
         finder = AnyPattern([Pattern(query, is_regex=options.match == "regex") for query in self._queries])
@@ -192,8 +192,8 @@ class SessionSearch:
         return outcome
 
     def _deep(self) -> SessionOutcome:
-        from recall.search.deep import Cursor, DeepSearch, Probe
-        from recall.search.patterns import Pattern
+        from recall.search.scan.deep import Cursor, DeepSearch, Probe
+        from recall.search.scan.patterns import Pattern
 
         options, indexed = self._options, {}
         cursor = Cursor.parse(options.cursor) if options.cursor else None

@@ -1,1 +1,1 @@
-"""Files, locks and SQLite, for both indexes."""
+"""What the stores share: SQLite files, full-text search and versioned documents."""

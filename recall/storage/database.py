@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall.errors import RecallError
-from recall.storage.files import make_folder
+from recall.system.files import make_folder
 
 _MAGIC = b"SQLite format 3\0"
 _BUSY_SECONDS = 1.0

@@ -11,25 +11,25 @@ from pathlib import Path
 from typing import Literal
 
 from recall import __version__
+from recall.archive import copies
+from recall.archive.machine import own_folder
+from recall.archive.settings import masker_of
+from recall.archive.summaries import load_summary
 from recall.config import Config
+from recall.embeddings.choice import chosen_provider, is_requested
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.harnesses.base import Harness
-from recall.harnesses.model import Source
+from recall.index.integrity import is_intact
+from recall.index.read.reader import Reader
+from recall.index.schema import LAYOUT
+from recall.index.session_index import SessionIndex
 from recall.memories.index import LAYOUT as MEMORY_LAYOUT
 from recall.memories.store import open_store
-from recall.models.choice import chosen_provider, is_requested
-from recall.progress import no_progress
-from recall.results import Result
-from recall.sessions import archive
-from recall.sessions.index import SessionIndex
-from recall.sessions.integrity import is_intact
-from recall.sessions.machine import own_folder
-from recall.sessions.projects import load_projects
-from recall.sessions.reader import Reader
-from recall.sessions.schema import LAYOUT
-from recall.sessions.settings import masker_of
-from recall.sessions.summaries import load_summary
+from recall.model.progress import no_progress
+from recall.model.results import Result
+from recall.model.session import Source
+from recall.projects.remembered import load_projects
 from recall.storage.database import Layout, Unusable, open_database, passes_quick_check
 from recall.text.terminal import counted
 from recall.upkeep.status import source_problems
@@ -110,7 +110,7 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str
 
 def _is_archived(config: Config, harness: Harness, source: Source, indexed: dict[str, tuple[str, str]]) -> bool:
     try:
-        header = archive.read(archive.copy_path(own_folder(config), harness.name, indexed[source.key][1])).header
+        header = copies.read(copies.copy_path(own_folder(config), harness.name, indexed[source.key][1])).header
     except (OSError, KeyError, RecallError):
         return False
     return header.source_stamp == source.stamp
@@ -212,7 +212,7 @@ def _models(config: Config) -> Iterator[Finding]:
     if chosen_provider(config) == "none":
         yield _ok("embeddings", "off; for search by meaning, run `recall index --download-models`")
     else:
-        from recall.models.embedder import open_embedder
+        from recall.embeddings.embedder import open_embedder
 
         try:
             embedder = open_embedder(config, _MODEL_SECONDS)
@@ -221,7 +221,7 @@ def _models(config: Config) -> Iterator[Finding]:
             remedy = 'get the provider working, or set embedding.provider = "none"'
             yield (_fail if is_requested(config) else _warn)("embeddings", error.message, remedy)
     if config.llm_model:
-        from recall.models.ollama import Ollama
+        from recall.embeddings.ollama import Ollama
 
         try:
             Ollama(config.embedding_url).digest(config.llm_model, _MODEL_SECONDS)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recall.embeddings.embedder import Embedder, unit_rows
+from recall.embeddings.vectors import HASH_BYTES, Pack
 from recall.errors import ModelError
+from recall.index.read.reader import Reader
 from recall.memories.record import Memory
-from recall.models.embedder import Embedder, unit_rows
-from recall.sessions.reader import Reader
-from recall.sessions.vectors import HASH_BYTES, Pack
 
 PROMPTS, REPLIES = 0, 1
 _TIER_KINDS = {PROMPTS: ("title", "user", "summary"), REPLIES: ("assistant",)}

@@ -5,18 +5,18 @@ import time
 from collections.abc import Collection, Sequence
 
 from recall.config import Config
+from recall.embeddings.choice import chosen_provider
+from recall.embeddings.vectors import open_vectors, vectors_path
 from recall.errors import ModelError, Notice, RecallError
+from recall.index.read.reader import Reader
+from recall.index.read.selection import check_harnesses
+from recall.index.session_index import Busy, SessionIndex
 from recall.memories.index import open_memory_index
 from recall.memories.record import Memory
-from recall.models.choice import chosen_provider
-from recall.progress import Progress, no_progress
-from recall.results import Result
-from recall.sessions.index import Busy, SessionIndex
-from recall.sessions.reader import Reader
-from recall.sessions.selection import check_harnesses
-from recall.sessions.vectors import open_vectors, vectors_path
+from recall.model.progress import Progress, no_progress
+from recall.model.results import Result
 from recall.storage.database import discard, is_damage, sibling
-from recall.storage.files import locked
+from recall.system.files import locked
 
 _BATCH_SECONDS, _MEMORY_SECONDS = 120.0, 2.0
 _FAILURES_IN_A_ROW = 3
@@ -43,7 +43,7 @@ class IndexReport(Result, frozen=True, kw_only=True):
 def _embed_all(
     config: Config, reader: Reader | None, memories: Sequence[Memory], progress: Progress, warnings: list[Notice]
 ) -> Embeddings:
-    from recall.models.embedder import open_embedder
+    from recall.embeddings.embedder import open_embedder
     from recall.upkeep.embedding import embed, everything_to_embed, pending
 
     due, added, failures = everything_to_embed(reader, memories), 0, 0

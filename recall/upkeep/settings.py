@@ -2,7 +2,7 @@
 
 from recall.config import Config
 from recall.errors import Notice
-from recall.results import Result
+from recall.model.results import Result
 
 
 class Setting(Result, frozen=True, kw_only=True):

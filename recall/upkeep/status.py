@@ -8,16 +8,16 @@ from pathlib import Path
 import msgspec
 
 from recall.config import Config
+from recall.embeddings.choice import chosen_provider
+from recall.embeddings.vectors import HASH_BYTES, open_vectors, vectors_path
 from recall.errors import Notice, RecallError
 from recall.harnesses import HARNESSES
+from recall.index.read.reader import Reader
+from recall.index.session_index import SessionIndex
 from recall.memories.record import Memory
 from recall.memories.store import open_store
-from recall.models.choice import chosen_provider
-from recall.progress import no_progress
-from recall.results import Result
-from recall.sessions.index import SessionIndex
-from recall.sessions.reader import Reader
-from recall.sessions.vectors import HASH_BYTES, open_vectors, vectors_path
+from recall.model.progress import no_progress
+from recall.model.results import Result
 from recall.storage.database import get_meta, sibling
 from recall.text.dates import to_datetime
 

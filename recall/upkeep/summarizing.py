@@ -2,15 +2,15 @@
 
 import time
 
+from recall.archive.settings import masker_of
+from recall.archive.summaries import Summary, load_summary, save_summary
+from recall.embeddings.ollama import Ollama
 from recall.errors import ModelError, Notice, RecallError, UsageError
-from recall.models.ollama import Ollama
-from recall.progress import Progress
+from recall.index.read.reader import Reader
+from recall.index.schema import SessionRow
+from recall.model.progress import Progress
+from recall.model.results import Result
 from recall.reports.brief import read_brief
-from recall.results import Result
-from recall.sessions.reader import Reader
-from recall.sessions.schema import SessionRow
-from recall.sessions.settings import masker_of
-from recall.sessions.summaries import Summary, load_summary, save_summary
 from recall.text.terminal import one_line
 
 _FAILURES_IN_A_ROW = 3

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.harnesses.integration import Launch
-from recall.harnesses.jsonc import Document
-from recall.harnesses.registration import toml_server
+from recall.agents.setup.integration import Launch
+from recall.agents.setup.jsonc import Document
+from recall.agents.setup.registration import toml_server
 
 LAUNCH = Launch(["/bin/recall"], {"RECALL_CONFIG": 'a"b\\c'}, frozenset())
 TEXT = st.text('a/*"\\,:{}[] é', max_size=5)

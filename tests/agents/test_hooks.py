@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from recall.agents.cues import earlier_work
-from recall.agents.hooks import REMINDER
+from recall.agents.hooks.answers import REMINDER
+from recall.agents.hooks.cues import earlier_work
 from tests.transcripts import assistant, delete_session, edit, user, write_session
 
 DECIDED = [user("Plan the walrus migration"), assistant("It gets a marzipan rollback.")]

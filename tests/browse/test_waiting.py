@@ -4,7 +4,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 
 from recall.api import Recall
-from recall.storage.files import locked
+from recall.system.files import locked
 from tests.browse.driver import PATIENCE, browsing, in_event_loop
 from tests.transcripts import user, write_session
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from recall import __version__
 from recall.cli.app import search_callback, sort_for
-from recall.cli.commands import COMMANDS, SETTING_FLAGS
-from recall.cli.flags import SEARCH_FLAGS
-from recall.cli.search_commands import parse_search
+from recall.cli.commands.search import parse_search
+from recall.cli.parsing.flags import SEARCH_FLAGS
+from recall.cli.parsing.table import COMMANDS, SETTING_FLAGS
 from tests.home import RECALL
 from tests.reports.test_show import on_terminal
 

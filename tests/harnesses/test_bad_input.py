@@ -8,7 +8,8 @@ from contextlib import closing
 import msgspec
 import pytest
 
-from recall.harnesses import HARNESSES, records
+from recall.harnesses import HARNESSES
+from recall.harnesses.kit import records
 from tests.harnesses.support import DEEP, every_harness, line_based, only, readings, sources, texts
 from tests.transcripts import assistant, command, edit, reasoning, user, write_session
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from recall.harnesses import HARNESSES
-from recall.harnesses.own_calls import calls_recall, runs_recall
+from recall.harnesses.kit.own_calls import calls_recall, runs_recall
 from tests.harnesses.support import DEEP, START, every_harness, line_based, only, said, sources, stamps, texts, tokens
 from tests.transcripts import (
     CACHE_READ,
@@ -185,4 +185,4 @@ def test_a_scan_loads_no_parser(home):
     )
     count, *modules = subprocess.check_output([sys.executable, "-c", script], env=home.env, text=True).split()
     assert count == "5"
-    assert not {"zstandard", "recall.harnesses.conversation"} & set(modules)
+    assert not {"zstandard", "recall.harnesses.kit.conversation"} & set(modules)

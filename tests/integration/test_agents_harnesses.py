@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from recall.agents.hooks import REMINDER
+from recall.agents.hooks.answers import REMINDER
 from tests.integration.mock_model import MockModel
 from tests.integration.real_harnesses import Claude, Codex, Grok, OpenCode1, OpenCode2, Pi, private_network
 from tests.transcripts import assistant, user, write_session

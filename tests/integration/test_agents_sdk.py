@@ -12,7 +12,7 @@ from tests.transcripts import assistant, command, user, write_session
 
 pytestmark = [pytest.mark.integration, pytest.mark.parametrize("mode", ["auto", "legacy"])]
 
-IMPATIENT = "import recall.agents.confirmation as c; c.ANSWER_SECONDS = 1; from recall.cli.main import main; main()"
+IMPATIENT = "import recall.agents.mcp.confirmation as c; c.ANSWER_SECONDS = 1; from recall.cli.main import main; main()"
 
 
 def drive(home, mode, scenario, *, program=RECALL, **options):

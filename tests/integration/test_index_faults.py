@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from tests.sessions.snapshot import fresh_snapshot, snapshot
+from tests.index.snapshot import fresh_snapshot, snapshot
 from tests.transcripts import assistant, command, delete_session, user
 
 pytestmark = pytest.mark.integration

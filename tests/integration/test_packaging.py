@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from recall import __version__
-from recall.cli.commands import COMMANDS
+from recall.cli.parsing.table import COMMANDS
 from recall.harnesses import HARNESSES
 from tests.browse.driver import in_terminal, install_program
 from tests.conftest import OUTER_ENVIRONMENT

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recall import UsageError
-from recall.search.patterns import Pattern
+from recall.search.scan.patterns import Pattern
 from tests.transcripts import assistant, command, edit, user
 
 NOON = 1_785_758_400  # 2026-08-03 12:00 UTC

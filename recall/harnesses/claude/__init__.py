@@ -7,9 +7,9 @@ from msgspec.json import Decoder
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import in_home, located, modified, spelt_out, stamp_of, walk, watch
-from recall.harnesses.model import Listing, Reading, Source, Transcript
-from recall.harnesses.records import field, read_optional
+from recall.harnesses.kit.folders import in_home, located, modified, spelt_out, stamp_of, walk, watch
+from recall.harnesses.kit.records import field, read_optional
+from recall.model.session import Listing, Reading, Source, Transcript
 
 CHECKPOINT_BYTES = 3_000_000  # a smaller transcript is read whole in a few milliseconds
 DESKTOP_FOLDER = "Library/Application Support/Claude"

@@ -14,10 +14,10 @@ from msgspec import Struct
 
 from recall.harnesses.claude.lines import LINE, Block, Line, is_legacy
 from recall.harnesses.claude.session import SessionReader
-from recall.harnesses.folders import stamp_of
-from recall.harnesses.model import Reading, Source, Transcript
-from recall.harnesses.records import decode_or_none
-from recall.storage.files import open_regular
+from recall.harnesses.kit.folders import stamp_of
+from recall.harnesses.kit.records import decode_or_none
+from recall.model.session import Reading, Source, Transcript
+from recall.system.files import open_regular
 
 
 class Checkpoint(Struct, array_like=True):

@@ -7,9 +7,9 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.json import Decoder, encode
 
-from recall.harnesses.folders import walk
-from recall.harnesses.model import Listing, Source
-from recall.harnesses.records import read_optional
+from recall.harnesses.kit.folders import walk
+from recall.harnesses.kit.records import read_optional
+from recall.model.session import Listing, Source
 
 
 class Labels(Struct, omit_defaults=True):

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from recall.harnesses.records import ABSENT, Shape, string
+from recall.harnesses.kit.records import ABSENT, Shape, string
 
 READ_TYPES = frozenset(
     {"user", "assistant", "custom-title", "ai-title", "summary", "relocated", "worktree-state", "cost-state"}

@@ -2,7 +2,7 @@
 
 import re
 
-from recall.harnesses.conversation import without_reminders
+from recall.harnesses.kit.conversation import without_reminders
 
 _INJECTED = (
     "<task-notification>",

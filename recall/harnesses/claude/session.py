@@ -7,11 +7,11 @@ from recall.harnesses.claude import prompts, siblings
 from recall.harnesses.claude.labels import labels_of, subagent_title
 from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, Block, Line, Message, ToolUseResult, is_legacy
 from recall.harnesses.claude.tree import Tree
-from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.folders import spelt_out
-from recall.harnesses.model import Reading, Source, Transcript
-from recall.harnesses.records import string
-from recall.harnesses.times import from_iso
+from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.records import string
+from recall.harnesses.kit.times import from_iso
+from recall.model.session import Reading, Source, Transcript
 
 _USER_SHELL = "!"  # stands in for the call id of a command that the user ran
 

@@ -8,10 +8,10 @@ from functools import lru_cache
 from msgspec import Struct
 
 from recall.harnesses.claude.lines import LINE, Line, is_legacy
-from recall.harnesses.conversation import sane_cost
-from recall.harnesses.folders import names_in, optional_stamp, spelt_out
-from recall.harnesses.records import Losses
-from recall.harnesses.times import from_iso
+from recall.harnesses.kit.conversation import sane_cost
+from recall.harnesses.kit.folders import names_in, optional_stamp, spelt_out
+from recall.harnesses.kit.records import Losses
+from recall.harnesses.kit.times import from_iso
 
 
 class Sibling(Struct):

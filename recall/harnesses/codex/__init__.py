@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import Found, hold_deletions, located, modified, report, spelt_out, stamp_of, walk
-from recall.harnesses.model import Listing, Reading, Source
+from recall.harnesses.kit.folders import Found, hold_deletions, located, modified, report, spelt_out, stamp_of, walk
+from recall.model.session import Listing, Reading, Source
 
 ARCHIVE = "archived_sessions"
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json")

@@ -5,11 +5,11 @@ import re
 from msgspec import Raw
 from msgspec.json import Decoder
 
-from recall.harnesses import tools
 from recall.harnesses.codex.lines import Item, Payload
-from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.own_calls import calls_recall
-from recall.harnesses.records import decode_or_none, field, string
+from recall.harnesses.kit import tools
+from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.own_calls import calls_recall
+from recall.harnesses.kit.records import decode_or_none, field, string
 
 _ANY = Decoder()
 _HEADER_LIMIT = 400

@@ -3,9 +3,9 @@
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from recall.harnesses.folders import report, watch
-from recall.harnesses.model import Listing
-from recall.harnesses.records import Losses, Shape, field, read_optional, string
+from recall.harnesses.kit.folders import report, watch
+from recall.harnesses.kit.records import Losses, Shape, field, read_optional, string
+from recall.model.session import Listing
 
 
 class _Name(Struct, gc=False):

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from recall.harnesses.records import ABSENT, Json, Shape, field
+from recall.harnesses.kit.records import ABSENT, Json, Shape, field
 
 _READ_RECORDS = ("session_meta", "turn_context", "compacted", "token_usage_record")
 _READ_PAYLOADS = (

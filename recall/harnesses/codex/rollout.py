@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from recall.harnesses.codex.lines import BARE_LINE, DOCUMENT, LINE, BareLine, Line
-from recall.harnesses.records import Losses
-from recall.storage.files import read_regular
+from recall.harnesses.kit.records import Losses
+from recall.system.files import read_regular
 
 BARE_ITEM = "bare_item"  # a response item in a file that has no events, so that its messages are the only prose
 

@@ -12,11 +12,11 @@ from recall.harnesses.codex.calls import Calls
 from recall.harnesses.codex.lines import HistoryBase, Item, Line, Part, Payload
 from recall.harnesses.codex.rollout import BARE_ITEM, lines_of
 from recall.harnesses.codex.tokens import Meter
-from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.folders import spelt_out
-from recall.harnesses.model import Reading, Source, Transcript
-from recall.harnesses.records import Losses, decode_or_none, field, string
-from recall.harnesses.times import from_iso
+from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.records import Losses, decode_or_none, field, string
+from recall.harnesses.kit.times import from_iso
+from recall.model.session import Reading, Source, Transcript
 
 _PARTS = Decoder(list[Part])
 _EDITOR_REQUEST = "## My request for Codex:"

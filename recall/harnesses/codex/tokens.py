@@ -1,7 +1,7 @@
 """Token usage in one rollout file: from a record for each response, or in older files from a running total."""
 
 from recall.harnesses.codex.lines import TokenInfo, Tokens
-from recall.harnesses.conversation import Conversation
+from recall.harnesses.kit.conversation import Conversation
 
 
 class Meter:

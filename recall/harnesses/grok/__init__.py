@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from recall.config import Environment
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import (
+from recall.harnesses.kit.folders import (
     hold_deletions,
     located,
     modified,
@@ -17,9 +17,9 @@ from recall.harnesses.folders import (
     stamp_of,
     watch,
 )
-from recall.harnesses.model import Listing, Reading, Source
-from recall.harnesses.records import chunks_of, field
-from recall.storage.files import read_regular
+from recall.harnesses.kit.records import chunks_of, field
+from recall.model.session import Listing, Reading, Source
+from recall.system.files import read_regular
 
 _SIDE_FILES = ("summary.json", "usage.json", "compaction_checkpoints", "subagents")
 

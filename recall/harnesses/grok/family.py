@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from msgspec.json import Decoder
 
-from recall.harnesses.folders import names_in, spelt_out
 from recall.harnesses.grok.lines import LEDGER, LINE, SUMMARY, Tokens, Update
-from recall.harnesses.records import Losses, read_optional, string
-from recall.harnesses.times import from_iso
+from recall.harnesses.kit.folders import names_in, spelt_out
+from recall.harnesses.kit.records import Losses, read_optional, string
+from recall.harnesses.kit.times import from_iso
 
 _DAY = 86_400_000
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from recall.harnesses.records import ABSENT, Json, Shape, decode_or_none, string
+from recall.harnesses.kit.records import ABSENT, Json, Shape, decode_or_none, string
 
 _READ_KINDS = (
     "user_message_chunk",

@@ -7,16 +7,16 @@ from urllib.parse import unquote
 
 from msgspec.json import Decoder
 
-from recall.harnesses.conversation import Conversation, text_of
-from recall.harnesses.folders import spelt_out
 from recall.harnesses.grok import family
 from recall.harnesses.grok.lines import LINE, SUMMARY, Content, EventMeta, Summary, ToolOutput, Update, UpdateMeta
 from recall.harnesses.grok.spending import Spending
-from recall.harnesses.model import Entry, Reading, Transcript
-from recall.harnesses.own_calls import runs_recall
-from recall.harnesses.records import decode_or_none, field, read_optional, string
-from recall.harnesses.times import from_iso, from_milliseconds
-from recall.storage.files import read_regular
+from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.own_calls import runs_recall
+from recall.harnesses.kit.records import decode_or_none, field, read_optional, string
+from recall.harnesses.kit.times import from_iso, from_milliseconds
+from recall.model.session import Entry, Reading, Transcript
+from recall.system.files import read_regular
 
 _ANY = Decoder()
 _NO_FLAGS = UpdateMeta()

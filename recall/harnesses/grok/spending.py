@@ -1,10 +1,10 @@
 """A Grok session's own usage: its turns, less what the subagents that they waited for spent."""
 
-from recall.harnesses.conversation import Conversation
 from recall.harnesses.grok import family
 from recall.harnesses.grok.lines import LEDGER, Tokens, Update
-from recall.harnesses.records import read_optional
-from recall.harnesses.times import from_iso
+from recall.harnesses.kit.conversation import Conversation
+from recall.harnesses.kit.records import read_optional
+from recall.harnesses.kit.times import from_iso
 
 _TICKS_PER_DOLLAR = 10**10
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from recall.config import Environment, xdg_folder
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import report, spelt_out, stamp_of
-from recall.harnesses.model import Listing, Reading, Source
+from recall.harnesses.kit.folders import report, spelt_out, stamp_of
+from recall.model.session import Listing, Reading, Source
 
 _SETTLING_NANOSECONDS = 2 * 10**9
 

@@ -11,11 +11,11 @@ from typing import Any
 
 from msgspec.json import Decoder
 
-from recall.harnesses.model import Source
+from recall.harnesses.kit.records import Losses, decode_or_none, string
+from recall.harnesses.kit.times import from_milliseconds
 from recall.harnesses.opencode.rows import MESSAGE, PART, READ_TYPES, Cache, Message, Row, Session, Tokens
-from recall.harnesses.records import Losses, decode_or_none, string
-from recall.harnesses.times import from_milliseconds
-from recall.storage.files import open_regular
+from recall.model.session import Source
+from recall.system.files import open_regular
 
 _ANY = Decoder()
 _BYTES_PER_EVENT = 3000  # a guess, used only to read the largest sessions first

@@ -8,12 +8,12 @@ from hashlib import sha256
 
 from msgspec import Struct, field
 
-from recall.harnesses.folders import modified, names_in, optional_stamp, report, spelt_out, stamp_of, walk
-from recall.harnesses.model import Listing, Source
+from recall.harnesses.kit.folders import modified, names_in, optional_stamp, report, spelt_out, stamp_of, walk
+from recall.harnesses.kit.records import Json, Losses, Record, Shape, read_optional, string
+from recall.harnesses.kit.times import from_milliseconds
 from recall.harnesses.opencode.rows import MESSAGE, PART, Message, Row, Session, Times
-from recall.harnesses.records import Json, Losses, Record, Shape, read_optional, string
-from recall.harnesses.times import from_milliseconds
-from recall.storage.files import read_regular
+from recall.model.session import Listing, Source
+from recall.system.files import read_regular
 
 _IDLE_SECONDS = 7 * 86_400
 

@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 from msgspec import Raw, Struct, field
 
-from recall.harnesses.model import Source
-from recall.harnesses.records import ABSENT, Json, Losses, Shape
+from recall.harnesses.kit.records import ABSENT, Json, Losses, Shape
+from recall.model.session import Source
 
 READ_TYPES = ("user", "assistant", "compaction", "shell")
 

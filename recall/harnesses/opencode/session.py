@@ -3,12 +3,12 @@
 import re
 from contextlib import AbstractContextManager, nullcontext
 
-from recall.harnesses.conversation import Conversation, sane_cost, text_of
-from recall.harnesses.model import Reading, Source, Transcript
+from recall.harnesses.kit.conversation import Conversation, sane_cost, text_of
+from recall.harnesses.kit.records import Losses, string
 from recall.harnesses.opencode.database import open_database
 from recall.harnesses.opencode.json_store import JsonStore
 from recall.harnesses.opencode.rows import Message, Model, Part, Row, Session, Store, ToolState
-from recall.harnesses.records import Losses, string
+from recall.model.session import Reading, Source, Transcript
 
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
 _QUOTED_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)

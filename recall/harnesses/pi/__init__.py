@@ -8,7 +8,7 @@ from msgspec.json import Decoder
 
 from recall.config import Environment, xdg_folder
 from recall.harnesses.base import Harness
-from recall.harnesses.folders import (
+from recall.harnesses.kit.folders import (
     Found,
     expand,
     hold_deletions,
@@ -20,8 +20,8 @@ from recall.harnesses.folders import (
     stamp_of,
     walk,
 )
-from recall.harnesses.model import Listing, Reading, Source
-from recall.harnesses.records import read_optional, string
+from recall.harnesses.kit.records import read_optional, string
+from recall.model.session import Listing, Reading, Source
 
 _SUFFIXES = (".jsonl", ".jsonl.gz")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from recall.harnesses.records import ABSENT, Json, Shape, field
+from recall.harnesses.kit.records import ABSENT, Json, Shape, field
 
 _READ_TYPES = ("session", "session_info", "session_init", "title", "compaction", "branch_summary", "usage")
 _READ_ROLES = ("user", "assistant", "toolResult", "bashExecution")

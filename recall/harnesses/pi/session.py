@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
-from recall.harnesses.conversation import Conversation
-from recall.harnesses.folders import spelt_out
-from recall.harnesses.model import Reading, Source, Transcript
+from recall.harnesses.kit.conversation import Conversation
+from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.records import Losses
+from recall.harnesses.kit.times import from_iso
 from recall.harnesses.pi.lines import LINE, Line, Message, Tokens
-from recall.harnesses.records import Losses
-from recall.harnesses.times import from_iso
+from recall.model.session import Reading, Source, Transcript
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WRAPPER = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)

@@ -1,0 +1,1 @@
+"""What recall says when a harness calls a hook."""

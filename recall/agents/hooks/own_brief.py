@@ -1,0 +1,59 @@
+"""The brief of a session that is still running, whose latest turns the index seldom has."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from recall.agents.workplace import Workplace
+from recall.archive.cleaning import clean, number_turns
+from recall.archive.scan import TOMBSTONE_SUFFIX
+from recall.archive.settings import masker_of
+from recall.config import Config
+from recall.errors import RecallError, UsageError
+from recall.harnesses import HARNESSES
+from recall.model.session import Transcript
+from recall.projects.remembered import is_excluded
+from recall.projects.repository import find_project
+from recall.reports.brief import Subject, compose_brief
+
+_BUDGET = 3000
+
+
+def _read_transcript(config: Config, name: str, session_id: str, path: str | None) -> Transcript | None:
+    harness = HARNESSES[name]
+    for root in harness.roots(config.environment, config.sources[name]):
+        with suppress(OSError):
+            sources = [
+                source for source in harness.scan(root).sources if path in source.paths or session_id in source.key
+            ]
+            # A subagent's key may hold its parent's id too, and is then the longer.
+            for source in sorted(sources, key=lambda source: (path not in source.paths, len(source.key))):
+                transcript = harness.read(root, source).transcript
+                if transcript and transcript.id == session_id:
+                    return transcript
+    return None
+
+
+def _kept_out(config: Config, transcript: Transcript) -> bool:
+    project = find_project(transcript.cwd, config.environment)
+    purged = any(config.archive_directory.glob(f"*/*/{transcript.ref}{TOMBSTONE_SUFFIX}"))
+    return purged or is_excluded(transcript.cwd, project.key if project else "", config.session_exclude)
+
+
+def own_briefs(place: Workplace, harness: str, session_id: str, path: str | None) -> Iterator[str]:
+    """First the indexed brief, in case the transcript is too long to read in time; then the current one."""
+    if harness not in HARNESSES:
+        raise UsageError(f"{harness!r} is not one of {', '.join(HARNESSES)}")
+    if harness not in place.config.harnesses:
+        return
+    indexed = None
+    with suppress(RecallError):
+        indexed = place.recall.brief(session_id, budget=_BUDGET)
+        yield f"(As last indexed: later turns may be missing.)\n{indexed.text}"
+    transcript = _read_transcript(place.config, harness, session_id, path)
+    if transcript and not _kept_out(place.config, transcript):
+        clean(transcript, masker_of(place.config))
+        entries = [entry for turn in number_turns(transcript.entries, place.config.session_kinds) for entry in turn]
+        subject = Subject(
+            transcript.ref, transcript.title or "This session", harness, transcript.cwd, transcript.updated_at
+        )
+        yield compose_brief(subject, entries, indexed.subagents if indexed else [], _BUDGET).text

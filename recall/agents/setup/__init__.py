@@ -1,0 +1,1 @@
+"""`recall setup`: editing other programs' configuration."""

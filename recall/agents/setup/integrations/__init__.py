@@ -1,0 +1,1 @@
+"""How recall joins each harness that takes an MCP server or hooks."""

@@ -1,0 +1,85 @@
+"""Registering with Claude Code, and finding which of its sessions made a tool call."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.registration import command_fields, command_hooks, installed_command_hooks, json_server
+from recall.config import Environment
+from recall.harnesses.kit.folders import in_home, located, walk
+from recall.model.session import Listing
+from recall.system.files import open_regular
+
+_WAIT_SECONDS, _PAUSE_SECONDS = 0.5, 0.01  # a call can arrive before its record is written
+_RECENT_FILES = 12
+_TAIL_BYTES = 1 << 20
+
+
+def _folder(environment: Environment) -> Path:
+    return Path(located(environment, "CLAUDE_CONFIG_DIR", ".claude"))
+
+
+def _recent_transcripts(folder: str) -> Iterator[str]:
+    with suppress(OSError):
+        found = sorted(walk(folder, (".jsonl",), Listing()), key=lambda file: -file[3].st_mtime_ns)
+        yield from (path for _, _, path, _ in found[:_RECENT_FILES])
+
+
+def _ends_with_call(path: str, call_id: bytes) -> bool:
+    with suppress(OSError), open_regular(path) as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))
+        return call_id in file.read()
+    return False
+
+
+class ClaudeIntegration(Integration):
+    def __init__(self) -> None:
+        self._last_caller = ""  # its transcript
+
+    def skill_folder(self, environment: Environment) -> Path:
+        return _folder(environment) / "skills"
+
+    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+        moved = environment.get("CLAUDE_CONFIG_DIR")
+        state = _folder(environment) / ".claude.json" if moved else Path(in_home(environment, ".claude.json"))
+        fields = {"type": "stdio", **command_fields(launch)} if launch else {}
+        # Without alwaysLoad the model sees the tools' names only, and so never learns when to use them.
+        server = json_server(state, ["mcpServers"], launch, fields, defaults={"alwaysLoad": True})
+        return [server, *command_hooks(_folder(environment) / "settings.json", "claude", launch, hooks)]
+
+    def installed_hooks(self, environment: Environment) -> list[str]:
+        return installed_command_hooks(_folder(environment) / "settings.json", "claude")
+
+    def next_steps(self, hooks: Collection[str]) -> list[str]:
+        return ["Claude Code asks before it first uses each tool; allowing `mcp__recall` in /permissions spares that."]
+
+    def caller(self, call: ToolCall) -> str | None:
+        """A server's CLAUDE_CODE_SESSION_ID is wrong after /clear and --continue, so look for the call's own id."""
+        call_id = call.meta.get("claudecode/toolUseId")
+        if not call_id or not isinstance(call_id, str):
+            return None
+        quoted = f'"{call_id}"'.encode(errors="replace")
+        for path in self._candidates(call):
+            if _ends_with_call(path, quoted):
+                self._last_caller = path
+                # A subagent stands for its parent, whose whole family is then left out.
+                return os.path.basename(path.partition("/subagents/")[0]).removesuffix(".jsonl")
+        return None
+
+    def _candidates(self, call: ToolCall) -> Iterator[str]:
+        """The likeliest first, again and again until time is up."""
+        projects = str(_folder(call.environment) / "projects")
+        own = f"{projects}/{re.sub('[^A-Za-z0-9]', '-', call.cwd)}"
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < _WAIT_SECONDS:
+            yield self._last_caller
+            yield from _recent_transcripts(own if waited < _WAIT_SECONDS / 2 and os.path.isdir(own) else projects)
+            time.sleep(_PAUSE_SECONDS)
+        yield from _recent_transcripts(projects)
+
+
+INTEGRATION = ClaudeIntegration()

@@ -1,0 +1,38 @@
+"""Registering with Codex."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.registration import command_hooks, installed_command_hooks, toml_server
+from recall.config import Environment
+from recall.harnesses.kit.folders import in_home, located
+
+
+def _folder(environment: Environment) -> Path:
+    return Path(located(environment, "CODEX_HOME", ".codex"))
+
+
+class CodexIntegration(Integration):
+    def skill_folder(self, environment: Environment) -> Path:
+        return Path(in_home(environment, ".agents/skills"))
+
+    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+        folder = _folder(environment)
+        return [
+            toml_server(folder / "config.toml", launch),
+            *command_hooks(folder / "hooks.json", "codex", launch, hooks),
+        ]
+
+    def installed_hooks(self, environment: Environment) -> list[str]:
+        return installed_command_hooks(_folder(environment) / "hooks.json", "codex")
+
+    def next_steps(self, hooks: Collection[str]) -> list[str]:
+        trust = "Start `codex` and trust the hooks when it asks: until then it skips them, silently in `codex exec`."
+        return [trust] if hooks else []
+
+    def caller(self, call: ToolCall) -> str | None:
+        return call.meta.get("threadId")
+
+
+INTEGRATION = CodexIntegration()

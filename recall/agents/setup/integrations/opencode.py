@@ -1,0 +1,53 @@
+"""Registering with OpenCode. One entry and one plugin serve both 1.x and 2.x."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall, Unsuitable
+from recall.agents.setup.jsonc import Document
+from recall.agents.setup.registration import SERVER, installed_plugin_hooks, json_server, plugin, text_of
+from recall.config import Environment, xdg_folder
+
+_PLUGIN = "plugins/recall.js"
+
+
+def _folder(environment: Environment) -> Path:
+    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "opencode"
+
+
+def _server_table(folder: Path) -> tuple[Path, list[str]]:
+    """Where our entry is, else where the user's are. 2.x reads `mcp`, but itself writes to `mcp.servers`."""
+    paths = [path for path in (folder / "opencode.jsonc", folder / "opencode.json") if path.exists()]
+    nested = []
+    for path in paths:
+        with suppress(Unsuitable):
+            document = Document(text_of(path), lenient=True)
+            for table in (["mcp"], ["mcp", "servers"]):
+                if document.get([*table, SERVER]) is not None:
+                    return path, table
+            if document.get(["mcp", "servers"]) is not None and document.get(["mcp", "servers", "type"]) is None:
+                nested.append(path)
+    return (nested[0], ["mcp", "servers"]) if nested else (paths[0] if paths else folder / "opencode.json", ["mcp"])
+
+
+class OpenCodeIntegration(Integration):
+    def skill_folder(self, environment: Environment) -> Path:
+        return _folder(environment) / "skills"
+
+    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+        folder = _folder(environment)
+        path, table = _server_table(folder)
+        fields = {"type": "local", "command": [*launch.program, "mcp"]} if launch else {}
+        server = json_server(path, table, launch, fields, defaults={}, variables_key="environment", lenient=True)
+        # The plugin is needed even without hooks: only through it does 1.x name the calling session.
+        return [server, plugin(folder / _PLUGIN, "opencode", launch, hooks)]
+
+    def installed_hooks(self, environment: Environment) -> list[str]:
+        return installed_plugin_hooks(_folder(environment) / _PLUGIN)
+
+    def caller(self, call: ToolCall) -> str | None:
+        return call.meta.get("ai.opencode/sessionID")
+
+
+INTEGRATION = OpenCodeIntegration()

@@ -1,0 +1,48 @@
+"""How a harness or systemd can start this very recall, with the configuration and sources that the user has now."""
+
+import os
+import sys
+
+import recall
+from recall.agents.setup.integration import Launch
+from recall.config import Environment
+from recall.errors import RecallError
+from recall.harnesses import HARNESSES
+
+_OWN_VARIABLES = ("RECALL_CONFIG", "RECALL_EMBEDDING_PROVIDER")
+_XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
+
+
+def _program() -> list[str]:
+    """Links are kept: ~/.local/bin/recall outlives an upgrade, and what it points to may not."""
+    if getattr(sys, "frozen", False):
+        return [sys.executable]
+    script = os.path.abspath(sys.argv[0])
+    if not script.endswith(".py") and os.path.isfile(script) and os.access(script, os.X_OK):
+        return [script]
+    return [sys.executable, "-P", "-m", "recall"]  # -P: a project's own folder named recall must not be imported
+
+
+def _import_path(program: list[str], environment: Environment) -> dict[str, str]:
+    """For a checkout that Python finds only through the current folder or PYTHONPATH."""
+    parent = os.path.dirname(os.path.dirname(os.path.abspath(recall.__file__)))
+    named = [os.path.abspath(path) for path in environment.get("PYTHONPATH", "").split(os.pathsep) if path]
+    return {"PYTHONPATH": parent} if parent in named or (len(program) > 1 and parent == os.getcwd()) else {}
+
+
+def _recorded(name: str, value: str) -> str:
+    """A relative path would mean something else in each folder that an agent works in."""
+    is_path = name not in (*_OWN_VARIABLES, *_XDG_VARIABLES) and os.path.exists(value)
+    return os.path.abspath(value) if is_path or name == "RECALL_CONFIG" else value
+
+
+def current_launch(environment: Environment) -> Launch:
+    located = [name for harness in HARNESSES.values() for name in harness.location_variables]
+    names = dict.fromkeys([*_OWN_VARIABLES, *_XDG_VARIABLES, *located])
+    program = _program()
+    variables = {name: _recorded(name, environment[name]) for name in names if environment.get(name)}
+    variables |= _import_path(program, environment)
+    for value in (*program, *variables.values()):
+        if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):
+            raise RecallError("invalid_text", f"cannot record {value!r}: it has control characters or is not UTF-8")
+    return Launch(program, variables, frozenset(names))

@@ -1,0 +1,1 @@
+"""The canonical files: copies of sessions, tombstones and summaries."""

@@ -1,0 +1,54 @@
+"""Turn what an adapter read into what may be stored: masked, cut to size, numbered and grouped into turns."""
+
+import math
+from collections.abc import Collection, Iterable
+
+from recall.index.blocks import LAST_TURN, StoredEntry, Turn
+from recall.model.session import DEEP_KINDS, Entry, Transcript
+from recall.text.masking import Masker
+from recall.text.terminal import without_escapes
+
+_ERROR_BYTES = _TITLE_BYTES = 2000
+_MESSAGE_BYTES = 1_000_000
+_GAP = "\n[…]\n"
+
+
+def head_and_tail(text: str, limit: int) -> str:
+    data = text.encode()
+    if len(data) <= limit:
+        return text
+    half = (limit - len(_GAP.encode())) // 2
+    return data[:half].decode(errors="ignore") + _GAP + data[-half:].decode(errors="ignore")
+
+
+def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: int = 0) -> None:
+    """Masking comes before cutting, which could otherwise leave half a secret that no pattern knows."""
+    entries = transcript.entries[start:]
+    texts = [transcript.title, transcript.branch, *[entry.text for entry in entries]]
+    texts = [without_escapes(text) if "\x1b" in text else text for text in texts]
+    transcript.title, transcript.branch, *masked = masker.mask_all(texts)
+    transcript.title = head_and_tail(transcript.title, _TITLE_BYTES)
+    may_be_too_long = _MESSAGE_BYTES // 4 if cut else math.inf
+    for entry, text in zip(entries, masked, strict=True):
+        if cut and entry.kind == "error":
+            text = head_and_tail(text, _ERROR_BYTES)
+        elif len(text) > may_be_too_long:
+            text = head_and_tail(text, _MESSAGE_BYTES)
+        entry.text = text
+
+
+def number_turns(entries: Iterable[Entry], kinds: Collection[str]) -> list[Turn]:
+    """Turn 0 is left empty for the title. Numbers do not depend on `kinds`, so cites survive a change of settings."""
+    turn: Turn = []
+    turns, seq = [[], turn], 0
+    for entry in entries:
+        kind = entry.kind
+        if kind == "user" and seq and len(turns) <= LAST_TURN:
+            turns.append(turn := [])
+        if kind not in DEEP_KINDS:
+            seq += 1
+        if kind in kinds:
+            turn.append(
+                StoredEntry(seq, kind, entry.text, entry.at, entry.abandoned, entry.copied, entry.tool, entry.changed)
+            )
+    return turns

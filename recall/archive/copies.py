@@ -1,0 +1,197 @@
+"""The archive: a compressed copy of each session that its harness will delete."""
+
+import zlib
+from collections import Counter, defaultdict
+from itertools import starmap
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import zstandard
+from msgspec import Struct
+
+from recall.archive.scan import COPY_SUFFIX
+from recall.errors import RecallError
+from recall.index.blocks import KINDS
+from recall.model.session import Entry, Transcript, Usage
+from recall.system.files import FORMAT_VERSION, Versioned, open_regular, read_regular, write_atomically
+from recall.text.masking import MARK
+
+
+class ProjectNames(Struct):
+    key: str = ""
+    name: str = ""
+
+
+class Header(Struct, rename="camel", kw_only=True):
+    version: int = FORMAT_VERSION
+    ref: str
+    entries: int
+    calls: int
+    source_stamp: str
+    masking: str  # identifies the masking settings that were applied
+    project: ProjectNames
+    harness: str
+    id: str
+    qualifier: str
+    title: str
+    cwd: str
+    workspace: str
+    branch: str
+    models: list[str]
+    parent_id: str
+    relation: str
+    archived: bool
+    harness_version: str
+    started_at: int
+    updated_at: int
+    source_path: str
+
+
+class _EntryLine(Struct, tag="entry", omit_defaults=True, gc=False):
+    kind: str
+    text: str
+    at: int = 0
+    abandoned: bool = False
+    copied: bool = False
+    tool: str = ""
+    changed: bool = False
+
+
+class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=False):
+    at: int
+    model: str
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = None
+
+
+class Copy(NamedTuple):
+    header: Header
+    transcript: Transcript
+
+
+_SHARED_FIELDS = [
+    name
+    for name in Transcript.__struct_fields__
+    if name in Header.__struct_fields__ and name not in ("version", "entries")
+]
+_fields = msgspec.structs.astuple
+
+
+def _damaged(path: str | Path, cause: object) -> RecallError:
+    return RecallError("damaged_archive", f"the archive file {path} is damaged ({cause}) and was skipped")
+
+
+def _split(path: str | Path, *, header_only: bool) -> tuple[Header, bytes]:
+    try:
+        with (
+            open_regular(path) as file,
+            zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True) as text,
+        ):
+            data = text.read(4096 if header_only else -1)
+            while b"\n" not in data and (more := text.read(1 << 16)):
+                data += more
+        first, _, rest = data.partition(b"\n")
+        if (version := msgspec.json.decode(first, type=Versioned).version) > FORMAT_VERSION:
+            raise RecallError("newer_format", f"the archive file {path} has format version {version}: upgrade recall")
+        return msgspec.json.decode(first, type=Header), rest
+    except (zstandard.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
+        raise _damaged(path, error) from error
+
+
+def read_header(path: str | Path) -> Header:
+    return _split(path, header_only=True)[0]
+
+
+def read(path: str | Path) -> Copy:
+    header, rest = _split(path, header_only=False)
+    try:
+        lines = msgspec.json.Decoder(_EntryLine | _UsageLine).decode_lines(rest)
+    except (msgspec.MsgspecError, UnicodeError) as error:
+        raise _damaged(path, error) from error
+    transcript = Transcript(
+        **{name: getattr(header, name) for name in _SHARED_FIELDS},
+        version=header.harness_version,
+        entries=[Entry(*_fields(line)) for line in lines if isinstance(line, _EntryLine)],
+        usage=[Usage(*_fields(line)) for line in lines if isinstance(line, _UsageLine)],
+    )
+    if (len(transcript.entries), len(transcript.usage)) != (header.entries, header.calls):
+        raise _damaged(path, "it is cut short")
+    if not Path(path).name.startswith(transcript.ref) or not {entry.kind for entry in transcript.entries} <= {*KINDS}:
+        raise _damaged(path, "it does not hold the session that its name promises")
+    return Copy(header, transcript)
+
+
+def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, *, sync: bool) -> None:
+    header = Header(
+        **{name: getattr(transcript, name) for name in _SHARED_FIELDS},
+        ref=transcript.ref,
+        entries=len(transcript.entries),
+        calls=len(transcript.usage),
+        source_stamp=stamp,
+        masking=masking,
+        project=project,
+        harness_version=transcript.version,
+    )
+    entries = starmap(_EntryLine, map(_fields, transcript.entries))
+    calls = starmap(_UsageLine, map(_fields, transcript.usage))
+    lines = msgspec.json.Encoder().encode_lines([header, *entries, *calls])
+    write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
+
+
+def is_whole(path: Path) -> bool:
+    """By zstd's checksum, without parsing it."""
+    try:
+        stream = zstandard.ZstdDecompressor().decompressobj()
+        stream.decompress(read_regular(path))
+    except (OSError, zstandard.ZstdError):
+        return False
+    return stream.eof
+
+
+def _drops_entries(old: list[Entry], new: list[Entry], *, masking_changed: bool) -> bool:
+    if new[: len(old)] == old:
+        return False
+    before, after = (Counter([(entry.kind, entry.at, entry.text) for entry in entries]) for entries in (old, new))
+    successors = defaultdict(list)
+    for kind, at, text in (after - before).elements():
+        successors[kind, at].append(text)
+    for kind, at, text in (before - after).elements():
+        # A reply may have been streaming, and a secret may be masked differently by now.
+        others = successors[kind, at]
+        same = [other for other in others if other.startswith(text) or (masking_changed and MARK in text + other)]
+        if not same:
+            return True
+        others.remove(same[0])
+    return False
+
+
+def copy_path(folder: Path, harness: str, ref: str) -> Path:
+    return folder / harness / f"{ref}{COPY_SUFFIX}"
+
+
+def keep(
+    folder: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, known: Copy | None
+) -> None:
+    """Archive a live session. An older copy that holds anything which the new one lacks stays beside it."""
+    path = copy_path(folder, transcript.harness, transcript.ref)
+    replacing = path.exists() and path.stat().st_size > 0
+    if replacing:
+        try:
+            header, old = known or read(path)
+            if header.source_stamp == stamp and (header.masking != masking or old == transcript):
+                return  # new masking patterns reach an unchanged session only through `index --remask`
+            precious = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)
+            precious |= len(transcript.usage) < len(old.usage)
+        except RecallError as error:
+            if error.type == "newer_format":
+                raise
+            precious = True
+        if precious:
+            data = path.read_bytes()
+            write_atomically(path.with_name(f"{transcript.ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}"), data)
+    # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
+    write(path, transcript, project, stamp, masking, sync=replacing)

@@ -1,0 +1,1 @@
+"""The commands. Each function's docstring is its help."""

@@ -1,0 +1,111 @@
+"""`mcp`, `setup`, `hook` and `pin`. Each docstring is the command's help."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from recall.api import Recall
+from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
+from recall.cli.render.output import print_json, say, tell, warn
+from recall.errors import RecallError, UsageError
+from recall.harnesses import HARNESSES
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from recall.agents.setup.plan import SetupReport
+
+
+def mcp() -> None:
+    """Serve agents over MCP, on standard input and output. `recall setup` registers it."""
+    try:
+        from recall.agents.mcp.server import serve
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] not in ("mcp", "mcp_types", "anyio"):
+            raise
+        message = "the MCP server needs the `mcp` extra: install recall as 'recall-search[mcp]'"
+        raise RecallError("missing_extra", message) from error
+    serve()
+
+
+def _show_plan(plan: "SetupReport", show: "Callable[[str], None]") -> None:
+    for change in plan.changes:
+        show(f"{change.action.capitalize()} {change.path}")
+        show("".join(f"  {line}\n" for line in change.diff.splitlines()))
+    for command in plan.commands:
+        show(f"Run {command}")
+
+
+def setup(
+    target: Annotated[
+        str, Argument(metavar="HARNESS", help=f"{', '.join(HARNESSES)}; or timer, to index every 15 minutes.")
+    ],
+    hooks: Annotated[
+        list[str] | None,
+        Option(metavar="LIST", help="The hooks to have: start, prompt, compact, all or none. Default: as they are."),
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Undo the setup; with --hooks, only those hooks.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the change.")] = False,
+    yes: YesFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Register the MCP server, the skill and any hooks with a harness, or install the timer."""
+    from recall.agents.setup.plan import Setup
+
+    job = Setup(target.lower(), hooks, os.environ, remove=remove)
+    report = job.plan()
+    pending = bool(report.changes or report.commands)
+    if not as_json or not (yes or dry_run):
+        _show_plan(report, tell if as_json else say)
+    if pending and not dry_run:
+        if not confirm("Make these changes?", yes=yes):
+            raise RecallError("declined", "not confirmed, so nothing was changed")
+        report = job.apply()
+    if as_json:
+        return print_json(report)
+    warn(report.warnings)
+    say("Done." if report.applied else "Dry run: nothing was changed." if pending else "Nothing to change.")
+    for step in report.next_steps:
+        say(f"- {step}")
+    return None
+
+
+def hook(
+    name: Annotated[str, Argument(metavar="HOOK", help="start, prompt or compact.")],
+    harness: Annotated[str, Option(metavar="NAME", help="The harness that calls.")],
+) -> None:
+    """Answer a harness's hook, given its event as JSON on standard input. `recall setup --hooks` installs them."""
+    from recall.cli.commands.hook import run_hook
+
+    run_hook([name, "--harness", harness])
+
+
+def pin(
+    recall: Recall,
+    ref: Annotated[str | None, Argument(metavar="[REF]", help="The session.")] = None,
+    remove: Annotated[bool, Option("--remove", help="Unpin REF, or without one all of this project's pins.")] = False,
+    listing: Annotated[bool, Option("--list", help="Show this project's pins.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put a past session's brief into this project's new sessions, through the start hook."""
+    from recall.agents.pins import Pins
+    from recall.agents.setup.plan import missing_start_hook
+    from recall.agents.workplace import read_config
+
+    if listing and (ref is not None or remove):
+        raise UsageError("--list takes neither a REF nor --remove")
+    pins = Pins(recall, read_config(os.environ), os.getcwd())
+    if remove:
+        done = [f"Unpinned {removed}." for removed in pins.remove(ref)]
+    else:
+        done = [] if ref is None else [f"Pinned {pins.add(ref)}."]
+    found = pins.describe()
+    if found.results and not remove:
+        found.warnings.extend(missing_start_hook(os.environ))
+    if as_json:
+        return print_json(found)
+    warn(found.warnings)
+    lines = [f"{item.ref}  {item.name or '(purged or missing: nothing is injected)'}" for item in found.results]
+    say("\n".join(done or lines) or "This project has no pins.")
+    return None

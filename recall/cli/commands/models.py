@@ -1,0 +1,72 @@
+"""`ask` and `summarize`. Each docstring is the command's help."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from recall.api import Recall
+from recall.cli.commands.search import tell_how_to_search
+from recall.cli.parsing.parameters import Filters, JsonFlag
+from recall.cli.render.output import print_json, say, warn
+from recall.cli.render.style import heading_of, styled
+from recall.reports.labels import place_of
+from recall.text.dates import local_time
+from recall.text.terminal import counted
+
+_STOPS = {"limit": "--limit was reached", "budget": "the time budget ran out", "failures": "the model kept failing"}
+
+
+def ask(
+    recall: Recall,
+    filters: Filters,
+    question: Annotated[list[str], Argument(metavar="QUESTION...", help="A question about earlier work.")],
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", min=0.1, max=3600, help="Time limit of the judge, if llm.model is set.")
+    ] = 20,
+    as_json: JsonFlag = False,
+) -> None:
+    """Quote the passage of a past session that answers a question."""
+    found = recall.ask(" ".join(question), timeout=timeout, **filters)
+    if as_json:
+        print_json(found)
+        return
+    warn(found.warnings)
+    if passage := found.answer:
+        session, judged = passage.session, f", chosen by {found.judge}" if found.judge else ""
+        say(passage.text + "\n")
+        print(heading_of(session))
+        path = f"session {session.ref} → turn {passage.path.turn} → entry {passage.path.entry} ({passage.kind})"
+        print(styled(f"{local_time(session.updated_at)} · {place_of(session)} · {path}", "dim"))
+        print(styled(f"confidence {found.confidence:.2f}{judged} · recall show {passage.cite}", "dim"))
+    else:
+        why = (
+            f"{found.judge} rejected every candidate"
+            if found.judge
+            else f"the best confidence was {found.confidence:.2f}"
+        )
+        say(f"Found no answer: {why}. `recall search` lists partial matches.")
+    tell_how_to_search("ask", question, "Asked")
+
+
+def summarize(
+    recall: Recall,
+    filters: Filters,
+    ref: Annotated[str | None, Argument(metavar="[REF]", help="Only this session and its subagents.")] = None,
+    limit: Annotated[int, Option(metavar="N", help="Sessions at most in this run.")] = 50,
+    budget: Annotated[float, Option(metavar="SECONDS", help="Start no new summary after this long.")] = 600,
+    timeout: Annotated[float, Option(metavar="SECONDS", max=3600, help="Time limit of each prompt.")] = 60,
+    as_json: JsonFlag = False,
+) -> int:
+    """Have llm.model, in the local Ollama, write a short summary of each new or changed session."""
+    if ref:
+        filters["within"] = [ref, *filters.get("within", ())]
+    report = recall.summarize(limit=limit, budget=budget, timeout=timeout, **filters)
+    if as_json:
+        print_json(report)
+    else:
+        warn(report.warnings)
+        counts = f"{report.unchanged:,} unchanged, {report.failed:,} failed, {report.remaining:,} to go"
+        say(f"Summarized {counted(len(report.summarized), 'session')} ({counts}).")
+        if report.stopped:
+            say(f"Stopped early, because {_STOPS[report.stopped]}.")
+    return int(report.stopped == "failures" or (report.failed > 0 and not report.summarized))

@@ -1,0 +1,144 @@
+"""`stats` and `sql`. Each docstring is the command's help."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec.structs import astuple
+from typer import Argument, Option
+
+from recall.api import Recall
+from recall.cli.parsing.parameters import CsvFlag, Filters, JsonFlag, LooksLikeQuery
+from recall.cli.render.output import print_json, say, tell, warn
+from recall.errors import UsageError
+from recall.text.terminal import counted, one_line, printable
+
+if TYPE_CHECKING:
+    from recall.reports.stats import Stats, StatsRow
+
+_BAR_WIDTH = 16
+
+
+def _print_csv(rows: Iterable[Sequence[object]]) -> None:
+    def inert(cell: object) -> object:
+        """A spreadsheet runs text that starts like a formula."""
+        if not isinstance(cell, str):
+            return cell
+        text = printable(cell)
+        return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t") else text
+
+    csv.writer(sys.stdout, lineterminator="\n").writerows([inert(cell) for cell in row] for row in rows)
+
+
+def _print_table(rows: list[list[str]], right_aligned: Sequence[bool]) -> None:
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        say(
+            "  ".join(
+                gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, right_aligned, strict=True)
+            ).rstrip()
+        )
+
+
+def _one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise UsageError("--json and --csv cannot be used together")
+
+
+def _short(number: int) -> str:
+    for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if number >= 10 * size:
+            return f"{number / size:,.1f}{unit}"
+    return f"{number:,}"
+
+
+def _print_stats(found: "Stats") -> None:
+    most = max((sum(astuple(row.tokens)) for row in found.results), default=0) or 1
+
+    def cells(row: "StatsRow") -> list[str]:
+        cost = (
+            "not recorded"
+            if row.cost is None
+            else f"${row.cost:,.{4 if 0 < row.cost < 0.1 else 2}f}" + "+" * bool(row.sessions_without_cost)
+        )
+        bar = "" if row is found.total else "█" * -(-sum(astuple(row.tokens)) * _BAR_WIDTH // most)
+        return [
+            one_line(row.key, 50),
+            f"{row.sessions:,}",
+            *(_short(n) if bar or row is found.total else "-" for n in astuple(row.tokens)),
+            cost,
+            bar,
+        ]
+
+    heading = [found.by, "sessions", "input", "output", "cache read", "cache write", "cost", ""]
+    _print_table([heading, *map(cells, [*found.results, found.total])], [False, *[True] * 6, False])
+    if unpriced := found.total.sessions_without_cost:
+        say(f"No cost was recorded for {counted(unpriced, 'session')}; + marks a sum without them.")
+    if elsewhere := found.left_out.get("otherProjects"):
+        say(f"Not counted: {counted(elsewhere, 'session')} in other projects. Add --all-projects.")
+
+
+def stats(
+    recall: Recall,
+    filters: Filters,
+    by: Annotated[str, Option(metavar="GROUP", help="model, project, harness, day, week or month.")] = "model",
+    as_csv: CsvFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Count sessions, tokens and recorded cost."""
+    _one_format(as_json, as_csv)
+    found = recall.stats(by.lower(), **filters)
+    if as_json:
+        return print_json(found)
+    warn(found.warnings)
+    if not as_csv:
+        return _print_stats(found)
+    heading = [found.by, "sessions", "input", "output", "cacheRead", "cacheWrite", "cost", "sessionsWithoutCost"]
+    rows = [[row.key, row.sessions, *astuple(row.tokens), row.cost, row.sessions_without_cost] for row in found.results]
+    return _print_csv([heading, *rows])
+
+
+def _print_schema(as_json: bool) -> None:
+    from recall.index.read.views import VIEWS
+
+    if as_json:
+        views = [{"name": name, "row": row, "columns": columns.split()} for name, (row, columns) in VIEWS.items()]
+        return print_json({"views": views, "warnings": []})
+    return say(
+        "\n".join(
+            f"-- Each row is {row}.\n{name} ({', '.join(columns.split())})" for name, (row, columns) in VIEWS.items()
+        )
+    )
+
+
+def sql(
+    recall: Recall,
+    statement: Annotated[
+        str | None, Argument(metavar="[STATEMENT]", help="One SELECT, in quotes; - reads standard input.")
+    ] = None,
+    schema: Annotated[bool, Option("--schema", help="List the views and their columns.")] = False,
+    limit: Annotated[int, Option(metavar="N", help="Rows at most.")] = 1000,
+    as_csv: CsvFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run one read-only SQL statement over all sessions and memories."""
+    _one_format(as_json, as_csv)
+    if schema:
+        return _print_schema(as_json)
+    if statement and statement.isalpha() and statement.lower() not in ("vacuum", "analyze", "reindex", "begin"):
+        raise LooksLikeQuery
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if statement == "-" else statement or ""
+    found = recall.sql(text, limit=limit)
+    if as_json:
+        return print_json(found)
+    warn(found.warnings)
+    if as_csv:
+        return _print_csv([found.columns, *found.rows])
+    cells = [["NULL" if value is None else one_line(str(value), 120) for value in row] for row in found.rows]
+    numeric = [isinstance(value, int | float) for value in (found.rows[0] if found.rows else found.columns)]
+    _print_table([[one_line(name, 120) for name in found.columns], *cells], numeric)
+    return None if found.rows else tell("No rows.")

@@ -1,0 +1,1 @@
+"""From arguments to a command and its values."""

@@ -1,0 +1,116 @@
+"""A search result as text."""
+
+import re
+
+from recall.cli.render.output import warn
+from recall.cli.render.style import heading_of, highlighted, styled
+from recall.harnesses import HARNESSES
+from recall.model.results import MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
+from recall.reports.labels import place_of
+from recall.text.dates import local_time
+from recall.text.terminal import counted, one_line, printable
+
+_INDENT = "   "
+_WHOLE_MEMORY = 600
+
+
+def no_sessions_yet() -> str:
+    names = ", ".join(harness.label for harness in HARNESSES.values())
+    return f"No sessions were found. recall reads those of {names}; `recall doctor` shows where it looked."
+
+
+def left_out_text(left_out: dict[str, int]) -> str:
+    """`3 (other projects), 1 (dates)`."""
+    return re.sub(
+        "[A-Z]", lambda capital: " " + capital[0].lower(), ", ".join(f"{n:,} ({why})" for why, n in left_out.items())
+    )
+
+
+def _details(hit: SessionHit | MemoryHit) -> list[str]:
+    lines = [f"missing: {one_line(', '.join(hit.missing_terms), 200)}"] if hit.missing_terms else []
+    if hit.explain is not None:
+        shares = ", ".join(f"{name} {share:.2f}" for name, share in hit.explain.items())
+        lines.append(f"score {hit.score:.2f}: {shares}")
+    return [styled(line, "dim") for line in lines]
+
+
+def _memory_lines(hit: MemoryHit) -> list[str]:
+    heading = f"{styled(hit.id, 'name')} [{hit.scope}]" + (styled(" (archived)", "notice") if hit.archived_at else "")
+    if "\n" in hit.content and len(hit.content) <= _WHOLE_MEMORY:
+        return [heading, *printable(hit.content).split("\n"), *_details(hit)]
+    return [heading, highlighted(hit.excerpt, hit.highlights), *_details(hit)]
+
+
+def _pasteable(line: str) -> str:
+    """A folder's name may hold control characters; only a shell's `$'…'` can spell them safely."""
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f]",
+        lambda found: "'$'" + "".join(f"\\x{byte:02x}" for byte in found[0].encode()) + "''",
+        line,
+    )
+
+
+def resume_line(line: str) -> str:
+    return printable(_pasteable(line))
+
+
+def _session_lines(hit: SessionHit) -> list[str]:
+    flags = {"abandoned": hit.abandoned, "copied": hit.copied, "generated": hit.generated}
+    lines = [
+        heading_of(hit, [label for label, applies in flags.items() if applies]),
+        styled(f"{local_time(hit.updated_at)} · {place_of(hit)} · {hit.cite} {hit.kind}", "dim"),
+        highlighted(hit.excerpt, hit.highlights),
+    ]
+    if hit.outcome:
+        lines.append(f"{styled(f'then {hit.outcome.cite}:', 'dim')} {one_line(hit.outcome.text, 200)}")
+    for entry in hit.context or ():
+        mark = ">" if entry.cite == hit.cite else " "
+        lines.append(f"{styled(f'{mark} {entry.seq} {entry.kind}:', 'dim')} {one_line(entry.text, 300)}")
+    return [*lines, *_details(hit), styled(resume_line(hit.resume) or f"recall show {hit.cite}", "dim")]
+
+
+def _section(title: str, found: MemoryResults | SessionResults, hits: list[list[str]], nothing: str) -> str:
+    lines = [styled(title, "bold")]
+    if found.weak and hits:
+        lines.append(styled("Weak result: no hit holds every term.", "notice"))
+    for rank, (first, *rest) in zip([hit.rank for hit in found.results], hits, strict=True):
+        lines += [f"{rank}. {first}", *(_INDENT + line for line in rest)]
+    if not hits:
+        lines.append(nothing)
+    if found.next_offset:
+        lines.append(styled(f"More: --offset {found.next_offset}", "dim"))
+    return "\n".join(lines)
+
+
+def _session_section(found: SessionResults, offset: object) -> str:
+    coverage = found.coverage
+    reasons = left_out_text(coverage.left_out)
+    nothing = f"No matches in {counted(coverage.searched, 'session')}." + (f" Left out: {reasons}." if reasons else "")
+    nothing = f"No matches after the first {offset}." if offset and not found.weak else nothing
+    title = "SESSIONS" + (" (widened to all projects)" if found.widened else "")
+    hits = [_session_lines(hit) for hit in found.results]
+    return _section(title, found, hits, nothing if coverage.searched or reasons else no_sessions_yet())
+
+
+def print_result(result: SearchResult, source: str, offset: object) -> None:
+    warn(result.warnings)
+    parts = [
+        styled(f'Corrected "{correction.typed}" to "{correction.corrected}".', "notice")
+        for correction in result.corrections
+    ]
+    parts = ["\n".join(parts)] if parts else []
+    if source != "sessions":
+        parts.append(
+            _section(
+                "MEMORIES", result.memories, [_memory_lines(hit) for hit in result.memories.results], "No matches."
+            )
+        )
+    if source != "memories":
+        parts.append(_session_section(result.sessions, offset))
+    if result.suggestions:
+        parts.append(
+            "\n".join(
+                f"{printable(hint.message)}\n{_INDENT}{styled(hint.command, 'dim')}" for hint in result.suggestions
+            )
+        )
+    print("\n\n".join(parts))

@@ -1,0 +1,86 @@
+"""The built-in embedder: all-MiniLM-L6-v2 under ONNX Runtime, from the `semantic` extra."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from recall.config import Config, xdg_folder
+from recall.embeddings.choice import builtin_folder, is_downloaded
+from recall.errors import ModelError, RecallError
+from recall.system.files import write_atomically
+
+_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_FILES = {"tokenizer.json": "tokenizer.json", "model.onnx": "onnx/model_quantized.onnx"}
+_TOKENS = 256
+_NEEDS_EXTRA = "the built-in model needs the semantic extra: install recall-search[semantic]"
+
+
+def download(config: Config) -> None:
+    """The only download that recall ever makes, and only for `index --download-models`."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError as error:
+        raise RecallError("missing_extra", _NEEDS_EXTRA) from error
+    try:
+        fetched = {name: Path(hf_hub_download(_REPOSITORY, source)) for name, source in _FILES.items()}
+    except Exception as error:  # the hub client has no common base for its network errors
+        raise RecallError("download_failed", f"cannot download {_REPOSITORY}: {error}") from error
+    for name, path in fetched.items():
+        write_atomically(builtin_folder(config) / name, path.read_bytes())
+
+
+def _model_files(config: Config) -> list[Path]:
+    """Ours, else a copy that is already in Hugging Face's cache."""
+    if is_downloaded(config):
+        return [builtin_folder(config) / name for name in _FILES]
+    environment = config.environment
+    home = environment.get("HF_HOME") or xdg_folder(environment, "XDG_CACHE_HOME", ".cache") / "huggingface"
+    cache = Path(environment.get("HF_HUB_CACHE") or Path(home, "hub"))
+    for snapshot in sorted(cache.glob(f"models--{_REPOSITORY.replace('/', '--')}/snapshots/*")):
+        if all((snapshot / source).is_file() for source in _FILES.values()):
+            return [snapshot / source for source in _FILES.values()]
+    raise ModelError("the built-in model is not downloaded: run `recall index --download-models`")
+
+
+class BuiltinEmbedder:
+    def __init__(self, config: Config) -> None:
+        tokenizer, model = _model_files(config)
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # only works before the import
+        try:
+            import onnxruntime
+            import tokenizers
+        except ImportError as error:
+            raise ModelError(_NEEDS_EXTRA) from error
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            weights = model.read_bytes()
+            with ThreadPoolExecutor(1) as beside:  # a search waits for both
+                loading = beside.submit(lambda: tokenizers.Tokenizer.from_file(str(tokenizer)).compile())
+                self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._tokenizer = loading.result()
+        except Exception as error:  # both libraries raise bare exceptions for a damaged file
+            raise ModelError(
+                f"the built-in model cannot be loaded: run `recall index --download-models` ({error})"
+            ) from error
+        self._truncation = tokenizers.Truncation(_TOKENS)
+        self.identity = f"builtin:{_REPOSITORY}:{sha256(weights[::64]).hexdigest()[:12]}"
+
+    def embed(self, texts: list[str], *, query: bool = False) -> "np.ndarray":
+        """One at a time: padding wastes more than a batch saves, and with int8 a vector would depend on its batch."""
+        return np.stack([self._embed_one(text) for text in texts])
+
+    def _embed_one(self, text: str) -> "np.ndarray":
+        encoding = self._tokenizer.encode(text[: _TOKENS * 20], padding=None, truncation=self._truncation)
+        fields = {
+            "input_ids": encoding.ids,
+            "attention_mask": encoding.attention_mask,
+            "token_type_ids": encoding.type_ids,
+        }
+        states = self._network.run(None, {name: np.array([values], np.int64) for name, values in fields.items()})[0]
+        return np.asarray(states[0].mean(axis=0))

@@ -1,0 +1,125 @@
+"""Finding transcript files. This runs whenever one has changed, so it keeps to plain strings and one stat a file."""
+
+import os
+from collections.abc import Callable
+
+from recall.config import Environment, home_folder
+from recall.errors import describe
+from recall.model.session import Listing
+
+Found = tuple[str, str, str, os.stat_result]  # folder below the root ("" or ending in "/"), name, path, status
+
+
+def in_home(environment: Environment, *names: str) -> str:
+    return os.path.abspath(os.path.join(home_folder(environment), *names))
+
+
+def expand(environment: Environment, path: str) -> str:
+    return in_home(environment, path[2:]) if path == "~" or path.startswith("~/") else os.path.abspath(path)
+
+
+def located(environment: Environment, variable: str, default: str) -> str:
+    """The folder that a variable names, else `default` in the home folder."""
+    value = environment.get(variable)
+    return expand(environment, value) if value else in_home(environment, default)
+
+
+def spelt_out(name: str) -> str:
+    """A file name as valid UTF-8. Undecodable bytes are spelt out, so that different names stay different."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+
+
+def modified(status: os.stat_result) -> int:
+    """The mtime in milliseconds, kept between 1970 and 2200."""
+    milliseconds = status.st_mtime_ns // 1_000_000
+    return milliseconds if 0 < milliseconds < 7_258_118_400_000 else 0
+
+
+def watch(listing: Listing, path: str) -> os.stat_result | None:
+    """Note that the listing depends on this path. Call it before reading the path."""
+    try:
+        listing.watched[path] = os.stat(path)
+    except OSError:
+        listing.watched[path] = None
+    return listing.watched[path]
+
+
+def optional_stamp(path: str, listing: Listing | None = None) -> str:
+    return stamp_of(status) if (status := watch(listing or Listing(), path)) else "-"
+
+
+def report(listing: Listing, path: str, error: OSError, key_prefix: str) -> None:
+    """Note what could not be listed, unless it was merely deleted since its folder was read."""
+    if isinstance(error, FileNotFoundError) and not os.path.islink(path):
+        return
+    listing.problems.append((spelt_out(path), describe(error)))
+    listing.unlisted.append(spelt_out(key_prefix))
+
+
+def names_in(folder: str) -> list[str]:
+    """Sorted, and empty for a folder that cannot be read."""
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []
+
+
+def walk(
+    root: str, suffixes: tuple[str, ...], listing: Listing, enter: Callable[[str, str], bool] | None = None
+) -> list[Found]:
+    """The files under `root` whose names end in one of `suffixes`, in the subfolders that `enter` accepts.
+
+    Raises OSError for the root itself. Other failures go to `listing`, with their path below the root as key prefix.
+    """
+    real_root = os.path.realpath(root).rstrip("/") + "/"
+    pending = [("", root, real_root)]
+    links: list[tuple[str, str, str]] = []
+    found: list[Found] = []
+    seen = set()
+    while pending or links:
+        # Links come last and in a fixed order, so a folder that is reached twice always gets the same name.
+        if not pending:
+            links.sort(reverse=True)
+        below, folder, real = (pending or links).pop()
+        if real in seen or (below and real_root.startswith(real)):
+            continue
+        seen.add(real)
+        descriptor = -1
+        watch(listing, folder)
+        try:
+            # A stat relative to an open folder saves looking up the whole path again for each file.
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            for entry in list(os.scandir(descriptor)):
+                name = entry.name
+                path = f"{folder}/{name}"
+                try:
+                    if not entry.is_dir():
+                        if name.endswith(suffixes):
+                            listing.watched[path] = status = entry.stat()
+                            found.append((below, name, path, status))
+                    elif enter is None or enter(below, name):
+                        if entry.is_symlink():
+                            links.append((f"{below}{name}/", path, os.path.realpath(path).rstrip("/") + "/"))
+                        else:
+                            pending.append((f"{below}{name}/", path, f"{real}{name}/"))
+                except OSError as error:
+                    report(listing, path, error, below + name)
+        except OSError as error:
+            if not below:
+                raise
+            report(listing, folder, error, below)
+        finally:
+            if descriptor >= 0:
+                os.close(descriptor)
+    return found
+
+
+def hold_deletions(listing: Listing) -> Listing:
+    """For keys that do not start with a folder: any session may be in the part that could not be listed."""
+    if listing.unlisted:
+        listing.unlisted = [""]
+    return listing

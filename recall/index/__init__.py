@@ -1,0 +1,1 @@
+"""The session index. `refresh` writes it and `read` reads it."""

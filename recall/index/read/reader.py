@@ -1,0 +1,245 @@
+"""Read sessions from one snapshot of the index."""
+
+import re
+import shlex
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from recall.archive.settings import masker_of
+from recall.config import Config
+from recall.errors import Notice, RecallError, UsageError
+from recall.harnesses import HARNESSES
+from recall.index.blocks import LAST_TURN, TURN_BITS, StoredEntry, Turn, decode_turn, split_turns, unpack
+from recall.index.schema import SESSION_COLUMNS, SessionRow
+from recall.model.results import Entry, Session, Tokens
+from recall.model.session import Usage
+from recall.projects.remembered import is_excluded
+from recall.storage.database import get_meta
+from recall.storage.fulltext import FullText
+from recall.text.dates import to_datetime
+from recall.text.terminal import valid_text
+
+if TYPE_CHECKING:
+    from recall.text.masking import Masker
+
+_CANDIDATES_SHOWN = 10
+_CACHED_BLOCKS = 200
+
+
+class Freshness(Struct):
+    stale: bool = False
+    pending: int = 0
+    warnings: list[Notice] = []
+
+
+class Sizes(NamedTuple):
+    lengths: dict[int, int]  # by session
+    recency: dict[int, int]
+    turns: int  # of all together
+
+
+_sizes_by_generation: dict[bytes | None, Sizes] = {}
+
+
+class Reader:
+    """`outdated` means that the index predates the settings: it is then masked and filtered on the way out."""
+
+    def __init__(self, db: sqlite3.Connection, config: Config, freshness: Freshness, *, outdated: bool) -> None:
+        self.db, self.config, self.freshness = db, config, freshness
+        self.fulltext = FullText(db)
+        self.confined = False
+        self.hidden: set[int] = set()  # sessions that must look as if they did not exist
+        self._masker: Masker | None = masker_of(config) if outdated else None
+        self._blocks: dict[int, list[msgspec.Raw]] = {}
+        if outdated:
+            rows = db.execute("SELECT id, cwd, project FROM session")
+            self.hidden = {id for id, cwd, project in rows if is_excluded(cwd, project, config.session_exclude)}
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return [*self.config.warnings, *self.freshness.warnings]
+
+    def release_snapshot(self) -> None:
+        """For work that takes minutes, during which a snapshot would keep the WAL from shrinking."""
+        self.db.commit()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """A short one, after `release_snapshot`. A session's id is valid only within it: go by its ref."""
+        self.db.execute("BEGIN")
+        with self.db:
+            yield
+
+    def rows(self, condition: str = "1", parameters: Iterable[object] = ()) -> list[SessionRow]:
+        found = self.db.execute(f"SELECT {SESSION_COLUMNS} FROM session WHERE {condition}", tuple(parameters))
+        rows = [SessionRow(*values) for values in found if values[0] not in self.hidden]
+        for row in rows if self._masker else ():
+            names = ("name", "branch", "digest", "top_files", "generated_summary")
+            for name, text in zip(names, self.mask([getattr(row, name) for name in names]), strict=True):
+                setattr(row, name, text)
+        return rows
+
+    def sizes(self) -> Sizes:
+        """Shared, so not to be changed. A server or a UI reads them again only after a write."""
+        generation = get_meta(self.db, "generation")
+        if not (sizes := _sizes_by_generation.get(generation)):
+            _sizes_by_generation.clear()
+            sizes = _sizes_by_generation[generation] = self._read_sizes()
+        return sizes
+
+    def _read_sizes(self) -> Sizes:
+        """Whole columns cross into Python far faster as one string each than as rows."""
+        columns = ", ".join(f"json_group_array({name})" for name in ("id", "length", "recency"))
+        *encoded, turns = self.db.execute(f"SELECT {columns}, total(turns) FROM session").fetchone()
+        ids, lengths, recency = map(msgspec.json.decode, encoded)
+        return Sizes(dict(zip(ids, lengths, strict=True)), dict(zip(ids, recency, strict=True)), int(turns))
+
+    def mask(self, texts: list[str]) -> list[str]:
+        return self._masker.mask_all(texts) if self._masker else texts
+
+    def row(self, session: int) -> SessionRow:
+        return self.rows("id = ?", [session])[0]
+
+    def named(self, name: str) -> list[SessionRow]:
+        """By a whole ref or native id."""
+        return self.rows("ref = ?1 OR native_id = ?1", [valid_text(name)])
+
+    def resolve(self, name: str) -> SessionRow:
+        """By a ref, a native id, or a unique prefix of either."""
+        name = valid_text(name)
+        prefix = "ref BETWEEN ?1 AND ?2 OR native_id BETWEEN ?1 AND ?2"
+        found = self.named(name) or (self.rows(prefix, [name, name + "\U0010ffff"]) if name else [])
+        if not found:
+            purged = self.db.execute("SELECT 1 FROM tombstone WHERE ref = ?", (name,)).fetchone()
+            why = (
+                f"it was purged; `recall purge --undo {name}` lifts that" if purged else "`recall sessions` lists them"
+            )
+            raise RecallError("not_found", f"no session has a ref or id that starts with {name!r}: {why}")
+        if len(found) > 1:
+            lines = "".join(f"\n  {row.ref}  {row.native_id}  {row.name}" for row in found[:_CANDIDATES_SHOWN])
+            raise RecallError("ambiguous", f"{name} is ambiguous: it matches {len(found):,} sessions{lines}")
+        return found[0]
+
+    def resolve_cite(self, target: str) -> tuple[SessionRow, int | None, int | None]:
+        """`REF`, `REF:SEQ` or `REF:FIRST-LAST`."""
+        parts = None if self.named(target) else re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target)
+        if not parts:
+            return self.resolve(target), None, None
+        row, first, last = self.resolve(parts[1]), int(parts[2]), int(parts[3]) if parts[3] else None
+        if last is not None and last < first:
+            raise UsageError(f"the range in {target} ends before it starts")
+        return row, first, last
+
+    def parent(self, row: SessionRow) -> SessionRow | None:
+        return next(iter(self.rows("native_id = ? AND harness = ?", [row.parent_id, row.harness])), None)
+
+    def children(self, row: SessionRow, relation: str) -> list[SessionRow]:
+        condition = "parent_id = ? AND parent_id != '' AND harness = ? AND relation = ? ORDER BY started_at, ref"
+        return self.rows(condition, [row.native_id, row.harness, relation])
+
+    def with_descendants(self, rows: Iterable[SessionRow], relation: str = "subagent") -> list[SessionRow]:
+        family = list(rows)
+        for row in family:
+            family += [child for child in self.children(row, relation) if child not in family]
+        return family
+
+    def _decode(self, packed: msgspec.Raw) -> Turn:
+        turn = decode_turn(packed)
+        if self._masker:
+            for entry, text in zip(turn, self.mask([entry.text for entry in turn]), strict=True):
+                entry.text = text
+        return turn
+
+    def turn(self, session: int, number: int) -> Turn:
+        """Empty if there is no such turn."""
+        first = session << TURN_BITS
+        query = "SELECT max(id) FROM block WHERE id BETWEEN ? AND ?"
+        (block,) = self.db.execute(query, (first, first + min(number, LAST_TURN))).fetchone()
+        if block is None:
+            return []
+        if block not in self._blocks:
+            if len(self._blocks) >= _CACHED_BLOCKS:
+                self._blocks.clear()
+            self._blocks[block] = split_turns(
+                self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()[0]
+            )
+        turns = self._blocks[block]
+        return self._decode(turns[offset]) if (offset := first + number - block) < len(turns) else []
+
+    def turns(self, session: int) -> Iterator[Turn]:
+        """From turn 0."""
+        first = session << TURN_BITS
+        for (data,) in self.db.execute("SELECT data FROM block WHERE id BETWEEN ? AND ?", (first, first + LAST_TURN)):
+            yield from map(self._decode, split_turns(data))
+
+    def entries(self, session: int) -> list[StoredEntry]:
+        """Without the title and the generated summary."""
+        return [entry for number, turn in enumerate(self.turns(session)) if number for entry in turn]
+
+    def usage(self, session: int) -> list[Usage]:
+        return unpack(
+            self.db.execute("SELECT calls FROM usage WHERE session = ?", (session,)).fetchone()[0], list[Usage]
+        )
+
+    def resume_target(self, row: SessionRow) -> list[str]:
+        """The command that reopens the session in its cwd; empty where none can."""
+        if row.expired or row.machine or row.relation == "subagent" or row.harness not in HARNESSES:
+            return []
+        return HARNESSES[row.harness].resume_command(row.native_id, row.source_path)
+
+    def session_fields(self, row: SessionRow) -> dict[str, Any]:
+        command = shlex.join(self.resume_target(row))
+        return {
+            "harness": row.harness,
+            "session_id": row.native_id,
+            "ref": row.ref,
+            "name": row.name,
+            "cwd": row.cwd or None,
+            "project": row.project or None,
+            "branch": row.branch or None,
+            "models": _lines(row.models),
+            "parent_id": row.parent_id or None,
+            "relation": row.relation or None,
+            "archived": bool(row.archived),
+            "expired": bool(row.expired),
+            "machine": row.machine or None,
+            "started_at": to_datetime(row.started_at),
+            "updated_at": to_datetime(row.updated_at),
+            "source_path": row.source_path,
+            "resume": f"cd {shlex.quote(row.cwd)} && {command}" if command and row.cwd else command,
+            "tokens": Tokens(
+                input=row.input, output=row.output, cache_read=row.cache_read, cache_write=row.cache_write
+            ),
+            "cost": row.cost,
+            "turns": row.turns,
+            "digest": row.digest,
+            "top_files": _lines(row.top_files),
+            "top_tools": _lines(row.top_tools),
+            "generated_summary": row.generated_summary or None,
+        }
+
+    def session(self, row: SessionRow) -> Session:
+        return Session(**self.session_fields(row))
+
+
+def _lines(text: str) -> list[str]:
+    return text.split("\n") if text else []
+
+
+def public_entry(ref: str, entry: StoredEntry, text: str | None = None) -> Entry:
+    """`text` is a shortened form to show in place of the whole."""
+    return Entry(
+        seq=entry.seq,
+        cite=f"{ref}:{entry.seq}",
+        kind=entry.kind,
+        text=entry.text if text is None else text,
+        at=to_datetime(entry.at) if entry.at else None,
+        abandoned=entry.abandoned,
+        copied=entry.copied,
+        truncated=text is not None and text != entry.text,
+    )

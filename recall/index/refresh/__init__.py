@@ -1,0 +1,1 @@
+"""Bringing the index in line with transcripts and the archive."""

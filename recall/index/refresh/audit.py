@@ -1,0 +1,51 @@
+"""What `recall index` looks for beyond changed sources: sessions that must be read again for another reason."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from recall.archive import copies
+from recall.archive.machine import own_folder
+from recall.archive.settings import masker_of
+from recall.archive.summaries import load_summary
+from recall.config import Config
+from recall.errors import RecallError
+from recall.projects.remembered import project_on_disk
+
+
+def _lacking_a_copy(db: sqlite3.Connection, config: Config, roots: Collection[int]) -> Iterator[str]:
+    """The copy was lost, damaged or never written, and the transcript is still there to make another."""
+    folder = own_folder(config)
+    for ref, harness, root, stamp in db.execute("SELECT ref, harness, root, stamp FROM session").fetchall():
+        kept = root in roots and harness in config.archive_keep
+        if kept and not (stamp and copies.is_whole(copies.copy_path(folder, harness, ref))):
+            yield ref
+
+
+def _in_another_project(db: sqlite3.Connection, config: Config) -> Iterator[str]:
+    """The folder has since become a repository, or got another remote."""
+    folders = db.execute("SELECT DISTINCT cwd, project, git_directory FROM session WHERE machine = ''")
+    for cwd, *known in folders.fetchall():
+        project = project_on_disk(cwd, config.environment)
+        if project and [project.key, project.git_directory] != known:
+            yield from (ref for (ref,) in db.execute("SELECT ref FROM session WHERE cwd = ?", (cwd,)).fetchall())
+
+
+def _newly_summarized(db: sqlite3.Connection, config: Config) -> Iterator[str]:
+    masker = masker_of(config)
+    for ref, indexed in db.execute("SELECT ref, generated_summary FROM session").fetchall():
+        with suppress(RecallError):
+            stored = load_summary(config, ref)
+            if (masker.mask(stored.text) if stored else "") != indexed:
+                yield ref
+
+
+def due_for_rereading(db: sqlite3.Connection, config: Config, live_roots: Collection[int]) -> list[str]:
+    never_read = """SELECT ref FROM source WHERE ref NOT NULL AND entries = 0 AND ref NOT IN (SELECT ref FROM session)
+        UNION SELECT ref FROM tombstone"""  # copies of a harness that was disabled; and burials, in case one failed
+    return [
+        *_lacking_a_copy(db, config, live_roots),
+        *_in_another_project(db, config),
+        *_newly_summarized(db, config),
+        *(ref for (ref,) in db.execute(never_read)),
+    ]

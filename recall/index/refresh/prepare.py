@@ -1,0 +1,242 @@
+"""All the work on one session that needs no database: parse, mask, archive, compress. Runs in worker processes."""
+
+from collections import Counter
+from contextlib import suppress
+from itertools import chain
+
+from msgspec import Struct
+
+from recall.archive import copies
+from recall.archive.cleaning import clean, number_turns
+from recall.archive.machine import own_folder, prepare_folder
+from recall.archive.scan import ARCHIVE
+from recall.archive.settings import masker_of, masking_id
+from recall.archive.summaries import load_summary, summary_path
+from recall.config import Config
+from recall.errors import Notice, RecallError, describe
+from recall.harnesses import HARNESSES
+from recall.index.blocks import GENERATED, Block, StoredEntry, Turn, content_id, pack, pack_blocks, passages
+from recall.index.schema import RECENCY_SHIFT, SessionRow
+from recall.index.sources import Job, Resumable
+from recall.model.session import DEEP_KINDS, Reading, Source, Transcript, make_ref
+from recall.projects.remembered import KnownProject, is_excluded, project_of_remote, project_on_disk
+from recall.storage.fulltext import Passage
+from recall.text.terminal import counted, one_line, valid_text
+
+_TOP = 3
+
+
+class Prepared(Struct):
+    row: SessionRow
+    blocks: list[Block]
+    passages: list[Passage] | None  # left to the writer where it will need only those that changed
+    usage: bytes
+    touched: list[tuple[str, int, int]]
+
+
+class Outcome(Struct):
+    job: Job
+    ref: str | None = None
+    entries: int = 0
+    session: Prepared | None = None  # None with a ref: purged or excluded
+    depends_on: tuple[str, ...] = ()
+    skipped: int = 0
+    checkpoint: bytes = b""
+    problem: Notice | None = None
+    unreadable: bool = False
+    archive_problem: Notice | None = None
+    learnt: tuple[str, KnownProject] | None = None  # a folder's project, to be remembered
+
+
+class Preparer:
+    def __init__(
+        self, config: Config, projects: dict[str, KnownProject], purged: frozenset[str], *, bulk: bool
+    ) -> None:
+        self._config, self._projects, self._purged, self._bulk = config, projects, purged, bulk
+        self._folder, self._folder_ready = own_folder(config), False
+        self._machine = self._folder.name
+        self._masker = masker_of(config)
+        self._has_summaries = summary_path(config, "").parent.is_dir()
+        self._on_disk: dict[str, KnownProject | None] = {}
+
+    def __call__(self, job: Job, last: Resumable | None = None) -> Outcome:
+        path = valid_text(job.source.paths[0])
+        try:
+            return self._from_archive(job) if job.harness == ARCHIVE else self._from_harness(job, last)
+        except OSError as error:
+            kind = "no_permission" if isinstance(error, PermissionError) else "unreadable_source"
+            problem = Notice(kind, f"cannot read {path}: {describe(error)}", path)
+            return Outcome(job, problem=problem, unreadable=True)
+        except RecallError as error:
+            if error.type == "invalid_config":
+                raise
+            return Outcome(job, problem=Notice(error.type, error.message, path))
+        except Exception as error:  # a parser's bug must cost one session, not the whole index
+            return Outcome(job, problem=Notice("parser_failure", f"cannot parse {path}: {type(error).__name__}", path))
+
+    def _archived(self, job: Job, last: Resumable) -> copies.Copy | None:
+        """The archive's copy, if it is just what was read last time: it stands in for the part not read again."""
+        with suppress(OSError, RecallError):
+            copy = copies.read(copies.copy_path(self._folder, job.harness, last.ref))
+            header = copy.header
+            if (header.source_stamp, header.entries, header.masking) == (
+                last.stamp,
+                last.entries,
+                masking_id(self._config),
+            ):
+                return copy
+        return None
+
+    def _from_harness(self, job: Job, last: Resumable | None) -> Outcome:
+        harness, deep = HARNESSES[job.harness], frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
+        old = self._archived(job, last) if last else None
+        reading = harness.read_appended(job.source, deep, last.checkpoint, old.transcript) if last and old else None
+        reading = reading or harness.read(job.root, job.source, deep=deep)
+        outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped, problem=_losses(job, reading))
+        if not (transcript := reading.transcript):
+            return outcome
+        outcome.ref, outcome.entries, outcome.checkpoint = transcript.ref, len(transcript.entries), reading.checkpoint
+        project = self._project(transcript)
+        if project.git_directory and self._projects.get(transcript.cwd) != project:
+            outcome.learnt = transcript.cwd, project
+        if self._wanted(transcript, project):
+            clean(transcript, self._masker, start=reading.reused)
+            if job.harness in self._config.archive_keep:
+                outcome.archive_problem = self._keep(transcript, project, job.source, old)
+            outcome.session = self._prepare(job, transcript, project)
+        return outcome
+
+    def _from_archive(self, job: Job) -> Outcome:
+        header, transcript = copies.read(job.source.paths[0])
+        machine = job.source.key.partition("/")[0]
+        project = KnownProject(header.project.key, header.project.name)
+        if machine == self._machine or not project.key:
+            project = found if (found := self._project(transcript)).key else project
+        outcome = Outcome(job, transcript.ref, len(transcript.entries))
+        if self._wanted(transcript, project):
+            clean(transcript, self._masker, cut=False)
+            outcome.session = self._prepare(job, transcript, project)
+            outcome.session.row.expired = machine == self._machine
+            outcome.session.row.machine = "" if machine == self._machine else machine
+        return outcome
+
+    def _wanted(self, transcript: Transcript, project: KnownProject) -> bool:
+        excluded = is_excluded(transcript.cwd, project.key, self._config.session_exclude)
+        parent = make_ref(transcript.harness, transcript.parent_id) if transcript.relation == "subagent" else None
+        return not excluded and self._purged.isdisjoint((transcript.ref, parent))
+
+    def _project(self, transcript: Transcript) -> KnownProject:
+        for folder in (transcript.cwd, transcript.workspace):
+            if folder not in self._on_disk:
+                self._on_disk[folder] = project_on_disk(folder, self._config.environment)
+            if project := self._on_disk[folder] or self._projects.get(folder):
+                return project
+        return project_of_remote(transcript.remote)
+
+    def _keep(
+        self, transcript: Transcript, project: KnownProject, source: Source, old: copies.Copy | None
+    ) -> Notice | None:
+        folder = self._folder
+        names = copies.ProjectNames(project.key, project.name)
+        transcript.remote = ""  # it may hold a password, and the project's key says all that is needed
+        try:
+            self._folder_ready = self._folder_ready or bool(prepare_folder(self._config))
+            copies.keep(folder, transcript, names, source.stamp, masking_id(self._config), old)
+        except OSError as error:
+            return Notice("archive_failed", f"cannot write to the archive {folder}: {describe(error)}", str(folder))
+        except RecallError as error:
+            return Notice(error.type, error.message, str(folder))
+        return None
+
+    def _prepare(self, job: Job, transcript: Transcript, project: KnownProject) -> Prepared:
+        turns = number_turns(transcript.entries, self._config.session_kinds)
+        summary = ""
+        with suppress(RecallError):  # `doctor` reports a damaged summary; the session does without
+            if self._has_summaries and (stored := load_summary(self._config, transcript.ref)):
+                summary = self._masker.mask(stored.text)
+        if transcript.title:
+            turns[0].append(StoredEntry(0, "title", transcript.title))
+        if summary:
+            turns[0].append(StoredEntry(0, "summary", summary, tool=GENERATED))
+        touched = files_touched(turns)
+        row = _row(job, transcript, project, turns, touched)
+        blocks = pack_blocks(turns)
+        row.generated_summary, row.content_hash = summary, content_id(blocks)
+        ready = list(passages(turns)) if self._bulk else None
+        return Prepared(row, blocks, ready, pack(transcript.usage), touched)
+
+
+def _losses(job: Job, reading: Reading) -> Notice | None:
+    if not reading.skipped:
+        return None
+    path = valid_text(job.source.paths[0])
+    return Notice("skipped_records", f"skipped {counted(reading.skipped, 'record')} in {path}: {reading.cause}", path)
+
+
+def files_touched(turns: list[Turn]) -> list[tuple[str, int, int]]:
+    """Each path with its reads and changes, the most changed first."""
+    uses = Counter(
+        [(entry.text, entry.changed) for turn in turns for entry in turn if entry.kind == "file" and not entry.copied]
+    )
+    counts = [(path, uses[path, False], uses[path, True]) for path in {path for path, _ in uses}]
+    return sorted(counts, key=lambda item: (-item[2], -item[1], item[0]))
+
+
+def _row(
+    job: Job, transcript: Transcript, project: KnownProject, turns: list[Turn], touched: list[tuple[str, int, int]]
+) -> SessionRow:
+    entries, usage = transcript.entries, transcript.usage
+    own = [entry for entry in entries if not entry.copied] or entries
+    prompt = next((entry.text for entry in chain(own, entries) if entry.kind == "user"), "")
+    reply = next((entry.text for entry in reversed(own) if entry.kind == "assistant" and not entry.abandoned), "")
+    digest = [one_line(prompt, 70) if transcript.title else "", one_line(reply, 110)]
+    times = [entry.at for entry in own if entry.at] or [transcript.started_at, transcript.updated_at]
+    tools = Counter([entry.tool for entry in own if entry.tool and entry.kind in ("command", "file")])
+    costs = [call.cost for call in usage if call.cost is not None]
+    lengths = [len(entry.text) for entry in entries]
+    return SessionRow(
+        id=0,
+        ref=transcript.ref,
+        harness=transcript.harness,
+        native_id=transcript.id,
+        name=one_line(transcript.title) or one_line(prompt, 80) or one_line(reply, 80) or "(no prompt)",
+        cwd=transcript.cwd,
+        project=project.key,
+        project_name=project.name,
+        git_directory=project.git_directory,
+        branch=transcript.branch,
+        models="\n".join(transcript.models),
+        parent_id=transcript.parent_id,
+        relation=transcript.relation,
+        has_copies=any(entry.copied for entry in entries[:1]) or len(own) < len(entries),
+        archived=transcript.archived,
+        expired=False,
+        machine="",
+        version=transcript.version,
+        started_at=transcript.started_at,
+        updated_at=transcript.updated_at,
+        recency=transcript.updated_at << RECENCY_SHIFT | int(transcript.ref[-RECENCY_SHIFT // 4 :], 16),
+        first_at=min(times),
+        last_at=max(times),
+        length=sum(lengths),
+        turns=sum([entry.kind == "user" for entry in entries]),
+        last_seq=max((turn[-1].seq for turn in turns if turn), default=0),
+        input=_total([call.input for call in usage]),
+        output=_total([call.output for call in usage]),
+        cache_read=_total([call.cache_read for call in usage]),
+        cache_write=_total([call.cache_write for call in usage]),
+        cost=sum(costs) if costs else None,
+        content_hash="",
+        root=job.root_id,
+        key=job.source.key,
+        stamp=job.source.stamp,
+        source_path=transcript.source_path,
+        digest=" → ".join(filter(None, digest)),
+        top_files="\n".join(one_line(path, 300) for path, _, _ in touched[:_TOP]),
+        top_tools="\n".join(one_line(tool, 60) for tool, _ in tools.most_common(_TOP)),
+        generated_summary="",
+    )
+
+
+def _total(counts: list[int]) -> int:
+    return min(sum(counts), 1 << 62)

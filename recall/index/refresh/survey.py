@@ -1,0 +1,147 @@
+"""The freshness check of every search: one stat for each file and folder, and a scan only where that shows a change."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from recall.archive import scan as archive_scan
+from recall.archive.machine import check_mounted
+from recall.archive.scan import ARCHIVE
+from recall.config import Config
+from recall.errors import Notice, describe
+from recall.harnesses import HARNESSES
+from recall.index.refresh.watchlist import is_unchanged, make_watchlist
+from recall.model.session import Listing
+from recall.storage.database import get_meta
+from recall.text.terminal import valid_text
+
+
+class Root(NamedTuple):
+    harness: str  # or ARCHIVE
+    path: str
+
+
+class ChangedRoot(NamedTuple):
+    root: Root
+    listing: Listing
+    digest: str
+    device: int
+    watchlist: bytes | None
+
+
+class Survey(NamedTuple):
+    changed: list[ChangedRoot]
+    warnings: list[Notice]
+    unfinished: bool  # an earlier refresh left work behind
+
+    @property
+    def current(self) -> bool:
+        return not self.changed and not self.unfinished
+
+
+class _Known(NamedTuple):
+    id: int = 0
+    digest: str = ""
+    device: int = 0
+    problems: bytes = b"[]"
+    watchlist: bytes | None = None
+
+
+def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
+    """The archive comes first, because its tombstones decide what may be indexed."""
+    found = [Root(ARCHIVE, str(config.archive_directory))]
+    for name in harnesses:
+        found += [Root(name, path) for path in HARNESSES[name].roots(config.environment, config.sources[name])]
+    return list(dict.fromkeys(found))
+
+
+def stored_roots(db: sqlite3.Connection) -> dict[Root, _Known]:
+    rows = db.execute("SELECT harness, path, id, digest, device, problems, watchlist FROM root")
+    return {Root(harness, os.fsdecode(path)): _Known(*rest) for harness, path, *rest in rows}
+
+
+def problem_notices(listing: Listing) -> list[Notice]:
+    paths = [(valid_text(path), cause) for path, cause in listing.problems]
+    return [Notice("unreadable_source", f"skipped {path}: {cause}", path) for path, cause in paths]
+
+
+def _digest(listing: Listing) -> str:
+    from hashlib import sha256
+
+    stamps = "".join([source.key + source.stamp for source in listing.sources])
+    return sha256(f"{stamps}{listing.problems}{listing.unlisted}".encode(errors="replace")).hexdigest()
+
+
+def _look(db: sqlite3.Connection, root: Root, known: _Known, config: Config, thorough: bool) -> ChangedRoot | None:
+    if known.digest and known.watchlist and not thorough and is_unchanged(known.watchlist):
+        return None
+    started = time.time_ns()
+    if root.harness == ARCHIVE:
+        check_mounted(config)
+    quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
+    if quick and quick == known.digest and known.problems == b"[]" and not thorough:
+        return None
+    listing = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
+    digest = quick if quick and not listing.problems else _digest(listing)
+    watchlist = make_watchlist(listing, started)
+    listing.watched.clear()  # the listing lives as long as the refresh, and these are the largest part of it
+    if digest == known.digest and not thorough:
+        if watchlist:
+            _renew_watchlist(db, known, watchlist)
+        return None
+    device = os.stat(root.path).st_dev if os.path.exists(root.path) else 0
+    if known.device not in (0, device) and not listing.sources:
+        raise OSError("it is empty and on another device than before, like a bare mount point")
+    return ChangedRoot(root, listing, digest, device, watchlist)
+
+
+def _renew_watchlist(db: sqlite3.Connection, known: _Known, watchlist: bytes) -> None:
+    """Something changed that is no session. This only saves the next search time, so it waits for nobody."""
+    (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+    db.execute("PRAGMA busy_timeout = 0")
+    with suppress(sqlite3.OperationalError):
+        db.execute("UPDATE root SET watchlist = ? WHERE id = ? AND digest = ?", (watchlist, known.id, known.digest))
+    db.execute(f"PRAGMA busy_timeout = {patience}")
+
+
+def _unreadable_sources(db: sqlite3.Connection) -> Iterator[tuple[int, Notice]]:
+    for root, problem in db.execute("SELECT root, problem FROM source WHERE unreadable"):
+        yield root, msgspec.json.decode(problem, type=Notice)
+
+
+def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thorough: bool = False) -> Survey:
+    """With `thorough`, every root that can be listed counts as changed."""
+    stored, changed, warnings = stored_roots(db), [], []
+    unreadable = list(_unreadable_sources(db))
+    # Granting permission changes no stamp, so ask again whether such files can be read by now.
+    retry = {
+        root for root, notice in unreadable if notice.type == "no_permission" and os.access(notice.path or "", os.R_OK)
+    }
+    for root in roots:
+        known = stored.get(root, _Known())
+        try:
+            change = _look(db, root, known, config, thorough or known.id in retry)
+        except OSError as error:
+            has_sessions = db.execute("SELECT 1 FROM source WHERE root = ? LIMIT 1", (known.id,)).fetchone()
+            expected = has_sessions or root.path in config.sources.get(root.harness, ())
+            if expected or not isinstance(error, FileNotFoundError):
+                kept = "; its indexed sessions are kept" if has_sessions else ""
+                warnings.append(
+                    Notice("source_unavailable", f"cannot read {root.path}: {describe(error)}{kept}", root.path)
+                )
+            continue
+        if change:
+            changed.append(change)
+            warnings += problem_notices(change.listing)
+        else:
+            warnings += msgspec.json.decode(known.problems, type=list[Notice])
+            warnings += [notice for root_id, notice in unreadable if root_id == known.id]
+    left_behind = (
+        "SELECT 1 FROM unsettled UNION ALL SELECT 1 FROM meta WHERE key IN ('vocabulary_due', 'erase_due') AND value"
+    )
+    return Survey(changed, warnings, bool(db.execute(left_behind).fetchone()) or not get_meta(db, "refreshed_at"))

@@ -1,0 +1,47 @@
+"""Tell that a scan would find nothing new, at half its cost: stat what it consulted, and list no folder."""
+
+import marshal
+import os
+import stat
+from collections.abc import Iterable
+from operator import attrgetter
+
+from recall.model.session import Listing
+
+_MARK = attrgetter("st_size", "st_mtime_ns", "st_ino")
+_FINE_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # of a file system's clock, in nanoseconds
+
+
+def _checksum(statuses: Iterable[os.stat_result]) -> int:
+    return hash(tuple(map(_MARK, statuses)))  # of integers only, so it is the same in every process
+
+
+def _may_change_unseen(status: os.stat_result, started: int) -> bool:
+    """A second change to a folder within one tick leaves its time as it was."""
+    tick = _FINE_TICK if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK
+    return abs(started - status.st_mtime_ns) < tick or (status.st_mtime_ns > started and status.st_ctime_ns > started)
+
+
+def make_watchlist(listing: Listing, started: int) -> bytes | None:
+    """`started` is when the scan began. None where only another scan can be trusted."""
+    present = {path: status for path, status in listing.watched.items() if status}
+    folders = (status for status in present.values() if stat.S_ISDIR(status.st_mode))
+    if not present or listing.problems or listing.unlisted or any(_may_change_unseen(one, started) for one in folders):
+        return None
+    missing = [path for path, status in listing.watched.items() if not status]
+    base = os.path.commonpath([os.path.dirname(path) for path in (min(present), max(present))])
+    below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
+    return marshal.dumps((base, below, _checksum(present.values()), missing))
+
+
+def is_unchanged(watchlist: bytes) -> bool:
+    try:
+        base, below, checksum, missing = marshal.loads(watchlist)
+        folder = os.open(base, os.O_RDONLY)  # spares each stat the walk from the root
+        try:
+            found = _checksum(os.stat(path, dir_fd=folder) for path in below.split(b"\0"))
+        finally:
+            os.close(folder)
+    except (OSError, ValueError, EOFError, TypeError):
+        return False
+    return bool(found == checksum) and not any(map(os.path.exists, missing))

@@ -1,0 +1,1 @@
+"""What every part speaks of: sessions, entries, kinds, options and results."""

@@ -1,0 +1,1 @@
+"""Which project a folder is, and which one a user means."""

@@ -1,0 +1,59 @@
+"""The project of each folder that a session ran in, remembered so that it outlives the folder."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from recall.config import Config, Environment
+from recall.errors import Notice, RecallError
+from recall.projects.repository import find_project, normalise_remote
+from recall.system.files import FORMAT_VERSION, read_document, write_document
+from recall.text.terminal import valid_text
+
+
+class KnownProject(Struct, frozen=True, rename="camel"):
+    key: str = ""
+    name: str = ""
+    git_directory: str = ""
+
+
+class _Document(Struct):
+    version: int
+    folders: dict[str, KnownProject]
+
+
+def _path(config: Config) -> Path:
+    return config.data_directory / "projects.json"
+
+
+def load_projects(config: Config) -> tuple[dict[str, KnownProject], Notice | None]:
+    """With a warning, the file must not be rewritten."""
+    try:
+        document = read_document(_path(config), _Document)
+    except RecallError as error:
+        return {}, Notice(error.type, error.message, str(_path(config)))
+    return document.folders if document else {}, None
+
+
+def save_projects(config: Config, folders: dict[str, KnownProject]) -> None:
+    write_document(_path(config), _Document(FORMAT_VERSION, dict(sorted(folders.items()))))
+
+
+def project_on_disk(folder: str, environment: Environment) -> KnownProject | None:
+    found = find_project(folder, environment) if os.path.isabs(folder) and "\0" not in folder else None
+    return KnownProject(found.key, found.name, valid_text(found.common_directory)) if found else None
+
+
+def project_of_remote(url: str) -> KnownProject:
+    key = normalise_remote(url)
+    return KnownProject(key, key.rpartition("/")[2])
+
+
+def is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def is_excluded(cwd: str, project: str, exclusions: tuple[str, ...]) -> bool:
+    """`sessions.exclude` holds folders and project keys."""
+    return any(is_under(cwd, item) if os.path.isabs(item) else item == project for item in exclusions)

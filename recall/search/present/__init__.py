@@ -1,0 +1,1 @@
+"""From ranked sessions to hits, excerpts and advice."""

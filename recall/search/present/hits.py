@@ -1,0 +1,86 @@
+"""Dress ranked sessions as hits: excerpt, cite, context and, for an error, what came of it."""
+
+from typing import NamedTuple
+
+from recall.index.blocks import GENERATED
+from recall.index.read.reader import Reader, public_entry
+from recall.model.options import SearchOptions
+from recall.model.results import Entry, Ranks, SessionHit
+from recall.search.present.excerpt import Finder, make_excerpt
+from recall.search.rank.ranking import Quote, Ranked
+
+_CONTEXT_WIDTH = 600
+
+
+class Found(NamedTuple):
+    ranked: Ranked
+    finder: Finder
+    missing: list[str]
+    match_count: int
+    lexical_rank: int | None
+
+
+def _outcome(reader: Reader, session: int, ref: str, quote: Quote) -> Entry | None:
+    """The reply that closed the error's turn, or else the next: that is where a fix is reported."""
+    for number in (quote.turn, quote.turn + 1):
+        for entry in reversed(reader.turn(session, number)):
+            if entry.kind == "assistant" and entry.seq > quote.entry.seq:
+                return public_entry(ref, entry, make_excerpt(entry.text, None).text)
+    return None
+
+
+def _context(reader: Reader, session: int, ref: str, found: Found, count: int) -> list[Entry]:
+    seq = found.ranked.quotes[0].entry.seq
+    near = [entry for entry in reader.entries(session) if abs(entry.seq - seq) <= count]
+    shorten = [len(entry.text) > _CONTEXT_WIDTH for entry in near]
+    return [
+        public_entry(ref, entry, make_excerpt(entry.text, found.finder, _CONTEXT_WIDTH).text if long else None)
+        for entry, long in zip(near, shorten, strict=True)
+    ]
+
+
+def explained(shares: dict[str, float], top: float, fuzzy_share: float) -> dict[str, float]:
+    """The parts of the score, and under `lexical` and `fuzzy` the same total split by how the words matched."""
+    by_words = sum(share for name, share in shares.items() if name not in ("semantic", "exact"))
+    channels = {"lexical": by_words * (1 - fuzzy_share), "fuzzy": by_words * fuzzy_share}
+    return {name: round(share / top, 4) for name, share in (channels | shares).items() if share}
+
+
+def ranks_of(lexical: int | None, fuzzy_share: float, semantic: int | None, *, exact: bool) -> Ranks:
+    return Ranks(
+        exact=1 if exact else None,
+        lexical=lexical if fuzzy_share < 1 else None,
+        fuzzy=lexical if fuzzy_share > 0 else None,
+        semantic=semantic,
+    )
+
+
+def build_hits(reader: Reader, page: list[Found], options: SearchOptions, top: float) -> list[SessionHit]:
+    hits = []
+    for rank, found in enumerate(page, options.offset + 1):
+        item, quote = found.ranked, found.ranked.quotes[0]
+        row, entry = reader.row(item.session), quote.entry
+        excerpt, cite = make_excerpt(entry.text, found.finder), f"{row.ref}:{entry.seq}"
+        hits.append(
+            SessionHit(
+                **reader.session_fields(row),
+                rank=rank,
+                ranks=ranks_of(found.lexical_rank, quote.fuzzy_share, item.semantic_rank, exact="exact" in item.shares),
+                score=round(min(max(item.score / top, 0), 1), 4),
+                match_count=found.match_count,
+                cite=cite,
+                entry_id=cite,
+                kind=entry.kind,
+                excerpt=excerpt.text,
+                highlights=excerpt.highlights,
+                abandoned=entry.abandoned,
+                copied=entry.copied,
+                missing_terms=found.missing,
+                generated=entry.tool == GENERATED,
+                semantic_similarity=None if item.similarity is None else round(item.similarity, 4),
+                outcome=_outcome(reader, item.session, row.ref, quote) if entry.kind == "error" else None,
+                context=_context(reader, item.session, row.ref, found, options.context) if options.context else None,
+                explain=explained(item.shares, top, quote.fuzzy_share) if options.explain else None,
+            )
+        )
+    return hits

@@ -1,0 +1,1 @@
+"""From typed text to the indexed words that may stand for it."""

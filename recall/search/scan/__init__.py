@@ -1,0 +1,1 @@
+"""Literal, regular-expression and deep searches, which read text instead of ranking words."""

@@ -1,0 +1,179 @@
+"""`--deep`: search the transcripts themselves, newest first, for as long as the budget lasts."""
+
+import re
+import time
+from collections.abc import Collection, Generator
+from contextlib import closing
+from typing import NamedTuple
+
+import stringzilla
+from msgspec import Struct
+
+from recall.config import Config
+from recall.errors import Notice, UsageError, describe
+from recall.harnesses import HARNESSES
+from recall.index.blocks import StoredEntry, Turn
+from recall.index.read.deep import read_deeply
+from recall.index.read.reader import Reader
+from recall.index.sources import Job, Sources
+from recall.model.session import DEEP_KINDS
+from recall.search.rank.candidates import earlier_relatives
+from recall.search.rank.ranking import Quote, Ranked, entry_weight
+from recall.search.scan.patterns import AnyPattern, Needs, Pattern
+from recall.system.pool import batches, run_in_workers
+from recall.text.terminal import valid_text
+
+_PARALLEL_BYTES = 150_000_000
+_BATCH_BYTES = 16_000_000
+_MOST_QUOTES = 200
+_LOWER_CASE = bytes(range(256)).lower()
+
+
+class Cursor(NamedTuple):
+    """Sessions go by start time, which appending does not change, so a later page neither skips nor repeats one."""
+
+    started_at: int
+    ref: str
+    skip: int  # hits of that session that were already shown
+
+    def __str__(self) -> str:
+        return f"{self.started_at}.{self.ref}.{self.skip}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Cursor":
+        if not (parts := re.fullmatch(r"(\d{1,18})\.(s_[0-9a-f]{12})\.(\d{1,9})", text)):
+            raise UsageError(f"--cursor {text!r} is not the nextCursor of a --deep search")
+        return cls(int(parts[1]), parts[2], int(parts[3]))
+
+
+class _Target(NamedTuple):
+    session: int
+    position: Cursor
+    job: Job | None  # None: only the indexed text is left
+
+
+class _Probed(NamedTuple):
+    target: _Target
+    quotes: list[Quote]
+    problem: Notice | None = None
+
+
+class Probe:
+    """A session matches if it holds every pattern of one of the alternatives."""
+
+    def __init__(self, config: Config, alternatives: list[list[Pattern]], kinds: Collection[str] | None) -> None:
+        self._config, self._alternatives, self._kinds = config, alternatives, kinds
+        self._raw_needs = [_raw_needs(patterns) for patterns in alternatives]
+        self.finder = AnyPattern([pattern for patterns in alternatives for pattern in patterns])
+
+    def __call__(self, target: _Target) -> _Probed:
+        if not (job := target.job):
+            return _Probed(target, [])
+        try:
+            turns = read_deeply(self._config, job, DEEP_KINDS) if self._might_match(job) else []
+        except OSError as error:
+            path = valid_text(job.source.paths[0])
+            return _Probed(target, [], Notice("unreadable_source", f"cannot read {path}: {describe(error)}", path))
+        return _Probed(target, self.quotes(turns))
+
+    def _might_match(self, job: Job) -> bool:
+        harness = HARNESSES[job.harness]
+        options = [set(words) for needs in self._raw_needs for words in needs]
+        if not all(options):
+            return True
+        for chunk in harness.raw_chunks(job.root, job.source):
+            lowered = stringzilla.translate(chunk, _LOWER_CASE)  # with its `find`, five times as fast as the built-ins
+            options = [{word for word in words if stringzilla.find(lowered, word) < 0} for words in options]
+            if not all(options):
+                return True
+        return False
+
+    def quotes(self, turns: list[Turn]) -> list[Quote]:
+        found: list[tuple[int, StoredEntry, set[Pattern]]] = []
+        for number, turn in enumerate(turns):
+            for entry in turn:
+                wanted = self._kinds is None or entry.kind in self._kinds
+                if wanted and (held := {pattern for pattern in self.finder.patterns if pattern.is_in(entry.text)}):
+                    found.append((number, entry, held))
+        anywhere = {pattern for _, _, held in found for pattern in held}
+        if not any(anywhere.issuperset(patterns) for patterns in self._alternatives):
+            return []
+        quotes = [Quote(len(held) + entry_weight(entry) / 2, number, entry) for number, entry, held in found]
+        return sorted(quotes, key=lambda quote: -quote.score)[:_MOST_QUOTES]
+
+
+def _raw_needs(patterns: list[Pattern]) -> list[list[bytes]]:
+    """Runs of characters that JSON writes as they are, so that they can be looked for in unparsed lines."""
+    needs: Needs = [[]]
+    for pattern in patterns:
+        needs = [before + after for before in needs for after in pattern.needs]
+    runs = [[run for text in texts for run in re.findall(r"[a-z0-9_]{3,}", text.lower())] for texts in needs]
+    return [[run.encode() for run in sorted(some, key=len)[-3:]] for some in runs]
+
+
+class DeepPage(Struct):
+    found: list[Ranked] = []
+    searched: int = 0
+    remaining: int = 0
+    indexed_only: int = 0  # sessions without a transcript
+    next_cursor: str | None = None
+    warnings: list[Notice] = []
+
+
+class DeepSearch:
+    def __init__(self, reader: Reader, probe: Probe, covered: set[int], indexed: dict[int, Ranked]) -> None:
+        """`indexed` holds the full matches in the index, which tolerates spellings that a probe does not."""
+        self._reader, self._probe, self._covered, self._indexed = reader, probe, covered, indexed
+        self._relatives, self._sources = earlier_relatives(reader, covered), Sources(reader.db)
+
+    def page(self, cursor: Cursor | None, limit: int, seconds: float, *, per_message: bool) -> DeepPage:
+        deadline, page = time.monotonic() + seconds, DeepPage()
+        rows = self._reader.db.execute("SELECT id, started_at, ref FROM session ORDER BY started_at DESC, ref DESC")
+        order = [(session, Cursor(started, ref, 0)) for session, started, ref in rows if session in self._covered]
+        order = [(session, position) for session, position in order if not cursor or position[:2] <= cursor[:2]]
+        with closing(self._probed(order)) as results:
+            for target, quotes, problem in results:
+                page.warnings += filter(None, [problem])
+                page.indexed_only += not target.job or bool(problem)
+                hits = self._hits(target, quotes, per_message, from_index=not target.job or bool(problem))
+                skip = cursor.skip if cursor and cursor[:2] == target.position[:2] else 0
+                room = limit - len(page.found)
+                page.found += hits[skip : skip + room]
+                if len(hits) > skip + room:
+                    page.next_cursor = str(target.position._replace(skip=skip + room))
+                    break
+                page.searched += 1
+                if page.searched < len(order) and (len(page.found) == limit or time.monotonic() > deadline):
+                    page.next_cursor = str(order[page.searched][1])
+                    break
+        page.remaining = len(order) - page.searched
+        return page
+
+    def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[_Probed, None, None]:
+        """In this process at first, since most searches end among the newest sessions."""
+        targets = (_Target(session, position, self._job(position.ref)) for session, position in order)
+        (indexed,) = self._reader.db.execute("SELECT total(length) FROM session").fetchone()
+        read = 0
+        for target in targets:
+            yield self._probe(target)
+            read += _size(target)
+            if read > _BATCH_BYTES and indexed * 15 > _PARALLEL_BYTES:
+                yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES), ahead=8)
+
+    def _job(self, ref: str) -> Job | None:
+        return (job := self._sources.live(ref)) and self._sources.readable(job)
+
+    def _hits(self, target: _Target, quotes: list[Quote], per_message: bool, *, from_index: bool) -> list[Ranked]:
+        session = target.session
+        if from_index:
+            quotes = self._probe.quotes(list(self._reader.turns(session)))
+        if self._relatives.get(session):
+            quotes = [quote for quote in quotes if not quote.entry.copied]
+        if not quotes:
+            return [self._indexed[session]] if session in self._indexed else []
+        starts = range(len(quotes) if per_message else 1)
+        return [Ranked(session, 1.0, {"pattern": 1.0}, quotes[start:] + quotes[:start], close=True) for start in starts]
+
+
+def _size(target: _Target) -> int:
+    return target.job.source.size if target.job else 0

@@ -1,0 +1,1 @@
+"""All that differs by operating system: folders, files, locks and processes."""
