@@ -9,10 +9,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from recall.errors import Notice, RecallError, describe, in_words
+from recall.model.kinds import DEFAULT_KINDS, ChoosableKind
+from recall.system.folders import Environment, home_folder, xdg_folder
 
-Environment = Mapping[str, str]
-DEFAULT_KINDS = ("user", "assistant", "summary", "command", "file", "error")
-_Kind = Literal["user", "assistant", "summary", "command", "file", "error", "reasoning"]
 _Provider = Literal["auto", "ollama", "builtin", "none"]
 _Access = Literal["read-only", "ask-changes", "all"]
 _Scope = Literal["all", "project"]
@@ -46,15 +45,6 @@ class Config(Struct, frozen=True, kw_only=True):
     warnings: tuple[Notice, ...]
 
 
-def home_folder(environment: Environment) -> Path:
-    return Path(environment.get("HOME") or os.path.expanduser("~"))
-
-
-def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
-    value = environment.get(variable, "")
-    return Path(value) if os.path.isabs(value) else home_folder(environment) / default
-
-
 def config_path(environment: Environment) -> Path:
     named = environment.get("RECALL_CONFIG")
     if named:
@@ -70,7 +60,7 @@ def _known_keys(data: Path, harnesses: Sequence[str], expiring: Sequence[str]) -
         "memory_index": (str, str(data / "memory-index.sqlite")),
         **{f"harnesses.{name}": (bool, True) for name in harnesses},
         **{f"sources.{name}": (list[str], []) for name in harnesses},
-        "sessions.kinds": (list[_Kind], list(DEFAULT_KINDS)),
+        "sessions.kinds": (list[ChoosableKind], list(DEFAULT_KINDS)),
         "sessions.exclude": (list[str], []),
         "archive.directory": (str, str(data / "archive")),
         "archive.keep": (list[str], list(expiring)),

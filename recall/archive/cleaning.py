@@ -1,10 +1,8 @@
-"""Turn what an adapter read into what may be stored: masked, cut to size, numbered and grouped into turns."""
+"""Turn what an adapter read into what may be stored: masked, and cut to size."""
 
 import math
-from collections.abc import Collection, Iterable
 
-from recall.index.blocks import LAST_TURN, StoredEntry, Turn
-from recall.model.session import DEEP_KINDS, Entry, Transcript
+from recall.model.session import Transcript
 from recall.text.masking import Masker
 from recall.text.terminal import without_escapes
 
@@ -35,20 +33,3 @@ def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: in
         elif len(text) > may_be_too_long:
             text = head_and_tail(text, _MESSAGE_BYTES)
         entry.text = text
-
-
-def number_turns(entries: Iterable[Entry], kinds: Collection[str]) -> list[Turn]:
-    """Turn 0 is left empty for the title. Numbers do not depend on `kinds`, so cites survive a change of settings."""
-    turn: Turn = []
-    turns, seq = [[], turn], 0
-    for entry in entries:
-        kind = entry.kind
-        if kind == "user" and seq and len(turns) <= LAST_TURN:
-            turns.append(turn := [])
-        if kind not in DEEP_KINDS:
-            seq += 1
-        if kind in kinds:
-            turn.append(
-                StoredEntry(seq, kind, entry.text, entry.at, entry.abandoned, entry.copied, entry.tool, entry.changed)
-            )
-    return turns

@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from recall.archive.scan import COPY_SUFFIX
 from recall.errors import RecallError
-from recall.index.blocks import KINDS
-from recall.model.session import Entry, Transcript, Usage
+from recall.model.kinds import KINDS
+from recall.model.session import Transcript, TranscriptEntry, Usage
 from recall.system.files import FORMAT_VERSION, Versioned, open_regular, read_regular, write_atomically
 from recall.text.masking import MARK
 
@@ -115,7 +115,7 @@ def read(path: str | Path) -> Copy:
     transcript = Transcript(
         **{name: getattr(header, name) for name in _SHARED_FIELDS},
         version=header.harness_version,
-        entries=[Entry(*_fields(line)) for line in lines if isinstance(line, _EntryLine)],
+        entries=[TranscriptEntry(**msgspec.structs.asdict(line)) for line in lines if isinstance(line, _EntryLine)],
         usage=[Usage(*_fields(line)) for line in lines if isinstance(line, _UsageLine)],
     )
     if (len(transcript.entries), len(transcript.usage)) != (header.entries, header.calls):
@@ -136,7 +136,7 @@ def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str,
         project=project,
         harness_version=transcript.version,
     )
-    entries = starmap(_EntryLine, map(_fields, transcript.entries))
+    entries = [_EntryLine(*_fields(entry)[1:]) for entry in transcript.entries]
     calls = starmap(_UsageLine, map(_fields, transcript.usage))
     lines = msgspec.json.Encoder().encode_lines([header, *entries, *calls])
     write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
@@ -152,7 +152,7 @@ def is_whole(path: Path) -> bool:
     return stream.eof
 
 
-def _drops_entries(old: list[Entry], new: list[Entry], *, masking_changed: bool) -> bool:
+def _drops_entries(old: list[TranscriptEntry], new: list[TranscriptEntry], *, masking_changed: bool) -> bool:
     if new[: len(old)] == old:
         return False
     before, after = (Counter([(entry.kind, entry.at, entry.text) for entry in entries]) for entries in (old, new))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from recall.errors import describe
 from recall.harnesses.kit.folders import stamp_of, watch
-from recall.model.session import Listing, Source
+from recall.model.sources import Inventory, Source
 
 ARCHIVE = "archive"  # stands for a harness in the index's table of roots
 COPY_SUFFIX, TOMBSTONE_SUFFIX = ".jsonl.zst", ".purged"
@@ -14,26 +14,26 @@ COPY_SUFFIX, TOMBSTONE_SUFFIX = ".jsonl.zst", ".purged"
 _FILE_NAME = r"s_[0-9a-f]{12}(?:\.[\w-]+)?(?:\.jsonl\.zst|\.purged)"
 
 
-def _subfolders(folder: str, listing: Listing) -> list[os.DirEntry[str]]:
-    watch(listing, folder)
+def _subfolders(folder: str, inventory: Inventory) -> list[os.DirEntry[str]]:
+    watch(inventory, folder)
     with os.scandir(folder) as entries:
         return [entry for entry in entries if entry.name.isprintable() and entry.name[0] != "." and entry.is_dir()]
 
 
-def _harness_folders(root: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    for machine in _subfolders(root, listing):
+def _harness_folders(root: str, inventory: Inventory) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for machine in _subfolders(root, inventory):
         try:
-            yield from ((f"{machine.name}/{folder.name}/", folder) for folder in _subfolders(machine.path, listing))
+            yield from ((f"{machine.name}/{folder.name}/", folder) for folder in _subfolders(machine.path, inventory))
         except OSError as error:
-            listing.problems.append((machine.path, describe(error)))
-            listing.unlisted.append(f"{machine.name}/")
+            inventory.problems.append((machine.path, describe(error)))
+            inventory.unlisted.append(f"{machine.name}/")
 
 
-def scan(root: str) -> Listing:
+def scan(root: str) -> Inventory:
     """Keys are `<machine>/<harness>/<file>`, and each hint is the ref."""
-    listing, is_ours = Listing(), re.compile(_FILE_NAME, re.ASCII).fullmatch
-    for prefix, folder in _harness_folders(root, listing):
-        watch(listing, folder.path)  # files here are only ever replaced, which shows in their folder's time
+    inventory, is_ours = Inventory(), re.compile(_FILE_NAME, re.ASCII).fullmatch
+    for prefix, folder in _harness_folders(root, inventory):
+        watch(inventory, folder.path)  # files here are only ever replaced, which shows in their folder's time
         try:
             with os.scandir(folder.path) as files:
                 for file in files:
@@ -43,8 +43,10 @@ def scan(root: str) -> Listing:
                         except FileNotFoundError:
                             continue
                         stamp = stamp_of(status)
-                        listing.sources.append(Source(prefix + name, stamp, status.st_size, 0, (file.path,), name[:14]))
+                        inventory.sources.append(
+                            Source(prefix + name, stamp, status.st_size, 0, (file.path,), name[:14])
+                        )
         except OSError as error:
-            listing.problems.append((folder.path, describe(error)))
-            listing.unlisted.append(prefix)
-    return listing
+            inventory.problems.append((folder.path, describe(error)))
+            inventory.unlisted.append(prefix)
+    return inventory

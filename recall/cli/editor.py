@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from recall.cli.render.output import tell
-from recall.config import xdg_folder
 from recall.errors import RecallError, UsageError, describe
 from recall.memories.service import CONTENT_LIMIT
 from recall.system.files import make_folder
+from recall.system.folders import xdg_folder
 
 Result = TypeVar("Result")
 _READ_LIMIT = CONTENT_LIMIT + 4096  # room for a BOM and outer whitespace, which are not stored

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from recall.config import Config, xdg_folder
+from recall.config import Config
 from recall.embeddings.choice import builtin_folder, is_downloaded
 from recall.errors import ModelError, RecallError
 from recall.system.files import write_atomically
+from recall.system.folders import xdg_folder
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _FILES = {"tokenizer.json": "tokenizer.json", "model.onnx": "onnx/model_quantized.onnx"}

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-from recall.config import Environment
 from recall.harnesses.kit.records import chunks_of
-from recall.model.session import Listing, Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Inventory, Reading, Source
+from recall.system.folders import Environment
 
 
 class Harness(ABC):
@@ -23,7 +24,7 @@ class Harness(ABC):
         """Absolute folders or files to scan, whether or not they exist. `configured` replaces the defaults."""
 
     @abstractmethod
-    def scan(self, root: str) -> Listing:
+    def scan(self, root: str) -> Inventory:
         """List the sources without reading transcripts. Raises OSError if the root is missing or unreadable."""
 
     def fingerprint(self, root: str) -> str | None:

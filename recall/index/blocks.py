@@ -1,47 +1,25 @@
-"""How a session's text is stored and addressed.
+"""How a session's text is stored.
 
-A *turn* is a prompt and everything up to the next; turn 0 holds the title and a generated summary. Consecutive turns
-are compressed together as a *block*. The entries of one turn that share a kind and flags form a *passage*, which is
-one FTS row. Its row id spells out all that ranking needs, so that matches are scored without touching another table:
-
-    session | turn (12 bits) | kind (3) | copied (1) | abandoned (1) | length class (3)
+Consecutive turns are compressed together as a *block*. The entries of one turn that share a kind and flags form a
+*passage*, which is one row of the full-text index.
 """
 
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
 import zstandard
-from msgspec import Struct
 
+from recall.index.rowid import LAST_TURN, group_of, row_id
+from recall.model.kinds import KINDS
+from recall.model.session import TranscriptEntry, Turn
 from recall.storage.fulltext import Passage
 from recall.text.terms import fold
 
-TURN_SHIFT, SESSION_SHIFT = 8, 20
-TURN_BITS = SESSION_SHIFT - TURN_SHIFT
-LAST_TURN = (1 << TURN_BITS) - 1  # it takes in all later prompts
-ABANDONED, COPIED = 8, 16
-KINDS = ("title", "user", "assistant", "summary", "command", "file", "error", "reasoning")
-GENERATED = "generated"  # the `tool` of a summary that a local model wrote
-_KIND_BITS = {kind: number << 5 for number, kind in enumerate(KINDS)}
 _BLOCK_CHARACTERS = 48_000
 _Packed = TypeVar("_Packed")
-
-
-class StoredEntry(Struct, array_like=True, gc=False):
-    seq: int
-    kind: str
-    text: str
-    at: int = 0
-    abandoned: bool = False
-    copied: bool = False
-    tool: str = ""
-    changed: bool = False
-
-
-Turn = list[StoredEntry]
 
 
 class Block(NamedTuple):
@@ -93,26 +71,29 @@ def content_id(blocks: Sequence[Block]) -> str:
     return f"{len(blocks)}:{zlib.crc32(b''.join([block.data[-4:] for block in blocks[1:]])):08x}"
 
 
-def lane_of(entry: StoredEntry) -> int:
-    """The kind and flag bits of its passage's row id."""
-    return _KIND_BITS[entry.kind] | entry.copied << 4 | entry.abandoned << 3
-
-
-def kind_of(row: int) -> str:
-    return KINDS[row >> 5 & 7]
-
-
-def typical_length(row: int) -> int:
-    """Characters in the passage, to within a factor of two."""
-    return 48 << (row & 7)
-
-
 def passages(turns: Sequence[Turn], first_turn: int = 0) -> Iterator[Passage]:
     """Ascending, with row ids that still lack the session."""
     for number, turn in enumerate(turns, first_turn):
-        lanes: dict[int, list[str]] = {}
+        groups: dict[int, list[str]] = {}
         for entry in turn:
-            lanes.setdefault(lane_of(entry), []).append(entry.text)
-        for lane, texts in sorted(lanes.items()):
+            groups.setdefault(group_of(entry), []).append(entry.text)
+        for group, texts in sorted(groups.items()):
             text = fold("\n".join(texts))
-            yield number << TURN_SHIFT | lane | min((len(text) >> 6).bit_length(), 7), text
+            yield row_id(number, group, len(text)), text
+
+
+def number_turns(entries: Iterable[TranscriptEntry], kinds: Collection[str]) -> list[Turn]:
+    """Give each entry its `seq`, and group those of `kinds`. Turn 0 is left empty for the title.
+
+    The numbers do not depend on `kinds`, so cites survive a change of settings.
+    """
+    turns: list[Turn] = [[], []]
+    seq = 0
+    for entry in entries:
+        if entry.kind == "user" and seq and len(turns) <= LAST_TURN:
+            turns.append([])
+        seq += KINDS[entry.kind].numbered
+        entry.seq = seq
+        if entry.kind in kinds:
+            turns[-1].append(entry)
+    return turns

@@ -14,7 +14,7 @@ from recall.archive.scan import ARCHIVE, TOMBSTONE_SUFFIX
 from recall.errors import Notice
 from recall.harnesses import HARNESSES
 from recall.index.refresh.survey import ChangedRoot, problem_notices
-from recall.model.session import Source
+from recall.model.sources import Source
 from recall.storage.database import set_meta
 
 
@@ -40,7 +40,7 @@ _WITHHELD = "?"
 def _packed(source: Source) -> bytes:
     """A hint may hold a title, which is not masked yet. Unlike JSON, marshal takes paths that are not UTF-8."""
     return marshal.dumps(
-        (source.key, source.stamp, source.size, source.modified, source.paths, source.hint and _WITHHELD)
+        (source.key, source.stamp, source.size, source.modified, source.paths, source.from_scan and _WITHHELD)
     )
 
 
@@ -55,22 +55,22 @@ class Sources:
         return int(self._db.execute("SELECT id FROM root WHERE harness = ? AND path = ?", names).fetchone()[0])
 
     def mark_root_done(self, change: ChangedRoot) -> None:
-        problems = msgspec.json.encode(problem_notices(change.listing))
+        problems = msgspec.json.encode(problem_notices(change.inventory))
         values = (change.digest, change.device, problems, change.watchlist, self.root_id(change))
         self._db.execute("UPDATE root SET digest = ?, device = ?, problems = ?, watchlist = ? WHERE id = ?", values)
 
     def reconcile(self, change: ChangedRoot) -> list[Job]:
         """Forget the sources that are gone, and return those that must be read."""
-        root, listing = self.root_id(change), change.listing
+        root, inventory = self.root_id(change), change.inventory
         self._db.execute("UPDATE root SET digest = '' WHERE id = ?", (root,))  # until all of it has been read
         stamps = dict(self._db.execute("SELECT key, stamp FROM source WHERE root = ?", (root,)).fetchall())
-        changed = {source.key for source in listing.sources if stamps.pop(source.key, None) != source.stamp}
-        gone = [key for key in stamps if not key.startswith(tuple(listing.unlisted))]
+        changed = {source.key for source in inventory.sources if stamps.pop(source.key, None) != source.stamp}
+        gone = [key for key in stamps if not key.startswith(tuple(inventory.unlisted))]
         for key in gone:
             self._forget(root, key)
         due = changed | self._dependants(root, [*changed, *gone])
         due.update(key for (key,) in self._db.execute("SELECT key FROM source WHERE root = ? AND unreadable", (root,)))
-        return [Job(root, *change.root, source) for source in listing.sources if source.key in due]
+        return [Job(root, *change.root, source) for source in inventory.sources if source.key in due]
 
     def _dependants(self, root: int, keys: list[str]) -> set[str]:
         if not keys:
@@ -113,7 +113,7 @@ class Sources:
     def record_archive(self, root: int, jobs: list[Job]) -> None:
         """An archive file's name gives its ref, so it is opened only when it comes to serve that session."""
         for job in jobs:
-            self.record(job, job.source.hint)
+            self.record(job, job.source.from_scan)
         former = "SELECT root, key FROM source WHERE root IN (SELECT id FROM root WHERE harness = ? AND id != ?)"
         for place in self._db.execute(former, (ARCHIVE, root)).fetchall():  # archive.directory has changed
             self._forget(*place)
@@ -180,13 +180,15 @@ class Sources:
 
     def readable(self, job: Job) -> Job:
         """A recorded job with its hint back, which takes a scan of its root."""
-        if job.source.hint != _WITHHELD or job.harness == ARCHIVE:
+        if job.source.from_scan != _WITHHELD or job.harness == ARCHIVE:
             return job
         if job.root_id not in self._hints:
             self._hints[job.root_id] = {}
             with suppress(OSError):  # reading the source will say why
-                self._hints[job.root_id] = {one.key: one.hint for one in HARNESSES[job.harness].scan(job.root).sources}
-        return job._replace(source=replace(job.source, hint=self._hints[job.root_id].get(job.source.key, "")))
+                self._hints[job.root_id] = {
+                    one.key: one.from_scan for one in HARNESSES[job.harness].scan(job.root).sources
+                }
+        return job._replace(source=replace(job.source, from_scan=self._hints[job.root_id].get(job.source.key, "")))
 
     def serves(self, job: Job, ref: str) -> bool:
         query = "SELECT 1 FROM session WHERE ref = ? AND root = ? AND key = ? AND stamp = ?"

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from recall.config import Environment, home_folder
 from recall.errors import RecallError, UsageError
 from recall.projects.repository import Project, find_project, normalise_remote
+from recall.system.folders import Environment, home_folder
 
 _KEYS_SHOWN = 10
 

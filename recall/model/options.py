@@ -1,4 +1,4 @@
-"""What can be asked of a search or a listing. `Recall` takes these fields as keyword arguments."""
+"""What can be asked of a search or a inventory. `Recall` takes these fields as keyword arguments."""
 
 import os
 from collections.abc import Mapping
@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from recall.errors import UsageError, in_words
+from recall.model.kinds import KindName
 from recall.text.terminal import valid_text
 
 _Count = Annotated[int, Meta(ge=0, le=10**9)]
-Kind = Literal["title", "user", "assistant", "summary", "command", "file", "error", "reasoning", "output", "patch"]
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -46,7 +46,7 @@ class SearchOptions(SessionFilter, frozen=True, kw_only=True):
     semantic: bool = False
     semantic_threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
     role: tuple[Literal["user", "assistant"], ...] = ()
-    kind: tuple[Kind, ...] = ()
+    kind: tuple[KindName, ...] = ()
     include_current: bool = False
     fallback: bool = False
     group: Literal["session", "message"] = "session"

@@ -1,20 +1,24 @@
 """The one model of a session that every adapter yields. Times are Unix milliseconds; 0 is unknown."""
 
-from os import stat_result
-
 from msgspec import Struct
 
-DEEP_KINDS = ("reasoning", "output", "patch")
+GENERATED = "generated"  # the `tool` of a summary that a local model wrote
 
 
-class Entry(Struct, array_like=True, gc=False):
-    kind: str  # user, assistant, summary, command, file, error, or one of DEEP_KINDS
+class TranscriptEntry(Struct, array_like=True, kw_only=True, gc=False):
+    """One thing that was said or done. The index packs these by position, so a new field goes last."""
+
+    seq: int = 0  # the number in its cite, given once the whole session is read
+    kind: str  # one of `kinds.KINDS`
     text: str
     at: int = 0
     abandoned: bool = False
     copied: bool = False
     tool: str = ""  # the harness's name for the tool behind a command, file or error
     changed: bool = False  # a file that was written, not only read
+
+
+Turn = list[TranscriptEntry]  # a prompt and all up to the next; turn 0 holds the title and a generated summary
 
 
 class Usage(Struct, array_like=True, gc=False):
@@ -46,7 +50,7 @@ class Transcript(Struct, kw_only=True):
     started_at: int = 0
     updated_at: int = 0
     source_path: str = ""
-    entries: list[Entry] = []
+    entries: list[TranscriptEntry] = []
     usage: list[Usage] = []
 
     @property
@@ -59,34 +63,3 @@ def make_ref(harness: str, native_id: str, qualifier: str = "") -> str:
 
     identity = f"{harness}:{qualifier}:{native_id}" if qualifier else f"{harness}:{native_id}"
     return "s_" + sha256(identity.encode()).hexdigest()[:12]
-
-
-class Source(Struct, array_like=True, gc=False):
-    """What one session is read from."""
-
-    key: str  # unique within its root and stable while the session stays where it is; valid UTF-8
-    stamp: str  # differs whenever reading again could give another result; it is stored, so it holds no text
-    size: int  # bytes to read, roughly
-    modified: int
-    paths: tuple[str, ...]  # the first is the one to name in messages
-    hint: str = ""  # anything that the scan learnt and the reader needs; never stored
-
-
-class Listing(Struct):
-    """All sources under one root."""
-
-    sources: list[Source] = []
-    problems: list[tuple[str, str]] = []  # path and cause
-    unlisted: list[str] = []  # key prefixes that could not be listed: their sessions are not deleted
-    # Every file and folder that the scan consulted, with its status (None: missing). While none of them changes, the
-    # scan is not repeated. Empty where an adapter cannot tell.
-    watched: dict[str, stat_result | None] = {}
-
-
-class Reading(Struct):
-    transcript: Transcript | None  # None: the source holds no conversation
-    skipped: int = 0  # records that were lost
-    cause: str = ""  # why the first of them was
-    depends_on: tuple[str, ...] = ()  # key prefixes: read again when such a source appears, changes or goes
-    checkpoint: bytes = b""  # for `read_appended`
-    reused: int = 0  # leading entries that `read_appended` took over from before

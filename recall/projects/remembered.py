@@ -5,10 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from recall.config import Config, Environment
+from recall.config import Config
 from recall.errors import Notice, RecallError
 from recall.projects.repository import find_project, normalise_remote
 from recall.system.files import FORMAT_VERSION, read_document, write_document
+from recall.system.folders import Environment
 from recall.text.terminal import valid_text
 
 

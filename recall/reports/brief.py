@@ -9,9 +9,9 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from recall.errors import Notice, UsageError
-from recall.index.blocks import StoredEntry
 from recall.index.read.reader import Reader
 from recall.model.results import Result, Session
+from recall.model.session import TranscriptEntry
 from recall.text.dates import local_time, to_datetime
 from recall.text.terminal import one_line
 
@@ -55,7 +55,7 @@ class Brief(BriefBody, frozen=True, kw_only=True):
     warnings: list[Notice]
 
 
-def _by_frequency(ref: str, labelled: Iterable[tuple[StoredEntry, str]]) -> list[BriefItem]:
+def _by_frequency(ref: str, labelled: Iterable[tuple[TranscriptEntry, str]]) -> list[BriefItem]:
     """Each text once, citing its last occurrence; the most repeated first, then the latest."""
     counts, last = Counter[str](), {}
     for entry, text in labelled:
@@ -70,7 +70,7 @@ def _error_line(text: str) -> str:
     return str(lines[-1])
 
 
-def _lists(row: Subject, entries: list[StoredEntry]) -> dict[str, list[BriefItem]]:
+def _lists(row: Subject, entries: list[TranscriptEntry]) -> dict[str, list[BriefItem]]:
     commands = [entry for entry in entries if entry.kind == "command" and not re.search(_NOT_A_SHELL, entry.tool)]
     commands = [entry for entry in commands if not re.match(_LOOKING_AROUND, entry.text)] or commands
     changed = [entry for entry in entries if entry.kind == "file" and entry.changed]
@@ -100,13 +100,15 @@ def read_brief(reader: Reader, target: str, budget: int) -> Brief:
     return Brief(session=reader.session(row), **asdict(body), warnings=reader.warnings)
 
 
-def compose_brief(row: Subject, everything: list[StoredEntry], subagents: list[BriefItem], budget: int) -> BriefBody:
+def compose_brief(
+    row: Subject, everything: list[TranscriptEntry], subagents: list[BriefItem], budget: int
+) -> BriefBody:
     entries = [entry for entry in everything if not entry.abandoned and not entry.copied] or everything
     prompts = [entry for entry in entries if entry.kind == "user"]
     opening = next((entry for entry in prompts[:3] if len(entry.text) >= 12), prompts[0] if prompts else None)
     closing = next((entry for entry in reversed(entries) if entry.kind == "assistant"), None)
 
-    def quote(entry: StoredEntry | None, share: float) -> BriefItem | None:
+    def quote(entry: TranscriptEntry | None, share: float) -> BriefItem | None:
         width = max(int(budget * share) - 30, 20)
         return BriefItem(cite=f"{row.ref}:{entry.seq}", text=one_line(entry.text, width)) if entry else None
 

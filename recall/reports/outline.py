@@ -4,9 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from recall.errors import Notice, RecallError, UsageError
-from recall.index.blocks import StoredEntry
 from recall.index.read.reader import Reader
 from recall.model.results import Result, Session
+from recall.model.session import TranscriptEntry
 from recall.text.terminal import one_line
 from recall.text.terms import STOP_WORDS, tokens
 
@@ -34,10 +34,10 @@ class Outline(Result, frozen=True, kw_only=True):
 
 class _Turn(NamedTuple):
     number: int
-    entries: list[StoredEntry]
+    entries: list[TranscriptEntry]
 
 
-def _turns(entries: list[StoredEntry]) -> list[_Turn]:
+def _turns(entries: list[TranscriptEntry]) -> list[_Turn]:
     turns: list[_Turn] = []
     prompted = False
     for entry in entries:
@@ -48,10 +48,10 @@ def _turns(entries: list[StoredEntry]) -> list[_Turn]:
     return turns
 
 
-def _telling(turns: list[_Turn]) -> StoredEntry:
+def _telling(turns: list[_Turn]) -> TranscriptEntry:
     prose = [entry for turn in turns for entry in turn.entries if entry.kind in ("user", "assistant")]
 
-    def dullness(entry: StoredEntry) -> tuple[bool, bool, bool]:
+    def dullness(entry: TranscriptEntry) -> tuple[bool, bool, bool]:
         return len(entry.text) < _TELLING // 2, entry.kind != "user" or len(entry.text) < _TELLING, entry.abandoned
 
     return min(prose, key=dullness) if prose else turns[0].entries[0]

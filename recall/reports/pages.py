@@ -4,11 +4,11 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from recall.errors import Notice, RecallError, UsageError, describe
-from recall.index.blocks import StoredEntry
 from recall.index.read.reader import Reader, public_entry
 from recall.index.schema import SessionRow
+from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Entry, SessionPage
-from recall.model.session import DEEP_KINDS
+from recall.model.session import TranscriptEntry
 from recall.search.present.excerpt import densest
 
 PAGE_ENTRIES, CONTEXT_ENTRIES = 40, 3
@@ -25,7 +25,7 @@ class PageRequest(NamedTuple):
     budget: int
 
 
-def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]) -> list[StoredEntry]:
+def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]) -> list[TranscriptEntry]:
     if deep:
         from recall.index.read.deep import read_deeply
         from recall.index.sources import Sources
@@ -72,7 +72,7 @@ def shortened(text: str, size: int, query: str | None) -> str:
     return gap(start).lstrip() + text[start : start + room] + gap(len(text) - start - room).rstrip()
 
 
-def _within_budget(ref: str, entries: list[StoredEntry], cited: int | None, request: PageRequest) -> list[Entry]:
+def _within_budget(ref: str, entries: list[TranscriptEntry], cited: int | None, request: PageRequest) -> list[Entry]:
     """Around a cite, the entries share the budget and the cited one gets most. Otherwise the page ends early."""
     if cited is not None or len({entry.seq for entry in entries}) == 1:
         others = max(request.budget // (2 * len(entries)), 80)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import msgspec
 
 from recall.errors import Notice, RecallError
-from recall.index.blocks import StoredEntry, Turn
 from recall.index.read.reader import Reader
 from recall.index.read.selection import select
 from recall.model.options import SessionFilter
 from recall.model.results import Result, Session
+from recall.model.session import TranscriptEntry, Turn
 from recall.search.query.expand import Expander
 from recall.search.query.parse import check_query
 from recall.search.rank.evidence import Matcher
@@ -59,11 +59,11 @@ class _Verdict(msgspec.Struct):
 
 
 class _Piece(NamedTuple):
-    entry: StoredEntry
+    entry: TranscriptEntry
     text: str
 
 
-def _pieces(entry: StoredEntry) -> list[_Piece]:
+def _pieces(entry: TranscriptEntry) -> list[_Piece]:
     """Runs of whole paragraphs or sentences, one starting at each paragraph."""
     text = entry.text[:50_000]
     starts = [0, *(gap.end() for gap in re.finditer(r"\n\s*\n", text))]
@@ -79,7 +79,7 @@ def _pieces(entry: StoredEntry) -> list[_Piece]:
     return [piece for piece in pieces if piece.text]
 
 
-def _answering_piece(turn: Turn, matched: StoredEntry, matcher: Matcher) -> _Piece:
+def _answering_piece(turn: Turn, matched: TranscriptEntry, matcher: Matcher) -> _Piece:
     """The question's words are often in the prompt, and the answer in the reply that follows."""
     replies = [entry for entry in turn if entry.kind in ("assistant", "summary") and entry.seq >= matched.seq]
     stated = matched.kind == "user" and not matched.text.rstrip().endswith("?")

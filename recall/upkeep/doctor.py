@@ -28,7 +28,7 @@ from recall.memories.index import LAYOUT as MEMORY_LAYOUT
 from recall.memories.store import open_store
 from recall.model.progress import no_progress
 from recall.model.results import Result
-from recall.model.session import Source
+from recall.model.sources import Source
 from recall.projects.remembered import load_projects
 from recall.storage.database import Layout, Unusable, open_database, passes_quick_check
 from recall.text.terminal import counted
@@ -82,7 +82,7 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str
     sources: list[Source] = []
     for root in harness.roots(config.environment, config.sources[harness.name]):
         try:
-            listing = harness.scan(root)
+            inventory = harness.scan(root)
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not config.sources[harness.name] and not indexed:
                 yield _ok(harness.name, f"nothing at {root}")
@@ -93,9 +93,9 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str
                     f"mount it, or correct sources.{harness.name}; if it is gone for good, delete {config.index}",
                 )
             continue
-        sources += listing.sources
-        yield _ok(harness.name, f"{counted(len(listing.sources), 'transcript')} in {root}")
-        for path, cause in listing.problems[:_LISTED]:
+        sources += inventory.sources
+        yield _ok(harness.name, f"{counted(len(inventory.sources), 'transcript')} in {root}")
+        for path, cause in inventory.problems[:_LISTED]:
             yield _warn(
                 harness.name, f"skipped {path}: {cause}", "make it readable; for an unknown layout, upgrade recall"
             )

@@ -1,7 +1,7 @@
 """Reading a home folder through an adapter, as the index would."""
 
 from recall.harnesses import HARNESSES
-from recall.model.session import DEEP_KINDS
+from recall.model.kinds import DEEP_KINDS
 from tests.transcripts import iso
 
 DEEP = frozenset(DEEP_KINDS)

@@ -133,7 +133,7 @@ def test_undecodable_folder_names_stay_readable(tmp_path, harness):
     ((_, source),) = sources(home, harness)
     session = only(home, harness)
     assert texts(session) == WORDS
-    assert msgspec.json.encode([session, source.key, source.stamp, source.hint])
+    assert msgspec.json.encode([session, source.key, source.stamp, source.from_scan])
 
 
 ODD_VALUES = [None, True, -1, 10**30, 10**400, 1e308, "", " ", "\ud83d", "\0", "9999-12-31T23:59:59Z", [], [[]], {}]

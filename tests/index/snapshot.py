@@ -5,7 +5,7 @@ from contextlib import closing
 
 import msgspec
 
-from recall.index.blocks import SESSION_SHIFT
+from recall.index.rowid import SESSION_SHIFT
 
 
 def _postings(path):

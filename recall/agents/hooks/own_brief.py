@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from recall.agents.workplace import Workplace
-from recall.archive.cleaning import clean, number_turns
+from recall.archive.cleaning import clean
 from recall.archive.scan import TOMBSTONE_SUFFIX
 from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.errors import RecallError, UsageError
 from recall.harnesses import HARNESSES
+from recall.index.blocks import number_turns
 from recall.model.session import Transcript
 from recall.projects.remembered import is_excluded
 from recall.projects.repository import find_project

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from recall.config import Environment
+from recall.system.folders import Environment
 
 HOOKS = ("start", "prompt", "compact")
 MARK = "Written by `recall setup`"  # in each file that is ours as a whole

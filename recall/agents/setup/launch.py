@@ -5,9 +5,9 @@ import sys
 
 import recall
 from recall.agents.setup.integration import Launch
-from recall.config import Environment
 from recall.errors import RecallError
 from recall.harnesses import HARNESSES
+from recall.system.folders import Environment
 
 _OWN_VARIABLES = ("RECALL_CONFIG", "RECALL_EMBEDDING_PROVIDER")
 _XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")

@@ -14,10 +14,10 @@ from recall.agents.setup.file_changes import Revision, revise
 from recall.agents.setup.integration import HOOKS, FileEdit, NotOurs, integration_of, whole_file
 from recall.agents.setup.launch import current_launch
 from recall.agents.workplace import read_config
-from recall.config import Environment
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.model.results import Result
+from recall.system.folders import Environment
 from recall.text.masking import Masker
 from recall.text.terminal import one_line
 

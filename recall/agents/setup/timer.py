@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from recall.agents.setup.integration import MARK, FileEdit, Launch, whole_file
-from recall.config import Environment, xdg_folder
+from recall.system.folders import Environment, xdg_folder
 
 TIMER = "recall-index.timer"
 SERVICE = "recall-index.service"

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from msgspec.json import Decoder
 
-from recall.config import Environment
 from recall.harnesses.base import Harness
 from recall.harnesses.kit.folders import in_home, located, modified, spelt_out, stamp_of, walk, watch
 from recall.harnesses.kit.records import field, read_optional
-from recall.model.session import Listing, Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Inventory, Reading, Source
+from recall.system.folders import Environment
 
 CHECKPOINT_BYTES = 3_000_000  # a smaller transcript is read whole in a few milliseconds
 DESKTOP_FOLDER = "Library/Application Support/Claude"
@@ -38,23 +39,23 @@ class Claude(Harness):
         desktop = in_home(environment, DESKTOP_FOLDER, _DESKTOP_TRANSCRIPTS)
         return [projects, desktop] if os.path.isdir(desktop) else [projects]
 
-    def scan(self, root: str) -> Listing:
-        listing = Listing()
+    def scan(self, root: str) -> Inventory:
+        inventory = Inventory()
         side_files: dict[str, str] = {}
         among_user_files = root.endswith(_DESKTOP_TRANSCRIPTS)
-        for below, name, path, status in walk(root, _SUFFIXES, listing, _may_hold_transcripts):
+        for below, name, path, status in walk(root, _SUFFIXES, inventory, _may_hold_transcripts):
             if name[-1] != "l":
                 side_files[path] = stamp_of(status)
             elif name not in _OTHER_LOGS and (not among_user_files or "/projects/" in below):
                 key = spelt_out(below + name)
-                listing.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
+                inventory.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
         desktop = root.removesuffix(".claude/projects").removesuffix(f"{DESKTOP_FOLDER}/{_DESKTOP_TRANSCRIPTS}")
         desktop += DESKTOP_FOLDER
-        if watch(listing, desktop) or side_files:
+        if watch(inventory, desktop) or side_files:
             from recall.harnesses.claude.labels import attach_labels
 
-            attach_labels(listing, side_files, desktop)
-        return listing
+            attach_labels(inventory, side_files, desktop)
+        return inventory
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.claude.appended import CheckpointingReader

@@ -16,7 +16,8 @@ from recall.harnesses.claude.lines import LINE, Block, Line, is_legacy
 from recall.harnesses.claude.session import SessionReader
 from recall.harnesses.kit.folders import stamp_of
 from recall.harnesses.kit.records import decode_or_none
-from recall.model.session import Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Reading, Source
 from recall.system.files import open_regular
 
 

@@ -9,7 +9,7 @@ from msgspec.json import Decoder, encode
 
 from recall.harnesses.kit.folders import walk
 from recall.harnesses.kit.records import read_optional
-from recall.model.session import Listing, Source
+from recall.model.sources import Inventory, Source
 
 
 class Labels(Struct, omit_defaults=True):
@@ -45,7 +45,7 @@ _SESSIONS_INDEX = Decoder(_SessionsIndex)
 _AGENT_META = Decoder(_AgentMeta)
 
 
-def _collect(listing: Listing, side_files: dict[str, str], desktop: str) -> dict[str, Labels]:
+def _collect(inventory: Inventory, side_files: dict[str, str], desktop: str) -> dict[str, Labels]:
     labels: dict[str, Labels] = {}
     for path in sorted(path for path in side_files if path.endswith("/sessions-index.json")):
         index = read_optional(path, _SESSIONS_INDEX)
@@ -53,7 +53,7 @@ def _collect(listing: Listing, side_files: dict[str, str], desktop: str) -> dict
             labels[listed.session_id] = Labels(listed_title=listed.summary or "")
     with suppress(OSError):
         for _, name, path, _ in sorted(
-            walk(f"{desktop}/claude-code-sessions", (".json",), Listing(watched=listing.watched))
+            walk(f"{desktop}/claude-code-sessions", (".json",), Inventory(watched=inventory.watched))
         ):
             if name.startswith("local_") and (session := read_optional(path, _DESKTOP_SESSION)):
                 known = labels.setdefault(session.cli_session_id, Labels())
@@ -61,21 +61,21 @@ def _collect(listing: Listing, side_files: dict[str, str], desktop: str) -> dict
     return labels
 
 
-def attach_labels(listing: Listing, side_files: dict[str, str], desktop: str) -> None:
+def attach_labels(inventory: Inventory, side_files: dict[str, str], desktop: str) -> None:
     """Make each source's stamp cover what is said about it elsewhere. `side_files` holds stamps by path."""
-    labels = _collect(listing, side_files, desktop)
-    for source in listing.sources:
+    labels = _collect(inventory, side_files, desktop)
+    for source in inventory.sources:
         stem = source.paths[0].removesuffix(".jsonl")
         if (meta := stem + ".meta.json") in side_files:
             source.paths += (meta,)
             source.stamp += " " + side_files[meta]
         elif labels and (found := labels.get(os.path.basename(stem))):
-            source.hint = encode(found).decode()
-            source.stamp += f" {zlib.crc32(source.hint.encode())}"
+            source.from_scan = encode(found).decode()
+            source.stamp += f" {zlib.crc32(source.from_scan.encode())}"
 
 
 def labels_of(source: Source) -> Labels:
-    return _LABELS.decode(source.hint or "{}")
+    return _LABELS.decode(source.from_scan or "{}")
 
 
 def subagent_title(source: Source) -> str:

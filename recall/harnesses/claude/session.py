@@ -11,7 +11,8 @@ from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.records import string
 from recall.harnesses.kit.times import from_iso
-from recall.model.session import Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Reading, Source
 
 _USER_SHELL = "!"  # stands in for the call id of a command that the user ran
 

@@ -4,10 +4,10 @@ import os
 import zlib
 from collections.abc import Iterator, Sequence
 
-from recall.config import Environment
 from recall.harnesses.base import Harness
 from recall.harnesses.kit.folders import Found, hold_deletions, located, modified, report, spelt_out, stamp_of, walk
-from recall.model.session import Listing, Reading, Source
+from recall.model.sources import Inventory, Reading, Source
+from recall.system.folders import Environment
 
 ARCHIVE = "archived_sessions"
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json")
@@ -17,19 +17,19 @@ _ID_START = len("rollout-YYYY-MM-DDThh-mm-ss-")
 _ID_END = _ID_START + 36
 
 
-def _find_rollouts(root: str, listing: Listing) -> list[Found]:
+def _find_rollouts(root: str, inventory: Inventory) -> list[Found]:
     archive = f"{os.path.dirname(root)}/{ARCHIVE}"
     found: list[Found] = []
     try:
-        found.extend(walk(archive, _SUFFIXES, listing) if archive != root else ())
+        found.extend(walk(archive, _SUFFIXES, inventory) if archive != root else ())
     except OSError as error:
-        report(listing, archive, error, "")
+        report(inventory, archive, error, "")
     try:
-        found.extend(walk(root, _SUFFIXES, listing))
+        found.extend(walk(root, _SUFFIXES, inventory))
     except FileNotFoundError:
         if not found:
             raise
-        listing.unlisted.append("")
+        inventory.unlisted.append("")
     return found
 
 
@@ -57,19 +57,19 @@ class Codex(Harness):
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
         return list(configured) or [located(environment, "CODEX_HOME", ".codex") + "/sessions"]
 
-    def scan(self, root: str) -> Listing:
+    def scan(self, root: str) -> Inventory:
         from recall.harnesses.codex.labels import import_times, thread_names
 
-        listing = Listing()
+        inventory = Inventory()
         sessions: dict[str, list[Found]] = {}
-        for file in _find_rollouts(root, listing):
+        for file in _find_rollouts(root, inventory):
             below, name = file[0], file[1]
             if name[_ID_END : _ID_END + 1] in ("_", ".") and name[_ID_START - 1] == "-":
                 sessions.setdefault(name[_ID_START:_ID_END], []).append(file)
             elif name.startswith("rollout-") or not (name.endswith(".json") or name in _OTHER_LOGS):
                 sessions.setdefault(below + name.removesuffix(".zst"), []).append(file)
         home = root if os.path.isdir(f"{root}/sessions") else os.path.dirname(root)
-        names, imports = thread_names(home, listing), import_times(home, listing)
+        names, imports = thread_names(home, inventory), import_times(home, inventory)
         for key, files in sessions.items():
             if len(files) > 1:
                 files = _in_order(files)
@@ -80,8 +80,8 @@ class Codex(Harness):
                 stamp += f" {stamp_of(status)}:{spelt_out(path)}"  # archiving changes nothing but the path
                 size += status.st_size * _COMPRESSION_RATIO if name[-1] == "t" else status.st_size
                 paths = (path, *paths)  # the live segment is the one to name
-            listing.sources.append(Source(spelt_out(key), stamp, size, modified(files[-1][3]), paths, hint))
-        return hold_deletions(listing)
+            inventory.sources.append(Source(spelt_out(key), stamp, size, modified(files[-1][3]), paths, hint))
+        return hold_deletions(inventory)
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.codex.session import SessionReader
@@ -93,4 +93,4 @@ class Codex(Harness):
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         yield from super().raw_chunks(root, source)
-        yield source.hint.encode()
+        yield source.from_scan.encode()

@@ -16,7 +16,8 @@ from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.records import Losses, decode_or_none, field, string
 from recall.harnesses.kit.times import from_iso
-from recall.model.session import Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Reading, Source
 
 _PARTS = Decoder(list[Part])
 _EDITOR_REQUEST = "## My request for Codex:"
@@ -240,7 +241,7 @@ class SessionReader:
 
     def _finish(self) -> Reading:
         header, path = self.header or Payload(), self.source.paths[0]
-        imported_at, _, name = (self.source.hint or "0").partition(" ")
+        imported_at, _, name = (self.source.from_scan or "0").partition(" ")
         session = Transcript(
             harness="codex",
             id=header.id or rollout_id(spelt_out(os.path.basename(self.source.paths[-1]))),

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from recall.config import Environment
 from recall.harnesses.base import Harness
 from recall.harnesses.kit.folders import (
     hold_deletions,
@@ -18,28 +17,29 @@ from recall.harnesses.kit.folders import (
     watch,
 )
 from recall.harnesses.kit.records import chunks_of, field
-from recall.model.session import Listing, Reading, Source
+from recall.model.sources import Inventory, Reading, Source
 from recall.system.files import read_regular
+from recall.system.folders import Environment
 
 _SIDE_FILES = ("summary.json", "usage.json", "compaction_checkpoints", "subagents")
 
 
-def _subfolders(folder: str, listing: Listing) -> list[os.DirEntry[str]]:
+def _subfolders(folder: str, inventory: Inventory) -> list[os.DirEntry[str]]:
     found = []
-    watch(listing, folder)
+    watch(inventory, folder)
     with os.scandir(folder) as entries:
         for entry in entries:
             try:
                 if entry.is_dir():
                     found.append(entry)
             except OSError as error:
-                report(listing, entry.path, error, "")
+                report(inventory, entry.path, error, "")
     return found
 
 
-def _groups(root: str, listing: Listing) -> Iterator[os.DirEntry[str]]:
+def _groups(root: str, inventory: Inventory) -> Iterator[os.DirEntry[str]]:
     """A group that a link leads to as well is listed once."""
-    groups = _subfolders(root, listing)
+    groups = _subfolders(root, inventory)
     real_root = os.path.realpath(root)
     seen = {real_root, *(f"{real_root}/{group.name}" for group in groups if not group.is_symlink())}
     for group in sorted(groups, key=lambda group: group.name):
@@ -50,20 +50,20 @@ def _groups(root: str, listing: Listing) -> Iterator[os.DirEntry[str]]:
         yield group
 
 
-def _add_session(listing: Listing, group: os.DirEntry[str], folder: os.DirEntry[str]) -> None:
+def _add_session(inventory: Inventory, group: os.DirEntry[str], folder: os.DirEntry[str]) -> None:
     # The id leads, so that a session can depend on its parent or child in whichever group that is.
     key, path = spelt_out(f"{folder.name}/{group.name}"), f"{folder.path}/updates.jsonl"
-    watch(listing, folder.path)
+    watch(inventory, folder.path)
     try:
-        listing.watched[path] = status = os.stat(path)
+        inventory.watched[path] = status = os.stat(path)
     except OSError as error:
-        report(listing, path, error, key)
+        report(inventory, path, error, key)
         return
     present = names_in(folder.path)
-    stamps = [optional_stamp(f"{folder.path}/{name}", listing) if name in present else "-" for name in _SIDE_FILES]
+    stamps = [optional_stamp(f"{folder.path}/{name}", inventory) if name in present else "-" for name in _SIDE_FILES]
     if stamps[0] == "-":
-        stamps.append(optional_stamp(f"{group.path}/.cwd", listing))
-    listing.sources.append(
+        stamps.append(optional_stamp(f"{group.path}/.cwd", inventory))
+    inventory.sources.append(
         Source(key, " ".join([stamp_of(status), *stamps]), status.st_size, modified(status), (path,))
     )
 
@@ -79,17 +79,17 @@ class Grok(Harness):
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
         return list(configured) or [located(environment, "GROK_HOME", ".grok") + "/sessions"]
 
-    def scan(self, root: str) -> Listing:
-        listing = Listing()
-        for group in _groups(root, listing):
+    def scan(self, root: str) -> Inventory:
+        inventory = Inventory()
+        for group in _groups(root, inventory):
             try:
-                folders = _subfolders(group.path, listing)
+                folders = _subfolders(group.path, inventory)
             except OSError as error:
-                report(listing, group.path, error, "")
+                report(inventory, group.path, error, "")
                 continue
             for folder in folders:
-                _add_session(listing, group, folder)
-        return hold_deletions(listing)
+                _add_session(inventory, group, folder)
+        return hold_deletions(inventory)
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.grok.session import SessionReader

@@ -15,7 +15,8 @@ from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.own_calls import runs_recall
 from recall.harnesses.kit.records import decode_or_none, field, read_optional, string
 from recall.harnesses.kit.times import from_iso, from_milliseconds
-from recall.model.session import Entry, Reading, Transcript
+from recall.model.session import Transcript, TranscriptEntry
+from recall.model.sources import Reading
 from recall.system.files import read_regular
 
 _ANY = Decoder()
@@ -68,7 +69,7 @@ class SessionReader:
         self.forked_at = from_iso(self.summary.forked_at) if self.summary.parent_session_id else 0
         self.spending = Spending(root, self.talk)
         self.streams: dict[str, tuple[object, list[str]]] = {}  # by kind: the text that further chunks continue
-        self.chunked: list[tuple[Entry, list[str]]] = []
+        self.chunked: list[tuple[TranscriptEntry, list[str]]] = []
         self.numbered_turns: list[tuple[int, int]] = []  # prompt index and first entry of each live turn
         self.counted_turns: list[int] = []  # the same for old files, where prompts have no index
         self.previous_kind = ""
@@ -142,7 +143,7 @@ class SessionReader:
         if current and current[0] == stream:
             current[1].append(separator + text)
             return
-        entry, chunks = Entry(kind, "", at, False, self.talk.copied), [text]
+        entry, chunks = TranscriptEntry(kind=kind, text="", at=at, copied=self.talk.copied), [text]
         self.talk.entries.append(entry)
         self.chunked.append((entry, chunks))
         self.streams[kind] = (stream, chunks)

@@ -10,7 +10,8 @@ from recall.harnesses.kit import tools
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.own_calls import calls_recall, is_skill_file, runs_recall
 from recall.harnesses.kit.records import Losses, decode_or_none, string
-from recall.model.session import Entry, Reading, Transcript, Usage
+from recall.model.session import Transcript, TranscriptEntry, Usage
+from recall.model.sources import Reading
 
 OUTPUT_LIMIT = 1 << 20  # characters of a failed call's output
 _TOKEN_LIMIT = 1 << 36
@@ -40,7 +41,7 @@ def sane_cost(cost: float | None) -> float | None:
 class Conversation:
     def __init__(self, deep: frozenset[str]) -> None:
         self.deep = deep
-        self.entries: list[Entry] = []
+        self.entries: list[TranscriptEntry] = []
         self.usage: list[Usage] = []
         self.models: dict[str, None] = {}
         self.losses = Losses()
@@ -50,7 +51,7 @@ class Conversation:
 
     def say(self, kind: str, text: str, at: int, tool: str = "") -> None:
         if text and not text.isspace():
-            self.entries.append(Entry(kind, text, at, False, self.copied, tool))
+            self.entries.append(TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool))
 
     def say_deep(self, kind: str, content: object, at: int, tool: str = "") -> None:
         if kind in self.deep:
@@ -61,7 +62,9 @@ class Conversation:
             return
         if self.cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
             path = posixpath.normpath(f"{self.cwd.rstrip('/')}/{path}")
-        self.entries.append(Entry("file", path, at, False, self.copied, tool, changed))
+        self.entries.append(
+            TranscriptEntry(kind="file", text=path, at=at, copied=self.copied, tool=tool, changed=changed)
+        )
 
     def patch(self, patch: str, at: int, tool: str) -> None:
         for path in tools.patched_paths(patch):
@@ -73,8 +76,7 @@ class Conversation:
             self.calls[call] = None
             return
         self.calls[call] = tool
-        if script and not script.isspace():
-            self.entries.append(Entry("command", script, at, False, self.copied, tool))
+        self.say("command", script, at, tool)
 
     def call(self, call: str, tool: str, arguments: object, at: int, *, opaque: bool = False) -> None:
         """A tool call. The arguments of an `opaque` tool are not indexed."""

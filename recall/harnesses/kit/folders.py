@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 
-from recall.config import Environment, home_folder
 from recall.errors import describe
-from recall.model.session import Listing
+from recall.model.sources import Inventory
+from recall.system.folders import Environment, home_folder
 
 Found = tuple[str, str, str, os.stat_result]  # folder below the root ("" or ending in "/"), name, path, status
 
@@ -39,25 +39,25 @@ def modified(status: os.stat_result) -> int:
     return milliseconds if 0 < milliseconds < 7_258_118_400_000 else 0
 
 
-def watch(listing: Listing, path: str) -> os.stat_result | None:
-    """Note that the listing depends on this path. Call it before reading the path."""
+def watch(inventory: Inventory, path: str) -> os.stat_result | None:
+    """Note that the inventory depends on this path. Call it before reading the path."""
     try:
-        listing.watched[path] = os.stat(path)
+        inventory.watched[path] = os.stat(path)
     except OSError:
-        listing.watched[path] = None
-    return listing.watched[path]
+        inventory.watched[path] = None
+    return inventory.watched[path]
 
 
-def optional_stamp(path: str, listing: Listing | None = None) -> str:
-    return stamp_of(status) if (status := watch(listing or Listing(), path)) else "-"
+def optional_stamp(path: str, inventory: Inventory | None = None) -> str:
+    return stamp_of(status) if (status := watch(inventory or Inventory(), path)) else "-"
 
 
-def report(listing: Listing, path: str, error: OSError, key_prefix: str) -> None:
+def report(inventory: Inventory, path: str, error: OSError, key_prefix: str) -> None:
     """Note what could not be listed, unless it was merely deleted since its folder was read."""
     if isinstance(error, FileNotFoundError) and not os.path.islink(path):
         return
-    listing.problems.append((spelt_out(path), describe(error)))
-    listing.unlisted.append(spelt_out(key_prefix))
+    inventory.problems.append((spelt_out(path), describe(error)))
+    inventory.unlisted.append(spelt_out(key_prefix))
 
 
 def names_in(folder: str) -> list[str]:
@@ -69,11 +69,11 @@ def names_in(folder: str) -> list[str]:
 
 
 def walk(
-    root: str, suffixes: tuple[str, ...], listing: Listing, enter: Callable[[str, str], bool] | None = None
+    root: str, suffixes: tuple[str, ...], inventory: Inventory, enter: Callable[[str, str], bool] | None = None
 ) -> list[Found]:
     """The files under `root` whose names end in one of `suffixes`, in the subfolders that `enter` accepts.
 
-    Raises OSError for the root itself. Other failures go to `listing`, with their path below the root as key prefix.
+    Raises OSError for the root itself. Other failures go to `inventory`, with their path below the root as key prefix.
     """
     real_root = os.path.realpath(root).rstrip("/") + "/"
     pending = [("", root, real_root)]
@@ -89,7 +89,7 @@ def walk(
             continue
         seen.add(real)
         descriptor = -1
-        watch(listing, folder)
+        watch(inventory, folder)
         try:
             # A stat relative to an open folder saves looking up the whole path again for each file.
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -99,7 +99,7 @@ def walk(
                 try:
                     if not entry.is_dir():
                         if name.endswith(suffixes):
-                            listing.watched[path] = status = entry.stat()
+                            inventory.watched[path] = status = entry.stat()
                             found.append((below, name, path, status))
                     elif enter is None or enter(below, name):
                         if entry.is_symlink():
@@ -107,19 +107,19 @@ def walk(
                         else:
                             pending.append((f"{below}{name}/", path, f"{real}{name}/"))
                 except OSError as error:
-                    report(listing, path, error, below + name)
+                    report(inventory, path, error, below + name)
         except OSError as error:
             if not below:
                 raise
-            report(listing, folder, error, below)
+            report(inventory, folder, error, below)
         finally:
             if descriptor >= 0:
                 os.close(descriptor)
     return found
 
 
-def hold_deletions(listing: Listing) -> Listing:
+def hold_deletions(inventory: Inventory) -> Inventory:
     """For keys that do not start with a folder: any session may be in the part that could not be listed."""
-    if listing.unlisted:
-        listing.unlisted = [""]
-    return listing
+    if inventory.unlisted:
+        inventory.unlisted = [""]
+    return inventory

@@ -4,10 +4,10 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 
-from recall.config import Environment, xdg_folder
 from recall.harnesses.base import Harness
 from recall.harnesses.kit.folders import report, spelt_out, stamp_of
-from recall.model.session import Listing, Reading, Source
+from recall.model.sources import Inventory, Reading, Source
+from recall.system.folders import Environment, xdg_folder
 
 _SETTLING_NANOSECONDS = 2 * 10**9
 
@@ -65,8 +65,8 @@ class OpenCode(Harness):
             return None
         return " ".join(stamps) or None
 
-    def scan(self, root: str) -> Listing:
-        listing = Listing()
+    def scan(self, root: str) -> Inventory:
+        inventory = Inventory()
         sources: dict[str, Source] = {}
         known: set[str] = set()
         for path in _databases(root):
@@ -78,19 +78,19 @@ class OpenCode(Harness):
             except OSError as error:
                 if path == root:
                     raise
-                report(listing, path, error, "")
+                report(inventory, path, error, "")
                 continue
             known.update(deleted)
             for source in live:
                 if source.key not in sources or source.modified > sources[source.key].modified:
                     sources[source.key] = source
-        listing.sources = list(sources.values())
+        inventory.sources = list(sources.values())
         if _has_json_store(root):
             from recall.harnesses.opencode.json_store import JsonStore
 
-            JsonStore(f"{root}/storage").add_sources(listing, known | sources.keys())
-            listing.watched.clear()  # it would cover the JSON files only, and not the databases
-        return listing
+            JsonStore(f"{root}/storage").add_sources(inventory, known | sources.keys())
+            inventory.watched.clear()  # it would cover the JSON files only, and not the databases
+        return inventory
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.opencode.session import SessionReader, open_store

@@ -14,7 +14,7 @@ from msgspec.json import Decoder
 from recall.harnesses.kit.records import Losses, decode_or_none, string
 from recall.harnesses.kit.times import from_milliseconds
 from recall.harnesses.opencode.rows import MESSAGE, PART, READ_TYPES, Cache, Message, Row, Session, Tokens
-from recall.model.session import Source
+from recall.model.sources import Source
 from recall.system.files import open_regular
 
 _ANY = Decoder()

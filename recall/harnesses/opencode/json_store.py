@@ -12,7 +12,7 @@ from recall.harnesses.kit.folders import modified, names_in, optional_stamp, rep
 from recall.harnesses.kit.records import Json, Losses, Record, Shape, read_optional, string
 from recall.harnesses.kit.times import from_milliseconds
 from recall.harnesses.opencode.rows import MESSAGE, PART, Message, Row, Session, Times
-from recall.model.session import Listing, Source
+from recall.model.sources import Inventory, Source
 from recall.system.files import read_regular
 
 _IDLE_SECONDS = 7 * 86_400
@@ -58,16 +58,16 @@ class JsonStore:
             yield f"{self.folder}/message/{session_id}/{message_id}.json"
             yield from self._part_paths(message_id)
 
-    def add_sources(self, listing: Listing, imported: Set[str]) -> None:
+    def add_sources(self, inventory: Inventory, imported: Set[str]) -> None:
         """List the sessions that no database has taken over."""
-        unreadable, seen = Listing(), set(imported)
+        unreadable, seen = Inventory(), set(imported)
         try:
             files = sorted(walk(f"{self.folder}/session", (".json",), unreadable))
         except OSError as error:
             files = []
             report(unreadable, f"{self.folder}/session", error, "")
-        listing.problems += unreadable.problems
-        listing.unlisted += [""] * bool(unreadable.unlisted)
+        inventory.problems += unreadable.problems
+        inventory.unlisted += [""] * bool(unreadable.unlisted)
         for _, name, path, status in files:
             session_id = name.removesuffix(".json")
             if session_id in seen:
@@ -78,7 +78,7 @@ class JsonStore:
             if time.time() - status.st_mtime < _IDLE_SECONDS:
                 stamps += map(optional_stamp, self._content_paths(session_id))
             stamp = sha256(" ".join(stamps).encode()).hexdigest()[:32]
-            listing.sources.append(Source(spelt_out(session_id), stamp, 50_000, modified(status), (path,), "json"))
+            inventory.sources.append(Source(spelt_out(session_id), stamp, 50_000, modified(status), (path,), "json"))
 
     def session(self, source: Source, losses: Losses) -> Session | None:
         stored = losses.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
@@ -111,7 +111,7 @@ class JsonStore:
     def sessions_active_at(self, moment: int) -> list[str]:
         found = []
         with suppress(OSError):
-            for _, name, path, _ in walk(f"{self.folder}/session", (".json",), Listing()):
+            for _, name, path, _ in walk(f"{self.folder}/session", (".json",), Inventory()):
                 stored = read_optional(path, _SESSION.decoder)
                 if stored and stored.time.created <= moment <= stored.time.updated + _IDLE_SECONDS * 1000:
                     found.append(spelt_out(name.removesuffix(".json")))

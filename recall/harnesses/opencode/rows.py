@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from msgspec import Raw, Struct, field
 
 from recall.harnesses.kit.records import ABSENT, Json, Losses, Shape
-from recall.model.session import Source
+from recall.model.sources import Source
 
 READ_TYPES = ("user", "assistant", "compaction", "shell")
 

@@ -8,7 +8,8 @@ from recall.harnesses.kit.records import Losses, string
 from recall.harnesses.opencode.database import open_database
 from recall.harnesses.opencode.json_store import JsonStore
 from recall.harnesses.opencode.rows import Message, Model, Part, Row, Session, Store, ToolState
-from recall.model.session import Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Reading, Source
 
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
 _QUOTED_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
@@ -17,7 +18,7 @@ _SUBAGENT_LEAD_IN = "You are a subagent spawned by another session.\n"
 
 
 def open_store(root: str, source: Source) -> AbstractContextManager[Store]:
-    return nullcontext(JsonStore(f"{root}/storage")) if source.hint == "json" else open_database(source.paths[0])
+    return nullcontext(JsonStore(f"{root}/storage")) if source.from_scan == "json" else open_database(source.paths[0])
 
 
 def _typed_text(text: str) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from msgspec.json import Decoder
 
-from recall.config import Environment, xdg_folder
 from recall.harnesses.base import Harness
 from recall.harnesses.kit.folders import (
     Found,
@@ -21,7 +20,8 @@ from recall.harnesses.kit.folders import (
     walk,
 )
 from recall.harnesses.kit.records import read_optional, string
-from recall.model.session import Listing, Reading, Source
+from recall.model.sources import Inventory, Reading, Source
+from recall.system.folders import Environment, xdg_folder
 
 _SUFFIXES = (".jsonl", ".jsonl.gz")
 
@@ -35,11 +35,13 @@ def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
     return [root for root in roots if os.path.isdir(root)]
 
 
-def _strays(root: str, listing: Listing) -> list[Found]:
+def _strays(root: str, inventory: Inventory) -> list[Found]:
     """Pi 0.30.0 left its sessions beside the sessions folder."""
     if root.endswith("/agent/sessions"):
         with suppress(OSError):
-            beside = walk(os.path.dirname(root), _SUFFIXES, Listing(watched=listing.watched), lambda below, name: False)
+            beside = walk(
+                os.path.dirname(root), _SUFFIXES, Inventory(watched=inventory.watched), lambda below, name: False
+            )
             return [("../", name, path, status) for _, name, path, status in beside if name[:4].isdigit()]
     return []
 
@@ -65,19 +67,19 @@ class Pi(Harness):
                 roots.insert(0, expand(environment, chosen))
         return list(dict.fromkeys(roots))
 
-    def scan(self, root: str) -> Listing:
-        listing = Listing()
-        found = _strays(root, listing)
+    def scan(self, root: str) -> Inventory:
+        inventory = Inventory()
+        found = _strays(root, inventory)
         try:
-            found.extend(walk(root, _SUFFIXES, listing))
+            found.extend(walk(root, _SUFFIXES, inventory))
         except FileNotFoundError:
             if not found:
                 raise
         for below, name, path, status in found:
             # The name leads, so that a fork can depend on its parent's file in whichever folder that is.
             key = spelt_out(f"{name}/{below}")
-            listing.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
-        return hold_deletions(listing)
+            inventory.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
+        return hold_deletions(inventory)
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.pi.session import SessionReader

@@ -11,7 +11,8 @@ from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.records import Losses
 from recall.harnesses.kit.times import from_iso
 from recall.harnesses.pi.lines import LINE, Line, Message, Tokens
-from recall.model.session import Reading, Source, Transcript
+from recall.model.session import Transcript
+from recall.model.sources import Reading, Source
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WRAPPER = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)

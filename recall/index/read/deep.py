@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 
-from recall.archive.cleaning import clean, number_turns
+from recall.archive.cleaning import clean
 from recall.archive.settings import masker_of
-from recall.config import DEFAULT_KINDS, Config
+from recall.config import Config
 from recall.harnesses import HARNESSES
-from recall.index.blocks import StoredEntry, Turn
+from recall.index.blocks import number_turns
 from recall.index.sources import Job
+from recall.model.kinds import DEFAULT_KINDS
+from recall.model.session import TranscriptEntry, Turn
 
 
 def read_deeply(config: Config, job: Job, kinds: Collection[str]) -> list[Turn]:
@@ -18,5 +20,5 @@ def read_deeply(config: Config, job: Job, kinds: Collection[str]) -> list[Turn]:
     clean(transcript, masker_of(config), cut=False)
     turns = number_turns(transcript.entries, {*DEFAULT_KINDS, *kinds})
     if transcript.title:
-        turns[0].append(StoredEntry(0, "title", transcript.title))
+        turns[0].append(TranscriptEntry(kind="title", text=transcript.title))
     return turns

@@ -14,10 +14,11 @@ from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
-from recall.index.blocks import LAST_TURN, TURN_BITS, StoredEntry, Turn, decode_turn, split_turns, unpack
+from recall.index.blocks import decode_turn, split_turns, unpack
+from recall.index.rowid import LAST_TURN, TURN_BITS
 from recall.index.schema import SESSION_COLUMNS, SessionRow
 from recall.model.results import Entry, Session, Tokens
-from recall.model.session import Usage
+from recall.model.session import TranscriptEntry, Turn, Usage
 from recall.projects.remembered import is_excluded
 from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
@@ -177,7 +178,7 @@ class Reader:
         for (data,) in self.db.execute("SELECT data FROM block WHERE id BETWEEN ? AND ?", (first, first + LAST_TURN)):
             yield from map(self._decode, split_turns(data))
 
-    def entries(self, session: int) -> list[StoredEntry]:
+    def entries(self, session: int) -> list[TranscriptEntry]:
         """Without the title and the generated summary."""
         return [entry for number, turn in enumerate(self.turns(session)) if number for entry in turn]
 
@@ -231,7 +232,7 @@ def _lines(text: str) -> list[str]:
     return text.split("\n") if text else []
 
 
-def public_entry(ref: str, entry: StoredEntry, text: str | None = None) -> Entry:
+def public_entry(ref: str, entry: TranscriptEntry, text: str | None = None) -> Entry:
     """`text` is a shortened form to show in place of the whole."""
     return Entry(
         seq=entry.seq,

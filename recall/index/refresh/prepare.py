@@ -7,7 +7,7 @@ from itertools import chain
 from msgspec import Struct
 
 from recall.archive import copies
-from recall.archive.cleaning import clean, number_turns
+from recall.archive.cleaning import clean
 from recall.archive.machine import own_folder, prepare_folder
 from recall.archive.scan import ARCHIVE
 from recall.archive.settings import masker_of, masking_id
@@ -15,10 +15,12 @@ from recall.archive.summaries import load_summary, summary_path
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
-from recall.index.blocks import GENERATED, Block, StoredEntry, Turn, content_id, pack, pack_blocks, passages
+from recall.index.blocks import Block, content_id, number_turns, pack, pack_blocks, passages
 from recall.index.schema import RECENCY_SHIFT, SessionRow
 from recall.index.sources import Job, Resumable
-from recall.model.session import DEEP_KINDS, Reading, Source, Transcript, make_ref
+from recall.model.kinds import DEEP_KINDS
+from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn, make_ref
+from recall.model.sources import Reading, Source
 from recall.projects.remembered import KnownProject, is_excluded, project_of_remote, project_on_disk
 from recall.storage.fulltext import Passage
 from recall.text.terminal import counted, one_line, valid_text
@@ -155,9 +157,9 @@ class Preparer:
             if self._has_summaries and (stored := load_summary(self._config, transcript.ref)):
                 summary = self._masker.mask(stored.text)
         if transcript.title:
-            turns[0].append(StoredEntry(0, "title", transcript.title))
+            turns[0].append(TranscriptEntry(kind="title", text=transcript.title))
         if summary:
-            turns[0].append(StoredEntry(0, "summary", summary, tool=GENERATED))
+            turns[0].append(TranscriptEntry(kind="summary", text=summary, tool=GENERATED))
         touched = files_touched(turns)
         row = _row(job, transcript, project, turns, touched)
         blocks = pack_blocks(turns)

@@ -16,7 +16,7 @@ from recall.config import Config
 from recall.errors import Notice, describe
 from recall.harnesses import HARNESSES
 from recall.index.refresh.watchlist import is_unchanged, make_watchlist
-from recall.model.session import Listing
+from recall.model.sources import Inventory
 from recall.storage.database import get_meta
 from recall.text.terminal import valid_text
 
@@ -28,7 +28,7 @@ class Root(NamedTuple):
 
 class ChangedRoot(NamedTuple):
     root: Root
-    listing: Listing
+    inventory: Inventory
     digest: str
     device: int
     watchlist: bytes | None
@@ -65,16 +65,16 @@ def stored_roots(db: sqlite3.Connection) -> dict[Root, _Known]:
     return {Root(harness, os.fsdecode(path)): _Known(*rest) for harness, path, *rest in rows}
 
 
-def problem_notices(listing: Listing) -> list[Notice]:
-    paths = [(valid_text(path), cause) for path, cause in listing.problems]
+def problem_notices(inventory: Inventory) -> list[Notice]:
+    paths = [(valid_text(path), cause) for path, cause in inventory.problems]
     return [Notice("unreadable_source", f"skipped {path}: {cause}", path) for path, cause in paths]
 
 
-def _digest(listing: Listing) -> str:
+def _digest(inventory: Inventory) -> str:
     from hashlib import sha256
 
-    stamps = "".join([source.key + source.stamp for source in listing.sources])
-    return sha256(f"{stamps}{listing.problems}{listing.unlisted}".encode(errors="replace")).hexdigest()
+    stamps = "".join([source.key + source.stamp for source in inventory.sources])
+    return sha256(f"{stamps}{inventory.problems}{inventory.unlisted}".encode(errors="replace")).hexdigest()
 
 
 def _look(db: sqlite3.Connection, root: Root, known: _Known, config: Config, thorough: bool) -> ChangedRoot | None:
@@ -86,18 +86,18 @@ def _look(db: sqlite3.Connection, root: Root, known: _Known, config: Config, tho
     quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
     if quick and quick == known.digest and known.problems == b"[]" and not thorough:
         return None
-    listing = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
-    digest = quick if quick and not listing.problems else _digest(listing)
-    watchlist = make_watchlist(listing, started)
-    listing.watched.clear()  # the listing lives as long as the refresh, and these are the largest part of it
+    inventory = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
+    digest = quick if quick and not inventory.problems else _digest(inventory)
+    watchlist = make_watchlist(inventory, started)
+    inventory.watched.clear()  # the inventory lives as long as the refresh, and these are the largest part of it
     if digest == known.digest and not thorough:
         if watchlist:
             _renew_watchlist(db, known, watchlist)
         return None
     device = os.stat(root.path).st_dev if os.path.exists(root.path) else 0
-    if known.device not in (0, device) and not listing.sources:
+    if known.device not in (0, device) and not inventory.sources:
         raise OSError("it is empty and on another device than before, like a bare mount point")
-    return ChangedRoot(root, listing, digest, device, watchlist)
+    return ChangedRoot(root, inventory, digest, device, watchlist)
 
 
 def _renew_watchlist(db: sqlite3.Connection, known: _Known, watchlist: bytes) -> None:
@@ -137,7 +137,7 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
             continue
         if change:
             changed.append(change)
-            warnings += problem_notices(change.listing)
+            warnings += problem_notices(change.inventory)
         else:
             warnings += msgspec.json.decode(known.problems, type=list[Notice])
             warnings += [notice for root_id, notice in unreadable if root_id == known.id]

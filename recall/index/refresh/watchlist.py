@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 from operator import attrgetter
 
-from recall.model.session import Listing
+from recall.model.sources import Inventory
 
 _MARK = attrgetter("st_size", "st_mtime_ns", "st_ino")
 _FINE_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # of a file system's clock, in nanoseconds
@@ -22,13 +22,18 @@ def _may_change_unseen(status: os.stat_result, started: int) -> bool:
     return abs(started - status.st_mtime_ns) < tick or (status.st_mtime_ns > started and status.st_ctime_ns > started)
 
 
-def make_watchlist(listing: Listing, started: int) -> bytes | None:
+def make_watchlist(inventory: Inventory, started: int) -> bytes | None:
     """`started` is when the scan began. None where only another scan can be trusted."""
-    present = {path: status for path, status in listing.watched.items() if status}
+    present = {path: status for path, status in inventory.watched.items() if status}
     folders = (status for status in present.values() if stat.S_ISDIR(status.st_mode))
-    if not present or listing.problems or listing.unlisted or any(_may_change_unseen(one, started) for one in folders):
+    if (
+        not present
+        or inventory.problems
+        or inventory.unlisted
+        or any(_may_change_unseen(one, started) for one in folders)
+    ):
         return None
-    missing = [path for path, status in listing.watched.items() if not status]
+    missing = [path for path, status in inventory.watched.items() if not status]
     base = os.path.commonpath([os.path.dirname(path) for path in (min(present), max(present))])
     below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
     return marshal.dumps((base, below, _checksum(present.values()), missing))

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from recall.index.blocks import LAST_TURN, SESSION_SHIFT, TURN_BITS, Block, Turn, passages, unpack
+from recall.index.blocks import Block, passages, unpack
+from recall.index.rowid import LAST_TURN, SESSION_SHIFT, TURN_BITS
 from recall.index.schema import SessionRow
+from recall.model.session import Turn
 from recall.storage.database import compact, get_meta, set_meta, transaction
 from recall.storage.fulltext import FullText, Passage
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from recall.index.blocks import GENERATED
 from recall.index.read.reader import Reader, public_entry
 from recall.model.options import SearchOptions
 from recall.model.results import Entry, Ranks, SessionHit
+from recall.model.session import GENERATED
 from recall.search.present.excerpt import Finder, make_excerpt
 from recall.search.rank.ranking import Quote, Ranked
 

@@ -7,38 +7,18 @@ from heapq import nlargest
 from itertools import repeat
 from operator import add
 
-from recall.index.blocks import (
-    ABANDONED,
-    COPIED,
-    KINDS,
-    LAST_TURN,
-    SESSION_SHIFT,
-    TURN_SHIFT,
-    kind_of,
-    typical_length,
-)
 from recall.index.read.reader import Reader
+from recall.index.rowid import ABANDONED, COPIED, LAST_TURN, SESSION_SHIFT, TURN_SHIFT, kind_of, typical_length
+from recall.model.kinds import INDEXABLE_KINDS, KINDS
 from recall.search.query.expand import Expansion
 from recall.search.rank.postings import look_up, rarity
 
-KIND_WEIGHTS = {
-    "title": 1.0,
-    "user": 1.0,
-    "assistant": 0.9,
-    "summary": 0.8,
-    "command": 0.55,
-    "file": 0.55,
-    "error": 0.65,
-    "reasoning": 0.6,
-    "output": 0.5,
-    "patch": 0.5,
-}
 ABANDONED_WEIGHT = 0.6
 SESSION_K1, SESSION_B = 1.8, 0.9
 _SHARED_ROWS = 1500
 _LANE = (1 << TURN_SHIFT) - 1
 LANE_WEIGHTS = [
-    KIND_WEIGHTS[kind_of(lane)] * (ABANDONED_WEIGHT if lane & ABANDONED else 1) / (1 + typical_length(lane) / 6000)
+    KINDS[kind_of(lane)].weight * (ABANDONED_WEIGHT if lane & ABANDONED else 1) / (1 + typical_length(lane) / 6000)
     for lane in range(_LANE + 1)
 ]
 
@@ -46,7 +26,7 @@ LANE_WEIGHTS = [
 def of_kinds(rows: list[int], kinds: Collection[str] | None) -> list[int]:
     if kinds is None:
         return rows
-    wanted = [kind in kinds for kind in KINDS]
+    wanted = [kind in kinds for kind in INDEXABLE_KINDS]
     return [row for row in rows if wanted[row >> 5 & 7]]
 
 

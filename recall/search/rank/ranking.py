@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from recall.index.blocks import StoredEntry, Turn, lane_of
 from recall.index.read.reader import Reader
+from recall.index.rowid import group_of
 from recall.index.schema import RECENCY_SHIFT
+from recall.model.kinds import KINDS
 from recall.model.results import Correction
+from recall.model.session import TranscriptEntry, Turn
 from recall.search.query.expand import Expansion
-from recall.search.rank.candidates import ABANDONED_WEIGHT, KIND_WEIGHTS, Candidates
+from recall.search.rank.candidates import ABANDONED_WEIGHT, Candidates
 from recall.search.rank.evidence import Evidence, Matcher
 from recall.search.rank.postings import corrections_seen, missing_terms
 
@@ -34,7 +36,7 @@ class Quote(NamedTuple):
 
     score: float
     turn: int
-    entry: StoredEntry
+    entry: TranscriptEntry
     fuzzy_share: float = 0.0
 
 
@@ -58,8 +60,8 @@ class _Reading(NamedTuple):
     literal: int  # terms found with their very punctuation
 
 
-def entry_weight(entry: StoredEntry) -> float:
-    return KIND_WEIGHTS[entry.kind] * (ABANDONED_WEIGHT if entry.abandoned else 1)
+def entry_weight(entry: TranscriptEntry) -> float:
+    return KINDS[entry.kind].weight * (ABANDONED_WEIGHT if entry.abandoned else 1)
 
 
 def _standing(turn: Turn, quotes: list[Quote]) -> float:
@@ -175,7 +177,7 @@ class Ranking:
 
     def _weigh_entries(self, turn: Turn, number: int, lanes: set[int], together: Evidence) -> Iterator[Quote]:
         for entry in turn:
-            if lane_of(entry) in lanes:
+            if group_of(entry) in lanes:
                 evidence, weight = self.finder.weigh(entry.text), entry_weight(entry)
                 together.add(evidence, weight)
                 if evidence.counts:

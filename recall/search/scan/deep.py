@@ -12,11 +12,11 @@ from msgspec import Struct
 from recall.config import Config
 from recall.errors import Notice, UsageError, describe
 from recall.harnesses import HARNESSES
-from recall.index.blocks import StoredEntry, Turn
 from recall.index.read.deep import read_deeply
 from recall.index.read.reader import Reader
 from recall.index.sources import Job, Sources
-from recall.model.session import DEEP_KINDS
+from recall.model.kinds import DEEP_KINDS
+from recall.model.session import TranscriptEntry, Turn
 from recall.search.rank.candidates import earlier_relatives
 from recall.search.rank.ranking import Quote, Ranked, entry_weight
 from recall.search.scan.patterns import AnyPattern, Needs, Pattern
@@ -89,7 +89,7 @@ class Probe:
         return False
 
     def quotes(self, turns: list[Turn]) -> list[Quote]:
-        found: list[tuple[int, StoredEntry, set[Pattern]]] = []
+        found: list[tuple[int, TranscriptEntry, set[Pattern]]] = []
         for number, turn in enumerate(turns):
             for entry in turn:
                 wanted = self._kinds is None or entry.kind in self._kinds

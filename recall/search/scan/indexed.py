@@ -7,8 +7,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from math import log
 
-from recall.index.blocks import LAST_TURN, TURN_SHIFT, StoredEntry
 from recall.index.read.reader import Reader
+from recall.index.rowid import LAST_TURN, TURN_SHIFT
+from recall.model.session import TranscriptEntry
 from recall.search.rank.candidates import LANE_WEIGHTS, earlier_relatives, of_kinds, rows_per_session, span_of
 from recall.search.rank.ranking import Quote, Ranked, entry_weight
 from recall.search.scan.patterns import AnyPattern, Needs
@@ -64,7 +65,7 @@ class Scan:
         return max([LANE_WEIGHTS[row & 255] for row in self._rows[start:end]]) * (1 + log(end - start) / 10)
 
     def _quotes(self, session: int) -> list[Quote]:
-        turns: Iterable[tuple[int, list[StoredEntry]]]
+        turns: Iterable[tuple[int, list[TranscriptEntry]]]
         if self._rows is None:
             turns = list(enumerate(self._reader.turns(session)))
             if not self.finder.may_be_in([entry.text for _, turn in turns for entry in turn]):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import command_fields, command_hooks, installed_command_hooks, json_server
-from recall.config import Environment
 from recall.harnesses.kit.folders import in_home, located, walk
-from recall.model.session import Listing
+from recall.model.sources import Inventory
 from recall.system.files import open_regular
+from recall.system.folders import Environment
 
 _WAIT_SECONDS, _PAUSE_SECONDS = 0.5, 0.01  # a call can arrive before its record is written
 _RECENT_FILES = 12
@@ -25,7 +25,7 @@ def _folder(environment: Environment) -> Path:
 
 def _recent_transcripts(folder: str) -> Iterator[str]:
     with suppress(OSError):
-        found = sorted(walk(folder, (".jsonl",), Listing()), key=lambda file: -file[3].st_mtime_ns)
+        found = sorted(walk(folder, (".jsonl",), Inventory()), key=lambda file: -file[3].st_mtime_ns)
         yield from (path for _, _, path, _ in found[:_RECENT_FILES])
 
 

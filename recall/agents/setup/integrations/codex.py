@@ -5,8 +5,8 @@ from pathlib import Path
 
 from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import command_hooks, installed_command_hooks, toml_server
-from recall.config import Environment
 from recall.harnesses.kit.folders import in_home, located
+from recall.system.folders import Environment
 
 
 def _folder(environment: Environment) -> Path:

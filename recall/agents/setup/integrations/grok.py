@@ -5,8 +5,8 @@ from pathlib import Path
 
 from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import toml_server
-from recall.config import Environment
 from recall.harnesses.kit.folders import located
+from recall.system.folders import Environment
 
 
 def _folder(environment: Environment) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall, Unsuitable
 from recall.agents.setup.jsonc import Document
 from recall.agents.setup.registration import SERVER, installed_plugin_hooks, json_server, plugin, text_of
-from recall.config import Environment, xdg_folder
+from recall.system.folders import Environment, xdg_folder
 
 _PLUGIN = "plugins/recall.js"
 

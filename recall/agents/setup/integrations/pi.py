@@ -5,8 +5,8 @@ from pathlib import Path
 
 from recall.agents.setup.integration import FileEdit, Integration, Launch
 from recall.agents.setup.registration import command_fields, installed_plugin_hooks, json_server, plugin
-from recall.config import Environment
 from recall.harnesses.kit.folders import located
+from recall.system.folders import Environment
 
 _PLUGIN = "extensions/recall.js"
 

@@ -1,0 +1,39 @@
+"""The kinds of entry. A new kind is a line in this table, and an adapter that yields it."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+
+class Kind(NamedTuple):
+    name: str
+    weight: float  # of a match in such text, against 1 for a prompt
+    indexed: Literal["always", "by default", "on request", "never"]  # `sessions.kinds` chooses among the middle two
+    numbered: bool = True  # a kind that is not takes the `seq` before it, so adding one moves no cite
+
+
+# The order gives each indexed kind its number in a row id: changing it calls for a new index version.
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("title", 1.0, "always"),
+        Kind("user", 1.0, "by default"),
+        Kind("assistant", 0.9, "by default"),
+        Kind("summary", 0.8, "by default"),
+        Kind("command", 0.55, "by default"),
+        Kind("file", 0.55, "by default"),
+        Kind("error", 0.65, "by default"),
+        Kind("reasoning", 0.6, "on request", numbered=False),
+        Kind("output", 0.5, "never", numbered=False),
+        Kind("patch", 0.5, "never", numbered=False),
+    )
+}
+INDEXABLE_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed != "never")
+DEFAULT_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed == "by default")
+# Adapters yield these only when asked to, as `--deep` does.
+DEEP_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed in ("on request", "never"))
+
+if TYPE_CHECKING:
+    KindName = str
+    ChoosableKind = str
+else:  # msgspec checks what users type against these
+    KindName = Literal[tuple(KINDS)]
+    ChoosableKind = Literal[tuple(name for name in INDEXABLE_KINDS if KINDS[name].indexed != "always")]
