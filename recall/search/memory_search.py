@@ -15,6 +15,7 @@ from recall.model.options import SearchOptions
 from recall.model.results import Correction, MemoryHit, MemoryResults
 from recall.search.present.excerpt import Finder, make_excerpt
 from recall.search.present.hits import explained, ranks_of
+from recall.search.present.outcomes import MemoryOutcome
 from recall.search.query.expand import Expander, Expansion, exactly
 from recall.search.rank.evidence import Matcher
 from recall.search.rank.postings import corrections_seen, look_up, missing_terms
@@ -42,14 +43,6 @@ class Match(Struct):
     @property
     def score(self) -> float:
         return sum(self.shares.values())
-
-
-class MemoryOutcome(Struct):
-    results: MemoryResults
-    corrections: list[Correction] = []
-    other_projects: int = 0  # full matches that were left out
-    archived: int = 0
-    unknown_project: RecallError | None = None
 
 
 def _terms_held(expansion: Expansion, held: set[int]) -> float:

@@ -7,16 +7,16 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from recall.errors import Notice, RecallError
+from recall.errors import RecallError
 from recall.index.read.reader import Reader
 from recall.index.read.selection import Selection
 from recall.index.schema import SessionRow
 from recall.model.options import SearchOptions
-from recall.model.results import Correction, Coverage, SessionResults
+from recall.model.results import Coverage, SessionResults
 from recall.search.present.hits import Found, build_hits
+from recall.search.present.outcomes import SessionOutcome
 from recall.search.query.expand import Expander, exactly
 from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
 
@@ -27,14 +27,6 @@ PARTIAL_ALTERNATIVE = 0.6  # of `--or` queries, one that is matched whole goes f
 _HITS_BEFORE_OTHERS = 2  # with --group message: a session's further hits wait until every session has had its turn
 _GAPS = ("source_unavailable", "unreadable_source", "no_permission")  # warnings that mean: something was not searched
 _OUTSIDE_SECONDS = 0.5
-
-
-class SessionOutcome(Struct):
-    results: SessionResults
-    corrections: list[Correction] = []
-    full_outside: set[int] = set()  # sessions that hold every term but were left out
-    other_kinds: int = 0  # covered sessions that hold every term once --role and --kind are lifted
-    warnings: list[Notice] = []
 
 
 def wanted_kinds(options: SearchOptions) -> set[str] | None:
