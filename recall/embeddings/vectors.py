@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall.config import Config
+from recall.errors import ModelError
 from recall.storage.database import Layout, Unusable, compact, create_database, open_database, sibling
 
 LAYOUT = Layout(
@@ -33,12 +34,57 @@ class Pack(NamedTuple):
     matrix: bytes
 
 
+class VectorStore:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def counts(self) -> dict[str, int]:
+        """The number of vectors of each model, the most recently used last."""
+        rows = self._db.execute("SELECT model, total(length(hashes)) FROM pack GROUP BY model ORDER BY max(rowid)")
+        return {model: int(size) // HASH_BYTES for model, size in rows}
+
+    def versions(self, model: str) -> set[tuple[str, int, str]]:
+        """The owner, tier and version of each pack."""
+        return set(self._db.execute("SELECT owner, tier, version FROM pack WHERE model = ?", (model,)))
+
+    def vectors(self, model: str, owner: str, tier: int) -> dict[bytes, bytes]:
+        """By the hash of their text."""
+        query = "SELECT hashes, matrix FROM pack WHERE model = ? AND owner = ? AND tier = ?"
+        hashes, matrix = self._db.execute(query, (model, owner, tier)).fetchone() or (b"", b"")
+        keys = _slices(hashes, HASH_BYTES)
+        return dict(zip(keys, _slices(matrix, len(matrix) // len(keys)), strict=False)) if keys else {}
+
+    def matrices(self, model: str) -> list[tuple[str, bytes, bytes]]:
+        query = "SELECT owner, places, matrix FROM pack WHERE model = ? AND length(places) ORDER BY owner, tier"
+        return self._db.execute(query, (model,)).fetchall()
+
+    def save(self, pack: Pack) -> None:
+        values = ", ".join(f":{name}" for name in Pack._fields)
+        self._db.execute(f"REPLACE INTO pack ({', '.join(Pack._fields)}) VALUES ({values})", pack._asdict())
+
+    def keep_only(self, owners: Collection[str], identity: str) -> None:
+        """Vectors of another provider stay, since the shell and the timer may each have their own."""
+        provider = identity.partition(":")[0] + ":"
+        for row, model, owner in self._db.execute("SELECT rowid, model, owner FROM pack").fetchall():
+            if owner not in owners or (model.startswith(provider) and model != identity):
+                self._db.execute("DELETE FROM pack WHERE rowid = ?", (row,))
+        self._db.executescript("PRAGMA incremental_vacuum")
+
+    def erase(self, owners: Collection[str]) -> bool:
+        self._db.executemany("DELETE FROM pack WHERE owner = ?", [(owner,) for owner in owners])
+        return compact(self._db)
+
+
+def _slices(data: bytes, size: int) -> list[bytes]:
+    return [data[start : start + size] for start in range(0, len(data), size)]
+
+
 def vectors_path(config: Config) -> Path:
     return sibling(config.index, ".vectors")
 
 
 @contextmanager
-def open_vectors(config: Config, *, create: bool = False) -> Iterator[sqlite3.Connection | None]:
+def open_vectors(config: Config, *, create: bool = False) -> Iterator[VectorStore | None]:
     try:
         db = open_database(vectors_path(config), LAYOUT)
     except Unusable:
@@ -47,13 +93,19 @@ def open_vectors(config: Config, *, create: bool = False) -> Iterator[sqlite3.Co
             return
         db = create_database(vectors_path(config), LAYOUT)
     with closing(db):
-        yield db
+        yield VectorStore(db)
+
+
+def stored_packs(config: Config, model: str) -> list[tuple[str, bytes, bytes]]:
+    """The owner, places and matrix of each pack. They come by owner, each one's prompts first."""
+    try:
+        with open_vectors(config) as store:
+            return store.matrices(model) if store else []
+    except sqlite3.DatabaseError as error:
+        raise ModelError(str(error)) from error
 
 
 def erase_vectors(config: Config, owners: Collection[str]) -> bool:
     """False if a reader kept some of their bytes in the WAL."""
-    with open_vectors(config) as db:
-        if db is None:
-            return True
-        db.executemany("DELETE FROM pack WHERE owner = ?", [(owner,) for owner in owners])
-        return compact(db)
+    with open_vectors(config) as store:
+        return store is None or store.erase(owners)

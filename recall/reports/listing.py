@@ -11,14 +11,6 @@ from recall.model.options import ListOptions, SessionFilter
 from recall.model.results import Result, Session, SessionList
 from recall.projects.repository import find_project
 
-_ORDERS = {
-    "newest": "updated_at DESC",
-    "oldest": "updated_at",
-    "tokens": "input + output + cache_read + cache_write DESC",
-    "cost": "cost DESC",
-    "length": "length DESC",
-}
-
 
 class Resume(Result, frozen=True, kw_only=True):
     session: Session
@@ -27,14 +19,10 @@ class Resume(Result, frozen=True, kw_only=True):
     warnings: list[Notice]
 
 
-def _ordered(reader: Reader, sessions: set[int], sort: str) -> list[int]:
-    rows = reader.db.execute(f"SELECT id FROM session ORDER BY {_ORDERS[sort]}, ref")
-    return [session for (session,) in rows if session in sessions]
-
-
 def list_sessions(reader: Reader, options: ListOptions, cwd: str) -> SessionList:
-    selection, end = select(reader, options, cwd), options.offset + options.limit
-    ordered = _ordered(reader, selection.sessions, options.sort)
+    selection = select(reader, options, cwd)
+    ordered = reader.in_order(selection.sessions, options.sort)
+    end = options.offset + options.limit
     return SessionList(
         results=[reader.session(reader.row(session)) for session in ordered[options.offset : end]],
         next_offset=end if len(ordered) > end else None,
@@ -44,9 +32,10 @@ def list_sessions(reader: Reader, options: ListOptions, cwd: str) -> SessionList
 
 
 def _newest_here(reader: Reader, cwd: str) -> SessionRow:
-    selection, in_git = select(reader, SessionFilter(), cwd), find_project(cwd, reader.config.environment)
-    here = selection.sessions if in_git else under_folder(reader, cwd) & selection.sessions or selection.sessions
-    for session in _ordered(reader, here, "newest"):
+    here = select(reader, SessionFilter(), cwd).sessions
+    if not find_project(cwd, reader.config.environment):
+        here = here & under_folder(reader, cwd) or here
+    for session in reader.in_order(here, "newest"):
         if reader.resume_target(row := reader.row(session)):
             return row
     raise RecallError("not_found", "this project has no session to resume: see `recall sessions --all-projects`")

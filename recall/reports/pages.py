@@ -11,7 +11,8 @@ from recall.model.results import Entry, SessionPage
 from recall.model.session import TranscriptEntry
 from recall.search.present.excerpt import densest
 
-PAGE_ENTRIES, CONTEXT_ENTRIES = 40, 3
+PAGE_ENTRIES = 40
+CONTEXT_ENTRIES = 3
 
 
 class PageRequest(NamedTuple):
@@ -28,17 +29,11 @@ class PageRequest(NamedTuple):
 def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]) -> list[TranscriptEntry]:
     if deep:
         from recall.index.read.deep import read_deeply
-        from recall.index.sources import Sources
 
-        sources = Sources(reader.db)
-        job, cause = sources.live(row.ref), "only the archive has this session"
+        cause = "only the archive has this session"
         try:
-            if job:
-                return [
-                    entry
-                    for turn in read_deeply(reader.config, sources.readable(job), DEEP_KINDS)[1:]
-                    for entry in turn
-                ]
+            if job := reader.transcript_of(row.ref):
+                return [entry for turn in read_deeply(reader.config, job, DEEP_KINDS)[1:] for entry in turn]
         except OSError as error:
             cause = f"cannot read {row.source_path}: {describe(error)}"
         warnings.append(Notice("no_transcript", f"showing the indexed entries only: {cause}", row.source_path))
@@ -78,7 +73,8 @@ def _within_budget(ref: str, entries: list[TranscriptEntry], cited: int | None, 
         others = max(request.budget // (2 * len(entries)), 80)
     else:
         others = max(request.budget // 15, 400)
-    page, used = [], 0
+    page = []
+    used = 0
     for number, entry in enumerate(entries):
         size = max(others, request.budget // 2) if entry.seq == cited and entry.kind not in DEEP_KINDS else others
         text = shortened(entry.text, size, request.query)
@@ -89,14 +85,26 @@ def _within_budget(ref: str, entries: list[TranscriptEntry], cited: int | None, 
     return page
 
 
+def _window(
+    seqs: list[int], first: int | None, last: int | None, cited: int | None, request: PageRequest
+) -> tuple[int, int]:
+    """Where the page starts and ends among the session's entry numbers."""
+    low = bisect_left(seqs, request.start if request.start is not None else first or 0)
+    high = len(seqs) if last is None else bisect_right(seqs, last)
+    if cited is None:
+        return low, high if request.everything else min(high, low + (request.limit or PAGE_ENTRIES))
+    if request.everything and request.context is None:
+        return 0, high
+    context = CONTEXT_ENTRIES if request.context is None else request.context
+    return max(low - context, 0), low + context + 1
+
+
 def read_page(reader: Reader, request: PageRequest) -> SessionPage:
-    for flag, value, least in (
-        ("--limit", request.limit, 1),
-        ("--from", request.start, 0),
-        ("--context", request.context, 0),
-    ):
-        if value is not None and value < least:
-            raise UsageError(f"{flag} must be at least {least}")
+    if request.limit is not None and request.limit < 1:
+        raise UsageError("--limit must be at least 1")
+    for flag, value in {"--from": request.start, "--context": request.context}.items():
+        if value is not None and value < 0:
+            raise UsageError(f"{flag} must be at least 0")
     row, first, last = reader.resolve_cite(request.target)
     warnings = reader.warnings
     entries = _entries(reader, row, request.deep, warnings)
@@ -104,15 +112,7 @@ def read_page(reader: Reader, request: PageRequest) -> SessionPage:
     if first is not None and first > max([row.last_seq, *seqs[-1:]]):
         raise RecallError("not_found", f"{row.ref} has no entry {first}: its last is {row.last_seq}")
     cited = first if last is None and request.start is None else None
-    low = bisect_left(seqs, request.start if request.start is not None else first or 0)
-    high = len(seqs) if last is None else bisect_right(seqs, last)
-    if cited is not None and not (request.everything and request.context is None):
-        context = CONTEXT_ENTRIES if request.context is None else request.context
-        low, high = max(low - context, 0), low + context + 1
-    elif cited is not None:
-        low = 0
-    elif not request.everything:
-        high = min(high, low + (request.limit or PAGE_ENTRIES))
+    low, high = _window(seqs, first, last, cited, request)
     wanted = set(seqs[low:high])
     chosen = [entry for entry in entries if entry.seq in wanted]
     if request.everything or not chosen:

@@ -21,6 +21,7 @@ from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.harnesses.base import Harness
 from recall.index.integrity import is_intact
+from recall.index.read.health import IndexedSource, indexed_sources, source_problems
 from recall.index.read.reader import Reader
 from recall.index.schema import LAYOUT
 from recall.index.session_index import SessionIndex
@@ -32,7 +33,6 @@ from recall.model.sources import Source
 from recall.projects.remembered import load_projects
 from recall.storage.database import Layout, Unusable, open_database, passes_quick_check
 from recall.text.terminal import counted
-from recall.upkeep.status import source_problems
 
 _DAY = 86_400_000
 _SYNC_MARKERS = (".stfolder", ".dropbox", ".sync", ".nextcloudsync.log")
@@ -77,8 +77,7 @@ def _settings(config: Config) -> Iterator[Finding]:
         yield _warn("masking", "secrets are stored and printed as they are", "set masking.enabled = true")
 
 
-def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str]]) -> Iterator[Finding]:
-    """`indexed` gives each indexed source's key the harness version and its ref."""
+def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]) -> Iterator[Finding]:
     sources: list[Source] = []
     for root in harness.roots(config.environment, config.sources[harness.name]):
         try:
@@ -87,19 +86,15 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str
             if isinstance(error, FileNotFoundError) and not config.sources[harness.name] and not indexed:
                 yield _ok(harness.name, f"nothing at {root}")
             else:
-                yield _warn(
-                    harness.name,
-                    f"cannot read {root}: {describe(error)}",
-                    f"mount it, or correct sources.{harness.name}; if it is gone for good, delete {config.index}",
-                )
+                remedy = f"mount it, or correct sources.{harness.name}; if it is gone for good, delete {config.index}"
+                yield _warn(harness.name, f"cannot read {root}: {describe(error)}", remedy)
             continue
         sources += inventory.sources
         yield _ok(harness.name, f"{counted(len(inventory.sources), 'transcript')} in {root}")
         for path, cause in inventory.problems[:_LISTED]:
-            yield _warn(
-                harness.name, f"skipped {path}: {cause}", "make it readable; for an unknown layout, upgrade recall"
-            )
-    versions = {indexed[source.key][0] for source in sources if source.key in indexed} - {""}
+            remedy = "make it readable; for an unknown layout, upgrade recall"
+            yield _warn(harness.name, f"skipped {path}: {cause}", remedy)
+    versions = {indexed[source.key].version for source in sources if source.key in indexed} - {""}
     if tested := sorted(versions.intersection(harness.tested_versions)):
         yield _ok(harness.name, f"tested versions: {', '.join(tested)}")
     if untested := sorted(versions.difference(harness.tested_versions)):
@@ -108,18 +103,18 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, tuple[str, str
     yield from _retention(config, harness, sources, indexed)
 
 
-def _is_archived(config: Config, harness: Harness, source: Source, indexed: dict[str, tuple[str, str]]) -> bool:
+def _is_archived(config: Config, harness: Harness, source: Source, indexed: dict[str, IndexedSource]) -> bool:
     try:
-        header = copies.read(copies.copy_path(own_folder(config), harness.name, indexed[source.key][1])).header
+        header = copies.read(copies.copy_path(own_folder(config), harness.name, indexed[source.key].ref)).header
     except (OSError, KeyError, RecallError):
         return False
     return header.source_stamp == source.stamp
 
 
 def _retention(
-    config: Config, harness: Harness, sources: list[Source], indexed: dict[str, tuple[str, str]]
+    config: Config, harness: Harness, sources: list[Source], indexed: dict[str, IndexedSource]
 ) -> Iterator[Finding]:
-    versions = {source.key: indexed.get(source.key, ("", ""))[0] for source in sources}
+    versions = {source.key: indexed[source.key].version if source.key in indexed else "" for source in sources}
     days = {version: harness.retention_days(config.environment, version) for version in set(versions.values())}
     in_a_week = time.time() * 1000 + 7 * _DAY
     sources = [source for source in sources if source.size]
@@ -133,15 +128,11 @@ def _retention(
     message = f"{harness.label} will delete {counted(len(doomed), 'session')} within a week"
     unread = sum(not _is_archived(config, harness, source, indexed) for source in doomed)
     if harness.name not in config.archive_keep:
-        yield _warn(
-            "retention",
-            f"{message}, and they are not archived",
-            f'add "{harness.name}" to archive.keep, then run `recall index`',
-        )
+        remedy = f'add "{harness.name}" to archive.keep, then run `recall index`'
+        yield _warn("retention", f"{message}, and they are not archived", remedy)
     elif unread:
-        yield _warn(
-            "retention", f"{message}; {unread:,} not archived yet", "run `recall index`, and `recall setup timer`"
-        )
+        remedy = "run `recall index`, and `recall setup timer`"
+        yield _warn("retention", f"{message}; {unread:,} not archived yet", remedy)
     else:
         yield _ok("retention", f"{message}; the archive has them")
 
@@ -169,20 +160,13 @@ def _schema(path: Path, layout: Layout) -> Iterator[Finding]:
 
 
 def _permissions(config: Config) -> Iterator[Finding]:
-    paths = [
-        config.data_directory,
-        config.index,
-        config.memory_index,
-        config.archive_directory,
-        config.memory_directory,
-    ]
+    stores = [config.index, config.memory_index, config.archive_directory, config.memory_directory]
     findings = []
-    for path in filter(os.path.exists, paths):
+    for path in filter(os.path.exists, [config.data_directory, *stores]):
         quoted = shlex.quote(str(path))
         if not os.access(path, os.R_OK | os.W_OK):
-            findings.append(
-                _fail("permissions", f"{path} cannot be read or written", f"chmod u+rw {quoted}, or check its disk")
-            )
+            remedy = f"chmod u+rw {quoted}, or check its disk"
+            findings.append(_fail("permissions", f"{path} cannot be read or written", remedy))
         elif path.stat().st_mode & 0o077:
             findings.append(_warn("permissions", f"other users have access to {path}", f"chmod go-rwx {quoted}"))
     yield from findings or [_ok("permissions", "recall's files are private and writable")]
@@ -203,9 +187,8 @@ def _stored_files(config: Config) -> Iterator[Finding]:
         except RecallError as error:
             notices.append(Notice(error.type, error.message))
     for notice in notices:
-        yield _warn(
-            notice.type.replace("_", " "), notice.message, remedies.get(notice.type, "repair the file, or move it away")
-        )
+        remedy = remedies.get(notice.type, "repair the file, or move it away")
+        yield _warn(notice.type.replace("_", " "), notice.message, remedy)
 
 
 def _models(config: Config) -> Iterator[Finding]:
@@ -231,14 +214,11 @@ def _models(config: Config) -> Iterator[Finding]:
 
 
 def diagnose(config: Config) -> Diagnosis:
-    indexed: dict[str, dict[str, tuple[str, str]]] = {name: {} for name in HARNESSES}
+    indexed: dict[str, dict[str, IndexedSource]] = {name: {} for name in HARNESSES}
     problems: list[Notice] = []
 
     def look(reader: Reader) -> None:
-        query = """SELECT root.harness, source.key, version, ref FROM source
-            JOIN root ON root.id = source.root JOIN session USING (ref)"""
-        for harness, key, version, ref in reader.db.execute(query):
-            indexed.setdefault(harness, {})[key] = (version, ref)
+        indexed.update({name: indexed_sources(reader, name) for name in HARNESSES})
         problems.extend(source_problems(reader))
 
     with suppress(RecallError):  # `_schema` says why
@@ -246,9 +226,8 @@ def diagnose(config: Config) -> Diagnosis:
     findings = list(_settings(config))
     for name, harness in HARNESSES.items():
         findings += _adapter(config, harness, indexed[name]) if name in config.harnesses else [_ok(name, "disabled")]
-    findings += [
-        _warn("sources", notice.message, "repair the file; the rest is indexed") for notice in problems[:_LISTED]
-    ]
+    for notice in problems[:_LISTED]:
+        findings.append(_warn("sources", notice.message, "repair the file; the rest is indexed"))
     findings += [*_schema(config.index, LAYOUT), *_schema(config.memory_index, MEMORY_LAYOUT), *_permissions(config)]
     findings += [*_stored_files(config), *_models(config)]
     return Diagnosis(ok=all(finding.level != "fail" for finding in findings), findings=findings, warnings=[])

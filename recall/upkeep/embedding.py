@@ -1,23 +1,26 @@
 """Work off pending embeddings: memories first, then titles and prompts, then replies; the newest first."""
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from hashlib import sha256
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from recall.embeddings.embedder import Embedder, unit_rows
-from recall.embeddings.vectors import HASH_BYTES, Pack
+from recall.embeddings.vectors import HASH_BYTES, Pack, VectorStore
 from recall.errors import ModelError
 from recall.index.read.reader import Reader
 from recall.memories.record import Memory
 
 PROMPTS, REPLIES = 0, 1
 _TIER_KINDS = {PROMPTS: ("title", "user", "summary"), REPLIES: ("assistant",)}
-_CHUNK_CHARACTERS, _CHUNKS_PER_ENTRY, _SHORTEST_CHUNK = 800, 6, 16
-_BATCH, _BATCHES_PER_SAVE = 32, 8
+_CHUNK_CHARACTERS = 800
+_CHUNKS_PER_ENTRY = 6
+_SHORTEST_CHUNK = 16
+_BATCH = 32
+_BATCHES_PER_SAVE = 8
 
 
 class Chunk(NamedTuple):
@@ -36,11 +39,9 @@ class Due(NamedTuple):
 def _pieces(text: str) -> Iterator[str]:
     text = " ".join(text[: _CHUNK_CHARACTERS * _CHUNKS_PER_ENTRY].split())
     while text:
-        end = (
-            len(text)
-            if len(text) <= _CHUNK_CHARACTERS
-            else text.rfind(" ", 400, _CHUNK_CHARACTERS) + 1 or _CHUNK_CHARACTERS
-        )
+        end = len(text)
+        if end > _CHUNK_CHARACTERS:
+            end = text.rfind(" ", _CHUNK_CHARACTERS // 2, _CHUNK_CHARACTERS) + 1 or _CHUNK_CHARACTERS
         yield text[:end].strip()
         text = text[end:]
 
@@ -62,34 +63,22 @@ def _version(*texts: str) -> str:
     return sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
+def _memory_chunks(memory: Memory) -> list[Chunk]:
+    return [Chunk(0, 0, piece) for piece in _pieces(memory.content)]
+
+
 def everything_to_embed(reader: Reader | None, memories: Sequence[Memory]) -> list[Due]:
-    due = [
-        Due(
-            memory.id,
-            PROMPTS,
-            _version(memory.content),
-            partial(list, [Chunk(0, 0, piece) for piece in _pieces(memory.content)]),
-        )
-        for memory in memories
-    ]
+    due = [Due(memory.id, PROMPTS, _version(memory.content), partial(_memory_chunks, memory)) for memory in memories]
     if reader:
-        rows = reader.rows("1 ORDER BY updated_at DESC")
-        for tier in _TIER_KINDS:
-            due += [
-                Due(
-                    row.ref,
-                    tier,
-                    _version(row.content_hash, row.name, row.generated_summary),
-                    partial(_session_chunks, reader, row.ref, tier),
-                )
-                for row in rows
-            ]
+        for tier, row in product(_TIER_KINDS, reader.all_rows("newest")):
+            version = _version(row.content_hash, row.name, row.generated_summary)
+            due.append(Due(row.ref, tier, version, partial(_session_chunks, reader, row.ref, tier)))
     return due
 
 
-def pending(db: sqlite3.Connection | None, model: str, wanted: list[Due]) -> list[Due]:
-    done = set(db.execute("SELECT owner, tier, version FROM pack WHERE model = ?", (model,))) if db else set()
-    return [due for due in wanted if due[:3] not in done]
+def pending(store: VectorStore, model: str, wanted: list[Due]) -> list[Due]:
+    done = store.versions(model)
+    return [due for due in wanted if (due.owner, due.tier, due.version) not in done]
 
 
 def _quantised(vectors: np.ndarray) -> np.ndarray:
@@ -100,30 +89,19 @@ def _quantised(vectors: np.ndarray) -> np.ndarray:
     return np.hstack([rounded, lengths.view(np.int8)])
 
 
-def embed(db: sqlite3.Connection, embedder: Embedder, due: Due) -> int:
+def embed(store: VectorStore, embedder: Embedder, due: Due) -> int:
     """Embed the texts that have no vector yet, saving along the way. Returns how many there were."""
     chunks = {sha256(chunk.text.encode()).digest()[:HASH_BYTES]: chunk for chunk in due.chunks()}
-    query = "SELECT hashes, matrix FROM pack WHERE model = ? AND owner = ? AND tier = ?"
-    hashes, matrix = db.execute(query, (embedder.identity, due.owner, due.tier)).fetchone() or (b"", b"")
-    count = len(hashes) // HASH_BYTES
-    width = len(matrix) // count if count else 0
-    vectors = {hashes[n * HASH_BYTES : (n + 1) * HASH_BYTES]: matrix[n * width : (n + 1) * width] for n in range(count)}
+    vectors = store.vectors(embedder.identity, due.owner, due.tier)
+    width = len(next(iter(vectors.values()), b""))
     missing = [key for key in chunks if key not in vectors]
 
     def save() -> None:
         keys = [key for key in chunks if key in vectors]
         places = np.array([chunks[key][:2] for key in keys], "<i4").tobytes()
         version = due.version if len(keys) == len(chunks) else ""
-        pack = Pack(
-            embedder.identity,
-            due.owner,
-            due.tier,
-            version,
-            b"".join(keys),
-            places,
-            b"".join(vectors[key] for key in keys),
-        )
-        db.execute("REPLACE INTO pack VALUES (?, ?, ?, ?, ?, ?, ?)", pack)
+        matrix = b"".join(vectors[key] for key in keys)
+        store.save(Pack(embedder.identity, due.owner, due.tier, version, b"".join(keys), places, matrix))
 
     try:
         for number, start in enumerate(range(0, len(missing), _BATCH), 1):

@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from recall.config import Config
 from recall.embeddings.choice import chosen_provider
 from recall.embeddings.vectors import open_vectors, vectors_path
 from recall.errors import ModelError, Notice, RecallError
+from recall.index.read.health import count_sessions
 from recall.index.read.reader import Reader
 from recall.index.read.selection import check_harnesses
 from recall.index.session_index import Busy, SessionIndex
@@ -18,7 +19,8 @@ from recall.model.results import Result
 from recall.storage.database import discard, is_damage, sibling
 from recall.system.files import locked
 
-_BATCH_SECONDS, _MEMORY_SECONDS = 120.0, 2.0
+_BATCH_SECONDS = 120.0
+_MEMORY_SECONDS = 2.0
 _FAILURES_IN_A_ROW = 3
 
 
@@ -46,47 +48,34 @@ def _embed_all(
     from recall.embeddings.embedder import open_embedder
     from recall.upkeep.embedding import embed, everything_to_embed, pending
 
-    due, added, failures = everything_to_embed(reader, memories), 0, 0
-    left = {item.owner for item in due}
+    wanted = left = everything_to_embed(reader, memories)
+    added = failures = 0
     try:
         embedder = open_embedder(config, _BATCH_SECONDS if reader else _MEMORY_SECONDS)
-        with open_vectors(config, create=True) as db:
-            assert db
-            models = {model for (model,) in db.execute("SELECT DISTINCT model FROM pack")}
-            if reader and models and embedder.identity not in models:
-                warnings.append(
-                    Notice("semantic_index", "the embedding model has changed, so everything is embedded again")
-                )
+        with open_vectors(config, create=True) as store:
+            assert store
             if reader:
-                _drop_unowned(db, left, embedder.identity)
-            wanted, due = due, pending(db, embedder.identity, due)
+                if (models := store.counts()) and embedder.identity not in models:
+                    message = "the embedding model has changed, so everything is embedded again"
+                    warnings.append(Notice("semantic_index", message))
+                store.keep_only({item.owner for item in wanted}, embedder.identity)
+            due = pending(store, embedder.identity, wanted)
             try:
                 with progress("Embedding", len(due)) as advance:
                     for done, item in enumerate(due, 1):
                         try:
-                            added, failures = added + embed(db, embedder, item), 0
+                            added += embed(store, embedder, item)
+                            failures = 0
                         except ModelError as error:
-                            if not error.status or (failures := failures + 1) >= _FAILURES_IN_A_ROW or done == len(due):
+                            failures += 1
+                            if not error.status or failures >= _FAILURES_IN_A_ROW or done == len(due):
                                 raise
                         advance(done)
             finally:
-                left = {item.owner for item in pending(db, embedder.identity, wanted)}
+                left = pending(store, embedder.identity, wanted)
     except ModelError as error:
         warnings.append(Notice("semantic_index", f"embeddings stay pending: {error}"))
-    return Embeddings(provider=chosen_provider(config), added=added, pending=len(left))
-
-
-def _drop_unowned(db: sqlite3.Connection, owners: Collection[str], identity: str) -> None:
-    """Vectors of another provider stay, since the shell and the timer may each have their own."""
-    provider = identity.partition(":")[0] + ":"
-    rows = db.execute("SELECT rowid, model, owner FROM pack").fetchall()
-    stale = [
-        (row,)
-        for row, model, owner in rows
-        if owner not in owners or (model.startswith(provider) and model != identity)
-    ]
-    db.executemany("DELETE FROM pack WHERE rowid = ?", stale)
-    db.executescript("PRAGMA incremental_vacuum")
+    return Embeddings(provider=chosen_provider(config), added=added, pending=len({item.owner for item in left}))
 
 
 def embed_pending(
@@ -129,33 +118,30 @@ def run_index(
     config: Config, progress: Progress, harnesses: Sequence[str], *, rebuild: bool, reembed: bool
 ) -> IndexReport:
     check_harnesses(harnesses)
-    started, index, warnings = time.monotonic(), SessionIndex(config, progress), list(config.warnings)
+    started = time.monotonic()
+    index = SessionIndex(config, progress)
+    warnings = list(config.warnings)
     try:
         refreshed = index.update(harnesses or config.harnesses, rebuild=rebuild)
     except Busy:
         nothing = dict.fromkeys(("sessions", "indexed", "removed", "expired", "memories"), 0)
         warnings.append(Notice("index_busy", "another recall is indexing, so there was nothing to do"))
-        return IndexReport(
-            busy=True,
-            **nothing,
-            embeddings=Embeddings(provider="none", added=0, pending=0),
-            seconds=0,
-            warnings=warnings,
-        )
+        embeddings = Embeddings(provider="none", added=0, pending=0)
+        return IndexReport(busy=True, **nothing, embeddings=embeddings, seconds=0, warnings=warnings)
     with open_memory_index(config, rebuild=rebuild) as memory_index:
         memories = memory_index.all()
         warnings += refreshed.warnings + memory_index.warnings
 
     def finish(reader: Reader) -> IndexReport:
-        sessions, expired = reader.db.execute("SELECT count(*), count(nullif(expired, 0)) FROM session").fetchone()
+        counts = count_sessions(reader)
         reader.release_snapshot()
         embeddings = embed_pending(config, reader, memories, progress, warnings, afresh=reembed)
         return IndexReport(
             busy=False,
-            sessions=sessions,
+            sessions=counts.total,
             indexed=refreshed.indexed,
             removed=refreshed.removed,
-            expired=expired,
+            expired=counts.expired,
             memories=len(memories),
             embeddings=embeddings,
             seconds=round(time.monotonic() - started, 2),

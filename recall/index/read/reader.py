@@ -5,6 +5,7 @@ import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -26,10 +27,21 @@ from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
 
 if TYPE_CHECKING:
+    from recall.index.sources import Job, Sources
     from recall.text.masking import Masker
 
 _CANDIDATES_SHOWN = 10
 _CACHED_BLOCKS = 200
+_MASKED_COLUMNS = ("name", "branch", "digest", "top_files", "generated_summary")
+_NULL_IF_EMPTY = ("cwd", "project", "branch", "parent_id", "relation", "machine", "generated_summary")
+_ORDERS = {
+    "newest": "updated_at DESC",
+    "oldest": "updated_at",
+    "started": "started_at",
+    "tokens": "input + output + cache_read + cache_write DESC",
+    "cost": "cost DESC",
+    "length": "length DESC",
+}
 
 
 class Freshness(Struct):
@@ -51,7 +63,9 @@ class Reader:
     """`outdated` means that the index predates the settings: it is then masked and filtered on the way out."""
 
     def __init__(self, db: sqlite3.Connection, config: Config, freshness: Freshness, *, outdated: bool) -> None:
-        self.db, self.config, self.freshness = db, config, freshness
+        self.db = db
+        self.config = config
+        self.freshness = freshness
         self.fulltext = FullText(db)
         self.confined = False
         self.hidden: set[int] = set()  # sessions that must look as if they did not exist
@@ -79,11 +93,48 @@ class Reader:
     def rows(self, condition: str = "1", parameters: Iterable[object] = ()) -> list[SessionRow]:
         found = self.db.execute(f"SELECT {SESSION_COLUMNS} FROM session WHERE {condition}", tuple(parameters))
         rows = [SessionRow(*values) for values in found if values[0] not in self.hidden]
-        for row in rows if self._masker else ():
-            names = ("name", "branch", "digest", "top_files", "generated_summary")
-            for name, text in zip(names, self.mask([getattr(row, name) for name in names]), strict=True):
-                setattr(row, name, text)
+        if self._masker:
+            for row in rows:
+                for name in _MASKED_COLUMNS:
+                    setattr(row, name, self._masker.mask(getattr(row, name)))
         return rows
+
+    def all_rows(self, order: str) -> list[SessionRow]:
+        return self.rows(f"1 ORDER BY {_ORDERS[order]}, ref")
+
+    def in_order(self, sessions: set[int], order: str) -> list[int]:
+        rows = self.db.execute(f"SELECT id FROM session ORDER BY {_ORDERS[order]}, ref")
+        return [session for (session,) in rows if session in sessions]
+
+    def ids_by_ref(self) -> dict[str, int]:
+        return dict(self.db.execute("SELECT ref, id FROM session").fetchall())
+
+    def activity(self) -> list[tuple[int, int, int]]:
+        """Each session, with the times of its first and last own entry."""
+        return self.db.execute("SELECT id, first_at, last_at FROM session").fetchall()
+
+    def newest_started(self) -> list[tuple[int, int, str]]:
+        """Each session, with its start and its ref."""
+        return self.db.execute("SELECT id, started_at, ref FROM session ORDER BY started_at DESC, ref DESC").fetchall()
+
+    def forks(self) -> list[tuple[int, int | None, str]]:
+        """Each session that holds copies, oldest first, with its parent if that is indexed, and the parent's own id."""
+        return self.db.execute(
+            """SELECT fork.id, parent.id, fork.parent_id FROM session fork
+            LEFT JOIN session parent ON parent.native_id = fork.parent_id AND parent.harness = fork.harness
+            WHERE fork.parent_id != '' AND fork.has_copies ORDER BY fork.started_at, fork.ref"""
+        ).fetchall()
+
+    def transcript_of(self, ref: str) -> "Job | None":
+        """Where the session can be read again with the kinds that are not indexed."""
+        job = self._sources.live(ref)
+        return job and self._sources.readable(job)
+
+    @cached_property
+    def _sources(self) -> "Sources":
+        from recall.index.sources import Sources
+
+        return Sources(self.db)
 
     def sizes(self) -> Sizes:
         """Shared, so not to be changed. A server or a UI reads them again only after a write."""
@@ -116,10 +167,9 @@ class Reader:
         prefix = "ref BETWEEN ?1 AND ?2 OR native_id BETWEEN ?1 AND ?2"
         found = self.named(name) or (self.rows(prefix, [name, name + "\U0010ffff"]) if name else [])
         if not found:
-            purged = self.db.execute("SELECT 1 FROM tombstone WHERE ref = ?", (name,)).fetchone()
-            why = (
-                f"it was purged; `recall purge --undo {name}` lifts that" if purged else "`recall sessions` lists them"
-            )
+            why = "`recall sessions` lists them"
+            if name in self._sources.purged():
+                why = f"it was purged; `recall purge --undo {name}` lifts that"
             raise RecallError("not_found", f"no session has a ref or id that starts with {name!r}: {why}")
         if len(found) > 1:
             lines = "".join(f"\n  {row.ref}  {row.native_id}  {row.name}" for row in found[:_CANDIDATES_SHOWN])
@@ -131,7 +181,9 @@ class Reader:
         parts = None if self.named(target) else re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target)
         if not parts:
             return self.resolve(target), None, None
-        row, first, last = self.resolve(parts[1]), int(parts[2]), int(parts[3]) if parts[3] else None
+        row = self.resolve(parts[1])
+        first = int(parts[2])
+        last = int(parts[3]) if parts[3] else None
         if last is not None and last < first:
             raise UsageError(f"the range in {target} ends before it starts")
         return row, first, last
@@ -152,8 +204,8 @@ class Reader:
     def _decode(self, packed: msgspec.Raw) -> Turn:
         turn = decode_turn(packed)
         if self._masker:
-            for entry, text in zip(turn, self.mask([entry.text for entry in turn]), strict=True):
-                entry.text = text
+            for entry in turn:
+                entry.text = self._masker.mask(entry.text)
         return turn
 
     def turn(self, session: int, number: int) -> Turn:
@@ -166,11 +218,11 @@ class Reader:
         if block not in self._blocks:
             if len(self._blocks) >= _CACHED_BLOCKS:
                 self._blocks.clear()
-            self._blocks[block] = split_turns(
-                self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()[0]
-            )
+            (data,) = self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()
+            self._blocks[block] = split_turns(data)
         turns = self._blocks[block]
-        return self._decode(turns[offset]) if (offset := first + number - block) < len(turns) else []
+        offset = first + number - block
+        return self._decode(turns[offset]) if offset < len(turns) else []
 
     def turns(self, session: int) -> Iterator[Turn]:
         """From turn 0."""
@@ -183,9 +235,8 @@ class Reader:
         return [entry for number, turn in enumerate(self.turns(session)) if number for entry in turn]
 
     def usage(self, session: int) -> list[Usage]:
-        return unpack(
-            self.db.execute("SELECT calls FROM usage WHERE session = ?", (session,)).fetchone()[0], list[Usage]
-        )
+        (data,) = self.db.execute("SELECT calls FROM usage WHERE session = ?", (session,)).fetchone()
+        return unpack(data, list[Usage])
 
     def resume_target(self, row: SessionRow) -> list[str]:
         """The command that reopens the session in its cwd; empty where none can."""
@@ -194,34 +245,19 @@ class Reader:
         return HARNESSES[row.harness].resume_command(row.native_id, row.source_path)
 
     def session_fields(self, row: SessionRow) -> dict[str, Any]:
+        """The fields of a `Session`. One that has a column of its name and type needs no line here."""
         command = shlex.join(self.resume_target(row))
-        return {
-            "harness": row.harness,
+        fields = {name: getattr(row, name, None) for name in Session.__struct_fields__}
+        fields |= {name: fields[name] or None for name in _NULL_IF_EMPTY}
+        fields |= {name: _lines(getattr(row, name)) for name in ("models", "top_files", "top_tools")}
+        return fields | {
             "session_id": row.native_id,
-            "ref": row.ref,
-            "name": row.name,
-            "cwd": row.cwd or None,
-            "project": row.project or None,
-            "branch": row.branch or None,
-            "models": _lines(row.models),
-            "parent_id": row.parent_id or None,
-            "relation": row.relation or None,
             "archived": bool(row.archived),
             "expired": bool(row.expired),
-            "machine": row.machine or None,
             "started_at": to_datetime(row.started_at),
             "updated_at": to_datetime(row.updated_at),
-            "source_path": row.source_path,
             "resume": f"cd {shlex.quote(row.cwd)} && {command}" if command and row.cwd else command,
-            "tokens": Tokens(
-                input=row.input, output=row.output, cache_read=row.cache_read, cache_write=row.cache_write
-            ),
-            "cost": row.cost,
-            "turns": row.turns,
-            "digest": row.digest,
-            "top_files": _lines(row.top_files),
-            "top_tools": _lines(row.top_tools),
-            "generated_summary": row.generated_summary or None,
+            "tokens": Tokens(**{name: getattr(row, name) for name in Tokens.__struct_fields__}),
         }
 
     def session(self, row: SessionRow) -> Session:

@@ -1,0 +1,63 @@
+"""What the index knows of itself: counts, and the sources that gave trouble."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from recall.errors import Notice
+from recall.harnesses import HARNESSES
+from recall.index.read.reader import Reader
+from recall.model.results import Result
+from recall.storage.database import get_meta
+from recall.text.dates import to_datetime
+
+
+class SessionCounts(Result, frozen=True, kw_only=True):
+    total: int
+    by_harness: dict[str, int]
+    expired: int
+    from_other_machines: int
+    purged: int
+    unparsed_lines: int
+    unreadable_files: int
+    last_refresh: datetime | None  # the last that found something to do, or the last `index`
+
+
+class IndexedSource(NamedTuple):
+    ref: str
+    version: str  # of the harness that wrote it
+
+
+def indexed_sources(reader: Reader, harness: str) -> dict[str, IndexedSource]:
+    """By their keys."""
+    query = """SELECT source.key, ref, version FROM source
+        JOIN root ON root.id = source.root JOIN session USING (ref) WHERE root.harness = ?"""
+    return {key: IndexedSource(ref, version) for key, ref, version in reader.db.execute(query, (harness,))}
+
+
+def source_problems(reader: Reader) -> list[Notice]:
+    """What was skipped when the sources were last read."""
+    of_files = reader.db.execute("SELECT problem FROM source WHERE problem NOT NULL ORDER BY root, key")
+    notices = [msgspec.json.decode(problem, type=Notice) for (problem,) in of_files]
+    for (problems,) in reader.db.execute("SELECT problems FROM root"):
+        notices += msgspec.json.decode(problems, type=list[Notice])
+    return notices
+
+
+def count_sessions(reader: Reader) -> SessionCounts:
+    def one(query: str) -> int:
+        return int(reader.db.execute(query).fetchone()[0])
+
+    by_harness = dict(reader.db.execute("SELECT harness, count(*) FROM session GROUP BY harness").fetchall())
+    refreshed_at = get_meta(reader.db, "refreshed_at")
+    return SessionCounts(
+        total=sum(by_harness.values()),
+        by_harness=dict.fromkeys(HARNESSES, 0) | by_harness,
+        expired=one("SELECT total(expired) FROM session"),
+        from_other_machines=one("SELECT count(*) FROM session WHERE machine != ''"),
+        purged=one("SELECT count(*) FROM tombstone"),
+        unparsed_lines=one("SELECT total(skipped) FROM source"),
+        unreadable_files=one("SELECT total(unreadable) FROM source"),
+        last_refresh=to_datetime(refreshed_at) if refreshed_at else None,
+    )
