@@ -16,6 +16,15 @@ def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
     return Path(value) if os.path.isabs(value) else home_folder(environment) / default
 
 
+def data_folder(environment: Environment) -> Path:
+    """Where recall keeps its indexes, memories and archive."""
+    return xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "recall"
+
+
+def config_folder(environment: Environment) -> Path:
+    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "recall"
+
+
 def absolute_path(typed: str, environment: Environment, base: str | Path = "") -> str:
     """A path as a user typed it, with `~` for the home folder. A relative one starts at `base`."""
     if typed == "~" or typed.startswith("~/"):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.agents.setup.integration import Launch
+from recall.agents.setup.base import Launch
 from recall.agents.setup.jsonc import Document
 from recall.agents.setup.registration import toml_server
 

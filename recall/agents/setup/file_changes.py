@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from recall.agents.setup.integration import FileEdit, NotOurs, Unsuitable
+from recall.agents.setup.base import FileEdit, NotOurs, Unsuitable
 from recall.errors import RecallError, describe
 from recall.system.files import read_regular, write_atomically
 

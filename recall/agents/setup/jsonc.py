@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from recall.agents.setup.integration import Unsuitable
+from recall.agents.setup.base import Unsuitable
 
 Place = Sequence[str | int]
 

@@ -4,7 +4,7 @@ import os
 import sys
 
 import recall
-from recall.agents.setup.integration import Launch
+from recall.agents.setup.base import Launch
 from recall.errors import RecallError
 from recall.harnesses import HARNESSES
 from recall.system.folders import Environment

@@ -10,8 +10,9 @@ from importlib.util import find_spec
 from msgspec.structs import replace
 
 from recall.agents.setup import timer
+from recall.agents.setup.base import HOOKS, FileEdit, NotOurs, whole_file
 from recall.agents.setup.file_changes import Revision, revise
-from recall.agents.setup.integration import HOOKS, FileEdit, NotOurs, integration_of, whole_file
+from recall.agents.setup.integration import INTEGRATIONS
 from recall.agents.setup.launch import current_launch
 from recall.agents.workplace import read_config
 from recall.errors import Notice, RecallError, UsageError
@@ -50,7 +51,7 @@ def _named_hooks(given: Sequence[str]) -> list[str]:
 
 
 def missing_start_hook(environment: Environment) -> list[Notice]:
-    if any("start" in integration_of(name).installed_hooks(environment) for name in HARNESSES):
+    if any("start" in integration.installed_hooks(environment) for integration in INTEGRATIONS.values()):
         return []
     return [
         Notice("no_start_hook", "no harness has the start hook that pins need: `recall setup HARNESS --hooks start`")
@@ -95,10 +96,13 @@ class Setup:
         return timer.timer_edits(self._environment, self._launch)
 
     def _harness_edits(self, named: list[str] | None, remove: bool) -> list[FileEdit]:
-        integration, label = integration_of(self._target), HARNESSES[self._target].label
-        skill = integration.skill_folder(self._environment) / "recall/SKILL.md"
+        label = HARNESSES[self._target].label
+        integration = INTEGRATIONS.get(self._target)
+        if integration is None:
+            message = f"nothing to set up for {label}: recall searches its sessions, but cannot register with it"
+            raise RecallError("unsupported", message)
         if self._launch is None:
-            return [*integration.edits(self._environment, None, []), whole_file(skill, "")]
+            return [*integration.edits(self._environment, None, []), *self._skill_edits("")]
         installed = integration.installed_hooks(self._environment)
         if remove:
             self._hooks = [hook for hook in installed if hook not in (named or ())]
@@ -115,7 +119,11 @@ class Setup:
             message = "the server will not start until recall is installed as 'recall-search[mcp]'"
             self._warnings.append(Notice("missing_extra", message))
         text = (files("recall.agents") / "SKILL.md").read_text("utf-8")
-        return [*integration.edits(self._environment, self._launch, self._hooks), whole_file(skill, text)]
+        return [*integration.edits(self._environment, self._launch, self._hooks), *self._skill_edits(text)]
+
+    def _skill_edits(self, text: str) -> list[FileEdit]:
+        folder = INTEGRATIONS[self._target].skill_folder(self._environment)
+        return [whole_file(folder / "recall/SKILL.md", text)] if folder else []
 
     def _revisions(self) -> tuple[list[Revision], list[Notice]]:
         revisions, warnings = [], self._warnings.copy()

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from recall.agents.setup.integration import CALLER_ARGUMENT, HOOKS, MARK, FileEdit, Launch, Unsuitable, whole_file
+from recall.agents.setup.base import CALLER_ARGUMENT, HOOKS, MARK, FileEdit, Launch, Unsuitable, whole_file
 from recall.agents.setup.jsonc import Document, Place
 from recall.system.files import read_regular
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from recall.agents.setup.integration import MARK, FileEdit, Launch, whole_file
+from recall.agents.setup.base import MARK, FileEdit, Launch, whole_file
 from recall.system.folders import Environment, xdg_folder
 
 TIMER = "recall-index.timer"

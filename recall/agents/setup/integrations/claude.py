@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import command_fields, command_hooks, installed_command_hooks, json_server
 from recall.harnesses.kit.folders import in_home, located, walk
 from recall.model.sources import Inventory
@@ -80,6 +80,3 @@ class ClaudeIntegration(Integration):
             yield from _recent_transcripts(own if waited < _WAIT_SECONDS / 2 and os.path.isdir(own) else projects)
             time.sleep(_PAUSE_SECONDS)
         yield from _recent_transcripts(projects)
-
-
-INTEGRATION = ClaudeIntegration()

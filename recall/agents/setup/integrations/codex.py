@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import command_hooks, installed_command_hooks, toml_server
 from recall.harnesses.kit.folders import in_home, located
 from recall.system.folders import Environment
@@ -33,6 +33,3 @@ class CodexIntegration(Integration):
 
     def caller(self, call: ToolCall) -> str | None:
         return call.meta.get("threadId")
-
-
-INTEGRATION = CodexIntegration()

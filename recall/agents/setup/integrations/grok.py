@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import toml_server
 from recall.harnesses.kit.folders import located
 from recall.system.folders import Environment
@@ -25,6 +25,3 @@ class GrokIntegration(Integration):
     def caller(self, call: ToolCall) -> str | None:
         # Any other harness that was started from Grok's shell has inherited the variable too.
         return call.environment.get("GROK_SESSION_ID") if "grok" in call.client else None
-
-
-INTEGRATION = GrokIntegration()

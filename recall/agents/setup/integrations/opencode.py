@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from recall.agents.setup.integration import FileEdit, Integration, Launch, ToolCall, Unsuitable
+from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall, Unsuitable
 from recall.agents.setup.jsonc import Document
 from recall.agents.setup.registration import SERVER, installed_plugin_hooks, json_server, plugin, text_of
 from recall.system.folders import Environment, xdg_folder
@@ -48,6 +48,3 @@ class OpenCodeIntegration(Integration):
 
     def caller(self, call: ToolCall) -> str | None:
         return call.meta.get("ai.opencode/sessionID")
-
-
-INTEGRATION = OpenCodeIntegration()

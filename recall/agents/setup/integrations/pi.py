@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from recall.agents.setup.integration import FileEdit, Integration, Launch
+from recall.agents.setup.base import FileEdit, Integration, Launch
 from recall.agents.setup.registration import command_fields, installed_plugin_hooks, json_server, plugin
 from recall.harnesses.kit.folders import located
 from recall.system.folders import Environment
@@ -30,6 +30,3 @@ class PiIntegration(Integration):
 
     def next_steps(self, hooks: Collection[str]) -> list[str]:
         return ["The MCP server needs Pi 0.99 or later; earlier releases have the skill."]
-
-
-INTEGRATION = PiIntegration()

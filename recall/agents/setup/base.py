@@ -1,0 +1,86 @@
+"""What an integration with a harness is made of. Each one is a module in `integrations/`."""
+
+import shlex
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from recall.system.folders import Environment
+
+HOOKS = ("start", "prompt", "compact")
+MARK = "Written by `recall setup`"  # in each file that is ours as a whole
+CALLER_ARGUMENT = "callerSession"  # a plugin adds it to a tool's arguments where the harness tells a server nothing
+
+
+class Launch(NamedTuple):
+    """How to start this recall from an environment that has none of the user's variables."""
+
+    program: list[str]
+    variables: dict[str, str]
+    recordable: frozenset[str]  # the names that setup manages, set or not
+
+    def shell_line(self, *arguments: str) -> str:
+        assignments = [f"{name}={shlex.quote(value)}" for name, value in self.variables.items()]
+        return " ".join([*assignments, shlex.join([*self.program, *arguments])])
+
+
+class Unsuitable(ValueError):
+    """A file cannot be edited safely. The message says why."""
+
+
+class NotOurs(Unsuitable):
+    """Somebody else's file is where ours would go."""
+
+
+class FileEdit(NamedTuple):
+    """`revise` maps the file's text to what it should be. Empty stands for no file. It may raise Unsuitable."""
+
+    path: Path
+    revise: Callable[[str], str]
+
+
+class ToolCall(NamedTuple):
+    """What an MCP server can know of who calls it."""
+
+    meta: Mapping[str, Any]
+    client: str  # its name, in lower case
+    environment: Environment
+    cwd: str
+
+
+class Integration:
+    """The defaults describe a harness that recall does not join: nothing is installed, and it makes no calls."""
+
+    hooks: tuple[str, ...] = HOOKS  # Only those whose text can reach the model.
+
+    def skill_folder(self, environment: Environment) -> Path | None:
+        """The folder that holds the user's skills, if the harness has skills."""
+        return None
+
+    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+        """The edits that register the server with exactly these hooks. Without `launch`, they remove both."""
+        return []
+
+    def installed_hooks(self, environment: Environment) -> list[str]:
+        return []
+
+    def next_steps(self, hooks: Collection[str]) -> list[str]:
+        """What only the user can do."""
+        return []
+
+    def caller(self, call: ToolCall) -> str | None:
+        """The native id of the calling session, if this harness made the call and it can be told."""
+        return None
+
+
+def whole_file(path: Path, text: str) -> FileEdit:
+    """Write, or with no text delete, a file of ours. One without our mark is never replaced or deleted."""
+
+    def revise(old: str) -> str:
+        if not old or MARK in old:
+            return text
+        if text:
+            raise NotOurs("it was not written by `recall setup`")
+        return old
+
+    return FileEdit(path, revise)
