@@ -29,7 +29,7 @@ def day_start(day: date) -> int:
 
 
 def _day_edge(day: date, end: bool) -> int:
-    return day_start(day + timedelta(days=end)) - end
+    return day_start(day + timedelta(days=1)) - 1 if end else day_start(day)
 
 
 def parse_bound(text: str | None, *, end: bool, now: datetime | None = None) -> int | None:
@@ -38,7 +38,7 @@ def parse_bound(text: str | None, *, end: bool, now: datetime | None = None) -> 
     now = now or datetime.now().astimezone()
     try:
         if typed in ("today", "yesterday"):
-            return _day_edge(now.date() - timedelta(days=typed == "yesterday"), end)
+            return _day_edge(now.date() - timedelta(days=1 if typed == "yesterday" else 0), end)
         if (span := re.fullmatch(r"(\d{1,5}) ?([a-z]*?)s?(?: ago)?", typed)) and not re.fullmatch(r"\d+ ?s", typed):
             hours = int(span[1]) * _UNIT_HOURS[span[2]]
             return to_milliseconds(now) - hours * 3_600_000 if hours else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stringzilla import find, translate
 
 from recall.errors import RecallError
-from recall.text.secrets import CONTEXT_RULES, LONG_RUN, TOKEN_RULES, Rule
+from recall.text.secrets import LONG_RUN, RULES, TOKEN_RULES, Cue, Rule
 
 if TYPE_CHECKING:
     import regex
@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 MARK = "[masked:"
 _PATTERN_SECONDS = 10
 _LOWER_CASE = bytes(range(256)).lower()
-_TOKEN_BODY = r"~[\w.-]{8}"
-_SEPARATOR = b"\xff"  # never part of UTF-8
-_CONTEXT_CUES = {cue for rule in CONTEXT_RULES for cue in rule.cues}
-_RUN_CLASSES = bytes(97 if code < 128 and (chr(code).isalnum() or chr(code) in "_-.") else 32 for code in range(256))
+_SEPARATOR = b"\xff"  # This byte is never part of UTF-8.
+_TOKEN_CUES = {cue for rule in TOKEN_RULES for cue in rule.cues}
+_CONTEXT_CUES = {cue for rule in RULES for cue in rule.cues} - _TOKEN_CUES
+# This table turns each byte that a token can hold into `a`, and any other into a space.
+_RUN_CLASSES = bytes(ord("a" if bytes([code]).isalnum() or code in b"_-." else " ") for code in range(256))
 
 
 @cache
@@ -28,7 +29,9 @@ def _compiled(pattern: str) -> re.Pattern[bytes]:
 
 
 def _long_runs(data: bytes) -> bytes:
-    classes, start, runs = translate(data + b" ", _RUN_CLASSES), 0, []
+    classes = translate(data + b" ", _RUN_CLASSES)
+    runs = []
+    start = 0
     shortest = b"a" * LONG_RUN
     while (start := classes.find(shortest, start)) >= 0:
         end = classes.find(b" ", start + LONG_RUN)
@@ -45,27 +48,26 @@ def _replace(rule: Rule, text: str) -> str:
     return re.sub(rule.pattern, masked, text)
 
 
-def _texts_with(cue: str, joined: bytes) -> Iterator[int]:
+def _texts_with(cue: Cue, joined: bytes) -> Iterator[int]:
     """The numbers of the joined texts in which the cue is found."""
-    word, _, rest = cue.partition("~")
-    needle, number, counted, position = word.encode(), 0, 0, -1
-    while (position := find(joined, needle, position + 1)) >= 0:
-        if _compiled(rest).match(joined, position + len(needle)):
-            number, counted = number + joined.count(_SEPARATOR, counted, position), position
+    word = cue.word.encode()
+    number = counted_to = 0
+    position = -1
+    while (position := find(joined, word, position + 1)) >= 0:
+        if _compiled(cue.follows).match(joined, position + len(word)):
+            number += joined.count(_SEPARATOR, counted_to, position)
+            counted_to = position
             yield number
 
 
 def _mask_known(texts: list[str]) -> list[str]:
     data = _SEPARATOR.join([text.encode(errors="replace") for text in texts])
-    runs, lowered = _long_runs(data), translate(data, _LOWER_CASE)
-    suspects = {cue: set(_texts_with(cue, data if cue[0].isupper() else lowered)) for cue in _CONTEXT_CUES}
-    for rule in (CONTEXT_RULES[0], *TOKEN_RULES, *CONTEXT_RULES[1:]):  # a token may occur by chance inside a key
-        if rule.cues[0] in suspects:
-            numbers = set[int]().union(*[suspects[cue] for cue in rule.cues])
-        else:
-            cues = [cue for cue in rule.cues if find(runs, cue.encode()) >= 0]
-            numbers = {number for cue in cues for number in _texts_with(cue + _TOKEN_BODY, data)}
-        for number in numbers:
+    runs = _long_runs(data)
+    lowered = translate(data, _LOWER_CASE)
+    suspects = {cue: set(_texts_with(cue, lowered if cue.word == cue.word.lower() else data)) for cue in _CONTEXT_CUES}
+    suspects |= {cue: set(_texts_with(cue, data)) for cue in _TOKEN_CUES if find(runs, cue.word.encode()) >= 0}
+    for rule in RULES:
+        for number in {number for cue in rule.cues for number in suspects.get(cue, ())}:
             texts[number] = _replace(rule, texts[number])
     return texts
 

@@ -3,16 +3,23 @@
 from typing import NamedTuple
 
 
+class Cue(NamedTuple):
+    """A cheap test that comes before a rule's pattern."""
+
+    word: str  # Outside token rules, a word in lower case is found in any case.
+    follows: str = ""  # This regex must match straight after the word.
+
+
 class Rule(NamedTuple):
     name: str
-    cues: tuple[str, ...]  # a cheap test that every match passes: see `TOKEN_RULES` and `CONTEXT_RULES`
-    pattern: str  # the secret is its group `secret`, else the whole match
+    cues: tuple[Cue, ...]  # Every match passes one of these.
+    pattern: str  # The secret is the group `secret`, or else the whole match.
     sample: str  # {N} stands for N random letters and digits, {NU} for capitals and digits, {NX} for hex digits
 
 
 def _token(name: str, prefixes: str, body: str, sample: str) -> Rule:
-    cues = tuple(prefixes.split())
-    start = "|".join(cue.replace(".", r"\.") for cue in cues)
+    cues = tuple(Cue(prefix, r"[\w.-]{8}") for prefix in prefixes.split())
+    start = "|".join(cue.word.replace(".", r"\.") for cue in cues)
     # An escaped newline or a percent escape may touch a token; a word may not.
     return Rule(name, cues, rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%[0-9A-F]{{2}}))(?:{start}){body}", sample)
 
@@ -22,7 +29,7 @@ _SAFE = "[A-Za-z0-9_-]"
 _NOT_A_SLUG = rf"(?={_SAFE}{{0,200}}?{_WORD}{{16}}|{_SAFE}{{0,200}}?[A-Z])"
 LONG_RUN = 16
 
-# Cues are prefixes, and lie within a run of at least LONG_RUN letters, digits and `_-.`.
+# A token's cue is its prefix, which lies within a run of at least LONG_RUN letters, digits and `_-.`.
 TOKEN_RULES = (
     _token("anthropic-key", "sk-ant-", rf"{_SAFE}{{20,}}", "sk-ant-api03-{90}"),
     _token("openai-key", "sk-", rf"{_NOT_A_SLUG}{_SAFE}{{20,}}", "sk-proj-{64}"),
@@ -57,8 +64,8 @@ TOKEN_RULES = (
 _AFTER_NAME = r"""\\?["']?\]?\**[ \t]*"""
 _NAME_WORDS = ("secret", "token", "key", "pass", "pwd")
 _REST_OF_NAME = rf"(?i)(?:_key_base|word|wd|phrase)?(?:_\d+)?{_AFTER_NAME}"
-_UPPER_CASE_NAME = tuple(rf"{word.upper()}~{_REST_OF_NAME}(?:[:=]|, ?['\"]|\s+value:)" for word in _NAME_WORDS)
-_NAME_AND_DIGIT = tuple(rf"{word}~{_REST_OF_NAME}[:=](?: ?\w+ =)?\**[ \t]*\S{{0,200}}\d" for word in _NAME_WORDS)
+_UPPER_CASE_NAME = tuple(Cue(word.upper(), rf"{_REST_OF_NAME}(?:[:=]|, ?['\"]|\s+value:)") for word in _NAME_WORDS)
+_NAME_AND_DIGIT = tuple(Cue(word, rf"{_REST_OF_NAME}[:=](?: ?\w+ =)?\**[ \t]*\S{{0,200}}\d") for word in _NAME_WORDS)
 _NAME = (
     r"(?:SECRET(?:_KEY_BASE)?|TOKEN|PASS(?:WORD|WD|PHRASE)|_PASS|[_;]PWD"
     r"|(?:API|APP|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|AUTH|ACCOUNT|LICENSE|ROLE)[_ -]?KEY)(?:_\d+)?"
@@ -72,70 +79,78 @@ _NOT_CODE = (
     rf"|(?<!\w=)(?-i:[a-z_]+(?:\.[A-Za-z_]+\d?){{1,5}}|[a-z]+(?:[A-Z_][a-z]{{2,}}){{1,5}}\d?){_END})"  # a variable
 )
 _HAS_DIGIT = r"""(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[A-Za-z])"""
+_SECRET_OPTIONS = ("--password ", "--token ", "--api-key ", "sshpass -p", "secret_access_key ")
 _RANDOM = rf"{_NOT_A_VALUE}{_HAS_DIGIT}"
 
 
-def _assignment(pattern: str, sample: str, cues: tuple[str, ...] = _UPPER_CASE_NAME) -> Rule:
+def _assignment(pattern: str, sample: str, cues: tuple[Cue, ...] = _UPPER_CASE_NAME) -> Rule:
     return Rule("secret", cues, pattern, sample)
 
 
-# A cue is plain text to find, in any case unless it is in capitals; then `~` and a regex for what must follow it.
+_PRIVATE_KEY = Rule(
+    "private-key",
+    (Cue("-----begin "),),
+    # A key that was cut short ends where its base64 does.
+    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?s:(?:(?!-----BEGIN ).){0,20000}?)-----END [A-Z0-9 ]+-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
+    "-----BEGIN RSA {0}PRIVATE KEY-----\n{64}\n{64}\n-----END RSA {0}PRIVATE KEY-----",
+)
 CONTEXT_RULES = (
     Rule(
-        "private-key",
-        ("-----begin ",),
-        # A key that was cut short ends where its base64 does.
-        r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:(?s:(?:(?!-----BEGIN ).){0,20000}?)-----END [A-Z0-9 ]+-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
-        "-----BEGIN RSA {0}PRIVATE KEY-----\n{64}\n{64}\n-----END RSA {0}PRIVATE KEY-----",
-    ),
-    Rule(
         "url-password",
-        (r"://~[^\s/:]{0,200}:\S{1,300}@",),
+        (Cue("://", r"[^\s/:]{0,200}:\S{1,300}@"),),
         # A slash may be part of a password, unless what stands before it could be a port.
         r"://[^\s/:\[]{0,200}:(?![$<{\[]|\d*/)(?P<secret>[^\s/]{1,300}|[\w+/=]{1,100})@(?=[\w\[])",
         "postgres://app:{14}@db.example.org/shop",
     ),
     Rule(
         "slack-webhook",
-        ("://hooks.slack.com/",),
+        (Cue("://hooks.slack.com/"),),
         r"://hooks\.slack\.com/(?:services|workflows)/(?P<secret>[A-Za-z0-9/]{20,})",
         "https://hooks.slack.com/services/T{9U}/B{9U}/{24}",
     ),
     Rule(
         "authorization",
-        (r"""authorization~\\?["']?\]?[ \t]*[:=,]""",),
+        (Cue("authorization", r"""\\?["']?\]?[ \t]*[:=,]"""),),
         r"""(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?"""
         r"(?:(?:bearer|basic|token|digest|apikey|bot)[ \t]+|(?=[\w.~+/=-]{0,200}\d)(?=[\w.~+/=-]{16}))"
         r"(?P<secret>[\w.~+/=:-]{6,})",
         "Authorization: Bearer {32}",
     ),
     Rule(
-        "bearer-token", (r"bearer ~[\w.~+/=-]{20}",), rf"Bearer {_RANDOM}(?P<secret>[\w.~+/=-]{{20,}})", "Bearer {30}7"
+        "bearer-token",
+        (Cue("bearer ", r"[\w.~+/=-]{20}"),),
+        rf"Bearer {_RANDOM}(?P<secret>[\w.~+/=-]{{20,}})",
+        "Bearer {30}7",
     ),
-    Rule("url-token", (r"://~\w{20,200}@",), rf"://{_RANDOM}(?P<secret>\w{{20,200}})@", "https://{30}7@example.org/a"),
+    Rule(
+        "url-token",
+        (Cue("://", r"\w{20,200}@"),),
+        rf"://{_RANDOM}(?P<secret>\w{{20,200}})@",
+        "https://{30}7@example.org/a",
+    ),
     Rule(
         "cookie",
-        ("cookie: ",),
+        (Cue("cookie: "),),
         rf"(?i)cookie: [\w-]{{1,40}}={_RANDOM}(?P<secret>[^\n\"'`]{{8,}})",
         "'Cookie: id={20}7'",
     ),
     Rule(
         "basic-auth",
-        (r"curl ~.{0,500}-(?:u|-user) ",),
+        (Cue("curl ", r".{0,500}-(?:u|-user) "),),
         rf"""curl .{{0,500}}?(?<= )(?:-u|--user) ["']?[^\s:"'\[]{{1,100}}:{_NOT_A_VALUE}(?P<secret>[^\s"'`]{{3,}})""",
         "curl -s -u admin:{12}",
     ),
     Rule(
         "secret",
-        ("--password ", "--token ", "--api-key ", "sshpass -p", "secret_access_key ", "mysql~.{0,200} -p"),
+        (*map(Cue, _SECRET_OPTIONS), Cue("mysql", ".{0,200} -p")),
         r"(?:--(?:password|token|api-key) |sshpass -p ?|secret_access_key |mysql\w{0,9}.{0,200}? -p)"
         rf"""["']?(?!-){_RANDOM}(?P<secret>[^\s"'`]{{6,}})""",
         "--password {12}7",
     ),
     Rule(
         "secret",
-        ("password '", "identified by '"),
+        (Cue("password '"), Cue("identified by '")),
         rf"(?:PASSWORD|IDENTIFIED BY) '{_NOT_A_VALUE}(?P<secret>[^\n']{{3,200}})'",
         "CREATE USER app WITH PASSWORD '{12}'",
     ),
@@ -164,6 +179,8 @@ CONTEXT_RULES = (
         rf"""(?i)passw(?:or)?d(?:["']?[ \t]*[:=][ \t]*["']|(?<=<password)>){_NOT_A_VALUE}(?!password["'<])"""
         r"""(?P<secret>[^\s"'<]{6,})["'<]""",
         "password = '{12}'",
-        (r"""passw~(?:or)?d(?:["']?[ \t]*[:=][ \t]*["']|>)""",),
+        (Cue("passw", r"""(?:or)?d(?:["']?[ \t]*[:=][ \t]*["']|>)"""),),
     ),
 )
+# The private key comes first, because a token may occur by chance inside one.
+RULES = (_PRIVATE_KEY, *TOKEN_RULES, *CONTEXT_RULES)

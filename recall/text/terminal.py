@@ -26,6 +26,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def first_few(names: list[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
+
+
 def valid_text(text: str) -> str:
     """Replace what stands for the undecodable bytes of a path or an argument: neither JSON nor SQLite can hold it."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

@@ -88,14 +88,16 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
         if (word := chunk[0]).isascii() and word.isalnum():
             located.append((word.lower(), *chunk.span()))
             continue
-        found, (position, end) = tokens(word), chunk.span()
+        found = tokens(word)
+        position, end = chunk.span()
         if word.isascii():
             located += [(token, position, end) for token in found]
             continue
-        for token in found:  # folding changes lengths, so walk along until the token is spelt out
+        for token in found:  # Folding changes lengths, so walk along until the token is spelt out.
             while position < end - 1 and not tokens(text[position]):
                 position += 1
-            start, position = position, position + 1
+            start = position
+            position += 1
             while position < end and len("".join(tokens(text[start:position]))) < len(token):
                 position += 1
             while position < end and _is_accent(text[position]):

@@ -5,7 +5,7 @@ import string
 import pytest
 
 from recall.text.masking import Masker
-from recall.text.secrets import CONTEXT_RULES, TOKEN_RULES
+from recall.text.secrets import RULES
 from tests.transcripts import assistant, command, reasoning, user
 
 ALPHABETS = {
@@ -13,7 +13,6 @@ ALPHABETS = {
     "U": string.ascii_uppercase + string.digits,
     "X": "0123456789abcdef",
 }
-RULES = [*TOKEN_RULES, *CONTEXT_RULES]
 
 
 def sample_of(rule):
