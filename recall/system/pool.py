@@ -19,7 +19,8 @@ from recall.errors import RecallError
 
 Item = TypeVar("Item")
 Reply = TypeVar("Reply")
-_MOST_WORKERS = 4  # more would only wait for the one writer
+_MOST_WORKERS = 4  # More would only wait for the one writer.
+_ITEM_OVERHEAD_BYTES = 10_000  # Even an empty item takes time, so a batch cannot hold too many.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from recall.system.worker import serve; serve()"
 
 
@@ -29,13 +30,15 @@ def worker_count() -> int:
 
 
 def batches(items: Iterable[Item], size_of: Callable[[Item], int], batch_bytes: int) -> Iterator[list[Item]]:
-    batch, size = [], 0
+    batch = []
+    size = 0
     for item in items:
         batch.append(item)
-        size += size_of(item) + 10_000
+        size += size_of(item) + _ITEM_OVERHEAD_BYTES
         if size >= batch_bytes:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
@@ -48,32 +51,32 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pipesize=1 << 20,
-            process_group=0,  # Ctrl-C is for the parent, which then ends them
+            process_group=0,  # Ctrl-C reaches only the parent, which then ends its workers.
         )
         self._unsent = function
 
     def run(self, batch: object) -> object:
-        requests, replies = self.process.stdin, self.process.stdout
-        assert requests and replies
+        assert self.process.stdin and self.process.stdout
         try:
-            requests.write(self._unsent + pickle.dumps(batch))
-            requests.flush()
+            self.process.stdin.write(self._unsent + pickle.dumps(batch))
+            self.process.stdin.flush()
             self._unsent = b""
-            return pickle.load(replies)
+            return pickle.load(self.process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = self.process.wait()
             return RecallError("worker_failed", f"a worker process ended with status {status}, perhaps out of memory")
 
     def close(self) -> None:
         with suppress(OSError), self.process:
-            pass
+            pass  # Leaving the block closes the pipes and reaps the process.
 
 
 def run_in_workers(
     function: Callable[[Item], Reply], work: Iterable[list[Item]], ahead: int
 ) -> Generator[Reply, None, None]:
     """Replies come in order. At most `ahead` batches wait to be taken, which bounds memory. Close it when done."""
-    count, pickled = worker_count(), pickle.dumps(function)
+    count = worker_count()
+    pickled = pickle.dumps(function)
     workers: list[_Worker] = []
     idle: SimpleQueue[_Worker] = SimpleQueue()
 

@@ -6,20 +6,23 @@ import pickle
 import signal
 import sys
 
+from recall.system.debug import trace_exception
+
 
 def serve() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.nice(5)  # the one writer must not wait for a core
-    gc.disable()  # and collected once for each batch
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a stray print must not corrupt the replies
+    os.nice(5)  # The one writer must not wait for a core.
+    gc.disable()  # Garbage is collected once for each batch instead.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A stray print must not corrupt the replies.
     try:
-        function = pickle.load(requests)
+        function = pickle.load(sys.stdin.buffer)
         while True:
-            batch = pickle.load(requests)
+            batch = pickle.load(sys.stdin.buffer)
             try:
                 reply: object = [function(item) for item in batch]
             except Exception as error:
+                trace_exception()  # The traceback does not survive pickling.
                 reply = error
             pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
             replies.flush()
