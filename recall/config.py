@@ -1,16 +1,15 @@
 """Settings: flags, then the environment, then the configuration file, then defaults."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
 
 from recall.errors import Notice, RecallError, describe, in_words
 from recall.model.kinds import DEFAULT_KINDS, ChoosableKind
-from recall.system.folders import Environment, home_folder, xdg_folder
+from recall.system.folders import Environment, absolute_path, config_folder, data_folder, home_folder
 
 _Provider = Literal["auto", "ollama", "builtin", "none"]
 _Access = Literal["read-only", "ask-changes", "all"]
@@ -46,10 +45,9 @@ class Config(Struct, frozen=True, kw_only=True):
 
 
 def config_path(environment: Environment) -> Path:
-    named = environment.get("RECALL_CONFIG")
-    if named:
+    if named := environment.get("RECALL_CONFIG"):
         return Path(named).absolute()
-    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "recall" / "config.toml"
+    return config_folder(environment) / "config.toml"
 
 
 def _known_keys(data: Path, harnesses: Sequence[str], expiring: Sequence[str]) -> dict[str, tuple[Any, Any]]:
@@ -111,28 +109,27 @@ def _unknown_key(key: str, known: Mapping[str, object], path: Path) -> Notice:
 
 
 def _checked(key: str, value: object, shape: Any, where: object) -> Any:
+    is_list = get_origin(shape) is list
     try:
-        return msgspec.convert(value, shape)
+        return msgspec.convert([value] if is_list and isinstance(value, str) else value, shape)
     except msgspec.ValidationError as error:
-        item = shape.__args__[0] if getattr(shape, "__origin__", None) is list else shape
-        choices = f" (one of {', '.join(item.__args__)})" if getattr(item, "__origin__", None) is Literal else ""
+        item = get_args(shape)[0] if is_list else shape
+        choices = f" (one of {', '.join(get_args(item))})" if get_origin(item) is Literal else ""
         raise _invalid(f"{key} in {where}: {in_words(error)}{choices}") from error
 
 
-def _expand(key: str, text: str, home: Path, base: Path) -> Path:
-    if text == "~" or text.startswith("~/"):
-        return home / text[2:]
-    if text.startswith("~") or "\0" in text:
+def _expand(key: str, text: str, environment: Environment, base: Path) -> Path:
+    if "\0" in text or (text.startswith("~") and text.partition("/")[0] != "~"):
         raise _invalid(f"{key}: cannot use the path {text!r}; only ~ and ~/ are expanded")
-    return Path(os.path.abspath(base / text))
+    return Path(absolute_path(text, environment, base))
 
 
 def load_config(
     environment: Environment, flags: Mapping[str, Any], harnesses: Sequence[str], expiring: Sequence[str]
 ) -> Config:
     """`flags` holds overrides by dotted key; `expiring` names the harnesses that are archived by default."""
-    home, path = home_folder(environment), config_path(environment)
-    data = xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "recall"
+    path = config_path(environment)
+    data = data_folder(environment)
     known = _known_keys(data, harnesses, expiring)
     values = {key: default for key, (_, default) in known.items()}
     origins = dict.fromkeys(known, "default")
@@ -146,10 +143,10 @@ def load_config(
         for key, value in given:
             if key not in known:
                 warnings.append(_unknown_key(key, known, path))
-            elif value != "":  # as in the Go tool, an empty string asks for the default
-                one_of_a_list = isinstance(value, str) and isinstance(known[key][1], list)
-                given_value = [value] if one_of_a_list else value
-                values[key], origins[key] = _checked(key, given_value, known[key][0], where), origin
+            elif value != "":  # As in the Go tool, an empty string asks for the default.
+                shape, _ = known[key]
+                values[key] = _checked(key, value, shape, where)
+                origins[key] = origin
     for text in values["sessions.exclude"]:
         if "*" in text or not ("/" in text or text == "~"):
             message = f"sessions.exclude: {text!r} excludes nothing; give a folder, or a key like github.com/acme/shop"
@@ -159,14 +156,14 @@ def load_config(
 
     def located(key: str, text: str | None = None) -> Path:
         # A relative path in the file must not depend on where recall happens to be run.
-        return _expand(key, text or values[key], home, path.parent if origins[key] == "file" else Path())
+        return _expand(key, text or values[key], environment, path.parent if origins[key] == "file" else Path())
 
     def roots(key: str) -> tuple[str, ...]:
         return tuple(str(located(key, text)) for text in values[key] if text)
 
     config = Config(
         environment=environment,
-        home=home,
+        home=home_folder(environment),
         path=path,
         data_directory=data,
         index=located("index"),

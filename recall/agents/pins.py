@@ -14,9 +14,11 @@ from recall.harnesses.kit.folders import spelt_out
 from recall.model.results import Result
 from recall.projects.repository import find_project
 from recall.reports.brief import Brief
-from recall.system.files import FORMAT_VERSION, locked, read_document, write_document
+from recall.storage.documents import read_document, write_document
+from recall.system.files import locked
 
-_MOST_PINS = 4  # their briefs must fit in the 10,000 characters that harnesses take from a hook
+_PINS_VERSION = 1
+_MOST_PINS = 4  # Their briefs must fit in the 10,000 characters that harnesses take from a hook.
 
 
 class _Pin(Struct, rename="camel", frozen=True):
@@ -26,7 +28,7 @@ class _Pin(Struct, rename="camel", frozen=True):
 
 
 class _PinFile(Struct, kw_only=True):
-    version: int = FORMAT_VERSION
+    version: int = _PINS_VERSION
     pins: list[_Pin]
 
 
@@ -43,10 +45,11 @@ class PinList(Result, frozen=True, kw_only=True):
 
 
 class Pins:
-    """Those of the project at `cwd`; outside Git, of that folder. Only refs are stored: a purge leaves no text."""
+    """The pins of the project at `cwd`, or outside Git of that folder. They hold no text that a purge must remove."""
 
     def __init__(self, recall: Recall, config: Config, cwd: str) -> None:
-        self._recall, self._path = recall, config.data_directory / "pins.json"
+        self._recall = recall
+        self._path = config.data_directory / "pins.json"
         project = find_project(cwd, config.environment)
         self._project = project.identity if project else f"folder:{spelt_out(os.path.realpath(cwd))}"
 
@@ -104,7 +107,7 @@ class Pins:
         return [pin for pin in pins if pin.project == self._project]
 
     def _load(self) -> list[_Pin]:
-        stored = read_document(self._path, _PinFile)
+        stored = read_document(self._path, _PinFile, _PINS_VERSION)
         return stored.pins if stored else []
 
     @contextmanager

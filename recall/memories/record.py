@@ -40,7 +40,7 @@ class Memory(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
     source: str = ""
     created_at: str
     updated_at: str
-    archived_at: str | None  # no default, so that null is written
+    archived_at: str | None  # It has no default, so that null is written.
     current_revision: int
     revisions: tuple[Revision, ...]
 
@@ -65,7 +65,7 @@ def decode_record(data: bytes, stem: str) -> Memory:
     """Read the file `<stem>.json`, or raise `invalid_record` or `newer_format` with the cause."""
     try:
         memory = msgspec.convert(_fields(data), Memory)
-        msgspec.json.encode(memory)  # fails on half a surrogate pair, which `json` lets through
+        msgspec.json.encode(memory)  # This fails on half a surrogate pair, which `json` lets through.
         _check_identity(memory, stem)
         _check_history(memory)
         return _with_utc_times(memory)
@@ -83,7 +83,7 @@ def decode_record(data: bytes, stem: str) -> Memory:
 def _fields(data: bytes) -> dict[str, Any]:
     if not data:
         raise ValueError("the file is empty")
-    fields = json.loads(data, object_pairs_hook=_without_duplicates)
+    fields = json.loads(data, object_pairs_hook=_without_duplicates)  # orjson cannot report a duplicate key.
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")
     version = fields.get("schemaVersion")
@@ -133,7 +133,8 @@ def _instant(field: str, text: str) -> int:
 
 
 def _check_history(memory: Memory) -> None:
-    created, updated = _instant("createdAt", memory.created_at), _instant("updatedAt", memory.updated_at)
+    created = _instant("createdAt", memory.created_at)
+    updated = _instant("updatedAt", memory.updated_at)
     if updated < created:
         raise ValueError("updatedAt is before createdAt")
     if memory.archived_at is not None and _instant("archivedAt", memory.archived_at) < created:

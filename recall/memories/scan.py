@@ -49,7 +49,7 @@ def _stamp(entry: os.DirEntry[str]) -> Stamp | None:
         status = entry.stat()
     except OSError:
         try:
-            status = entry.stat(follow_symlinks=False)  # a broken link stays listed, so that loading it reports why
+            status = entry.stat(follow_symlinks=False)  # A broken link stays listed, so that loading it says why.
         except FileNotFoundError:
             return None
     return status.st_size, status.st_mtime_ns, status.st_ino

@@ -7,9 +7,8 @@ from msgspec import Struct
 
 from recall.errors import RecallError, UsageError
 from recall.projects.repository import Project, find_project, normalise_remote
-from recall.system.folders import Environment, home_folder
-
-_KEYS_SHOWN = 10
+from recall.system.folders import Environment, absolute_path
+from recall.text.terminal import first_few
 
 
 class MemoryScope(Struct, frozen=True):
@@ -36,7 +35,7 @@ def resolve_scope(
 
     Raises `unknown_project` or `ambiguous` if it does not pick out one.
     """
-    if (project is not None) + is_global + all_projects > 1:
+    if [project is not None, is_global, all_projects].count(True) > 1:
         raise UsageError("give only one of --project, --global and --all-projects")
     if is_global or all_projects:
         return MemoryScope(all_projects=all_projects)
@@ -50,9 +49,11 @@ def project_at(path: str, cwd: str, environment: Environment) -> Project | None:
     """The project of a path as the user typed it. The shell leaves the tilde of `--project=~/x` alone."""
     if not path:
         raise UsageError("--project is empty")
-    if path == "~" or path.startswith("~/"):
-        path = f"{home_folder(environment)}{path[1:]}"
-    return find_project(os.path.join(cwd, path), environment)
+    return find_project(absolute_path(path, environment, cwd), environment)
+
+
+def _is_called(wanted: str, key: str, name: str) -> bool:
+    return name.casefold() == wanted or f"/{key.casefold()}".endswith(f"/{wanted}")
 
 
 def _project_key(given: str, known: Iterable[tuple[str, str]], cwd: str, environment: Environment) -> str:
@@ -65,18 +66,13 @@ def _project_key(given: str, known: Iterable[tuple[str, str]], cwd: str, environ
     wanted = normalise_remote(given) or given
     if wanted in keys:
         return wanted
-    folded = wanted.casefold()
-    matches = sorted({k for k, name in pairs if name.casefold() == folded or f"/{k.casefold()}".endswith(f"/{folded}")})
+    matches = sorted({key for key, name in pairs if _is_called(wanted.casefold(), key, name)})
     if len(matches) > 1:
-        raise RecallError("ambiguous", f"--project {given} is ambiguous: use one of {_listed(matches)}")
+        raise RecallError("ambiguous", f"--project {given} is ambiguous: use one of {first_few(matches)}")
     if matches:
         return matches[0]
     if at_path:
         return at_path.key
-    choices = f" ({_listed(keys)})" if keys else ""
+    choices = f" ({first_few(keys)})" if keys else ""
     message = f"--project {wanted} is neither a folder in a Git repository nor a known project{choices}"
     raise RecallError("unknown_project", message)
-
-
-def _listed(keys: list[str]) -> str:
-    return ", ".join(keys[:_KEYS_SHOWN]) + (", …" if len(keys) > _KEYS_SHOWN else "")

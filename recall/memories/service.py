@@ -151,8 +151,9 @@ class Memories:
         except RecallError as error:
             if error.type != "unknown_project" or memories or not warnings:
                 raise
-            return MemoryList([], warnings)  # no name is known because nothing could be read: say that instead
-        results = [m for m in memories if scope.covers(m.project_key) and (include_archived or not m.archived_at)]
+            return MemoryList([], warnings)  # The name is unknown only because nothing could be read.
+        covered = [memory for memory in memories if scope.covers(memory.project_key)]
+        results = [memory for memory in covered if include_archived or not memory.archived_at]
         results.sort(key=lambda memory: nanoseconds(memory.updated_at), reverse=True)
         return MemoryList(results, warnings)
 

@@ -1,6 +1,5 @@
 """The memory folder: finding, reading and safely replacing its files."""
 
-import fcntl
 import os
 import time
 import zlib
@@ -12,11 +11,11 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.memories.record import Memory, decode_record, encode_record
 from recall.memories.scan import MemoryScan, Stamp, scan_records
-from recall.system.files import locked, make_folder, read_regular, sync_path, write_atomically
+from recall.system.files import locked, locked_folder, make_folder, read_regular, staged, sync_path, write_atomically
+from recall.text.terminal import first_few
 
 __all__ = ["MemoryScan", "MemoryStore", "Stamp", "open_store"]
 
-_CANDIDATES_SHOWN = 10
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -66,8 +65,9 @@ class MemoryStore:
             hint = "`recall list --all-projects --include-archived` shows them all"
             raise RecallError("not_found", f"no memory id starts with {prefix!r}; {hint}")
         if len(ids) > 1:
-            shown = ", ".join(ids[:_CANDIDATES_SHOWN]) + (", …" if len(ids) > _CANDIDATES_SHOWN else "")
-            raise RecallError("ambiguous", f"{prefix} is ambiguous: it matches {len(ids):,} memories ({shown})")
+            raise RecallError(
+                "ambiguous", f"{prefix} is ambiguous: it matches {len(ids):,} memories ({first_few(ids)})"
+            )
         if ids[0] not in scan.files:
             self._refuse_conflict(ids[0])
         return ids[0]
@@ -85,7 +85,8 @@ class MemoryStore:
     def records(self) -> tuple[list[Memory], list[Notice]]:
         """Every valid memory, and a warning for everything else."""
         scan = self.scan()
-        memories, warnings = [], list(scan.warnings)
+        memories = []
+        warnings = list(scan.warnings)
         for id in sorted(scan.files):
             try:
                 memories.append(self.load(id))
@@ -139,11 +140,11 @@ class MemoryStore:
 
     def _mark_as_used(self) -> None:
         if not os.path.exists(self._marker):
-            with suppress(OSError):  # reading must work on a full or read-only disk
+            with suppress(OSError):  # Reading must work on a full or read-only disk.
                 write_atomically(self._marker, os.fsencode(self.directory) + b"\n", sync=False)
 
     def _start_folder(self) -> None:
-        # The second look is for a writer that has just created the folder, and the marker after it.
+        # Look again, since another writer may have just created the folder and then the marker.
         if (problem := self._disappearance()) and not self.records_directory.is_dir():
             raise RecallError("memory_folder_unavailable", problem)
         missing = [path for path in (self.records_directory, *self.records_directory.parents) if not path.exists()]
@@ -154,14 +155,8 @@ class MemoryStore:
     @contextmanager
     def _lock(self) -> Iterator[None]:
         """The lock file works on network disks. Locking the folder too covers a writer with another data folder."""
-        with locked(self._lock_path, wait=True):
-            descriptor = os.open(self.records_directory, os.O_RDONLY)
-            try:
-                with suppress(OSError):
-                    fcntl.flock(descriptor, fcntl.LOCK_EX)
-                yield
-            finally:
-                os.close(descriptor)
+        with locked(self._lock_path, wait=True), locked_folder(self.records_directory):
+            yield
 
     @contextmanager
     def _reporting_write_errors(self, id: str) -> Iterator[None]:
@@ -172,25 +167,19 @@ class MemoryStore:
             raise RecallError("io", f"cannot write {path}: {describe(error)}. Nothing was changed") from error
 
     def _write(self, memory: Memory, previous: Memory | None) -> None:
-        path, data = self.path_of(memory.id), encode_record(memory)
-        decode_record(data, memory.id)  # never replace a good file by one that we would not read
-        staged = path.with_name(f".recall-{os.urandom(6).hex()}.tmp")
-        try:
-            write_atomically(staged, data, sync=False)
-            sync_path(staged)
+        path = self.path_of(memory.id)
+        data = encode_record(memory)
+        decode_record(data, memory.id)  # A good file must never give way to one that we would not read.
+        with staged(path, data) as temporary:
             # Syncthing and the Go tool take no lock, so look again after the slow part.
             if (self.load(memory.id) if os.path.lexists(path) else None) != previous:
                 raise RecallError("changed", f"another program has just changed {path}: try again")
-            os.replace(staged, path)
-        finally:
-            with suppress(OSError):
-                staged.unlink()
+            os.replace(temporary, path)
         try:
             sync_path(path.parent)
         except OSError as error:
-            raise RecallError(
-                "io", f"{path} was written, but may not survive a power cut: {describe(error)}"
-            ) from error
+            message = f"{path} was written, but may not survive a power cut: {describe(error)}"
+            raise RecallError("io", message) from error
 
     def _remove_abandoned_temporaries(self) -> None:
         """A killed writer leaves one behind. A recent one may belong to a writer that takes no lock."""

@@ -8,9 +8,11 @@ from msgspec import Struct
 from recall.config import Config
 from recall.errors import Notice, RecallError
 from recall.projects.repository import find_project, normalise_remote
-from recall.system.files import FORMAT_VERSION, read_document, write_document
+from recall.storage.documents import read_document, write_document
 from recall.system.folders import Environment
 from recall.text.terminal import valid_text
+
+_PROJECTS_VERSION = 1
 
 
 class KnownProject(Struct, frozen=True, rename="camel"):
@@ -29,16 +31,16 @@ def _path(config: Config) -> Path:
 
 
 def load_projects(config: Config) -> tuple[dict[str, KnownProject], Notice | None]:
-    """With a warning, the file must not be rewritten."""
+    """A warning means that the file could not be read, and so must not be rewritten."""
     try:
-        document = read_document(_path(config), _Document)
+        document = read_document(_path(config), _Document, _PROJECTS_VERSION)
     except RecallError as error:
         return {}, Notice(error.type, error.message, str(_path(config)))
     return document.folders if document else {}, None
 
 
 def save_projects(config: Config, folders: dict[str, KnownProject]) -> None:
-    write_document(_path(config), _Document(FORMAT_VERSION, dict(sorted(folders.items()))))
+    write_document(_path(config), _Document(_PROJECTS_VERSION, dict(sorted(folders.items()))))
 
 
 def project_on_disk(folder: str, environment: Environment) -> KnownProject | None:

@@ -1,31 +1,22 @@
-"""Which project a folder belongs to: its nearest Git repository, named by the normalised `origin` remote.
-
-Every search asks, so Git's files are read directly. Git itself runs only when they need interpreting.
-"""
+"""Which project a folder belongs to: its nearest Git repository, named by the normalised `origin` remote."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from recall.system.files import read_regular
+from recall.system.files import read_regular, write_atomically
+from recall.system.folders import GIT_SYSTEM_FILES, Environment, cache_folder, home_folder, xdg_config_folder
 from recall.text.terminal import valid_text
 
 _SCP_LIKE = re.compile(r"(?:[^/@]*@)?(\[[^\]/]+\]|[^/:@]+):(.+)")
-_SECTION = re.compile(r'\[([A-Za-z0-9-]+)(?:[ \t]+"([^"\\]*)")?\]\s*(?:[#;].*)?')
-_SETTING = re.compile(r"([A-Za-z][A-Za-z0-9-]*)\s*(?:=\s*(.*))?")
-_PLAIN_VALUE = re.compile(r'[^\s"\\#;]+')
-# Where the system file is depends on how Git was built.
-_SYSTEM_FILES = (
-    "/etc/gitconfig",
-    "/usr/local/etc/gitconfig",
-    "/opt/homebrew/etc/gitconfig",
-    "/Library/Developer/CommandLineTools/usr/share/git-core/gitconfig",
-)
-# Set inside Git hooks, where they would make Git answer for another repository than the folder's.
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+_WRITTEN_ORIGIN = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url *= *(.+)', re.MULTILINE)
+_NO_SUCH_REMOTE = 2  # Git's exit code
 
 
 class Project(Struct, frozen=True):
@@ -51,37 +42,41 @@ def normalise_remote(url: str) -> str:
             return ""
         if parts.scheme not in ("http", "https", "ssh", "git"):
             return ""
-        host, path = parts.hostname or "", unquote(parts.path)
+        host = parts.hostname or ""
+        path = unquote(parts.path)
     elif match := _SCP_LIKE.fullmatch(url):
-        host, path = match[1].strip("[]"), match[2]
+        host = match[1].strip("[]")
+        path = match[2]
     else:
         return ""
     path = path.strip("/").removesuffix(".git")
     return valid_text(f"{host.lower()}/{path}") if host and path else ""
 
 
-def find_project(folder: str, environment: Mapping[str, str]) -> Project | None:
+def find_project(folder: str, environment: Environment) -> Project | None:
     """The nearest repository at or above `folder`. None outside Git, and for a folder that does not exist."""
     if not os.path.isdir(folder):
         return None
     for root in _upwards(os.path.realpath(folder), environment):
         if directories := _git_directories(root):
-            remote = normalise_remote(_origin(root, *directories, environment))
+            own, common = directories
+            remote = _origin(own, common, environment)
             name = valid_text(os.path.basename(root))
             name = name if name.strip() else "root"
-            return Project(remote or f"local/{name}", name, remote, root, directories[1])
+            return Project(remote or f"local/{name}", name, remote, root, common)
     return None
 
 
-def _upwards(folder: str, environment: Mapping[str, str]) -> Iterator[str]:
+def _upwards(folder: str, environment: Environment) -> Iterator[str]:
     listed = environment.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
     ceilings = {os.path.realpath(path) for path in listed if os.path.isabs(path)}
     yield folder
     while (parent := os.path.dirname(folder)) != folder and parent not in ceilings:
-        yield (folder := parent)
+        yield parent
+        folder = parent
 
 
-def _read(path: str) -> str:
+def _read(path: str | Path) -> str:
     try:
         return os.fsdecode(read_regular(path))
     except OSError:
@@ -102,67 +97,44 @@ def _git_directories(root: str) -> tuple[str, str] | None:
     return (own, os.path.realpath(common)) if os.path.isdir(os.path.join(common, "objects")) else None
 
 
-def _origin(root: str, own: str, common: str, environment: Mapping[str, str]) -> str:
-    urls, sure = _scan_config(_read(os.path.join(common, "config")))
-    sure = (
-        sure
-        and not environment.get("GIT_CONFIG_COUNT")
-        and not environment.get("GIT_CONFIG_PARAMETERS")
-        and all(_scan_config(_read(path)) == ([], True) for path in _other_config_files(own, environment))
-        and not any(os.path.exists(os.path.join(common, legacy, "origin")) for legacy in ("remotes", "branches"))
-    )
-    written = urls[0] if urls else ""
-    return written if sure else _ask_git(root, environment) or written
+def _origin(own: str, common: str, environment: Environment) -> str:
+    """Git's answer, or without a working Git the URL as it is written.
+
+    Starting Git slows a search, so once it has confirmed the written URL, a checksum of its settings is cached.
+    """
+    settings = [_read(f"{common}/config"), *_other_settings(own, environment)]
+    match = _WRITTEN_ORIGIN.search(settings[0])
+    written = normalise_remote(match[1]) if match else ""
+    checksum = f"{zlib.crc32(ascii(settings).encode()):08x}"
+    confirmation = cache_folder(environment) / "git" / str(os.stat(own).st_ino)
+    if _read(confirmation) == checksum:
+        return written
+    answer = _ask_git(own, environment)
+    includes_other_files = "[include" in "".join(settings).lower()
+    if answer == written and not includes_other_files:
+        with suppress(OSError):
+            write_atomically(confirmation, checksum.encode(), sync=False)
+    return written if answer is None else answer
 
 
-def _other_config_files(own: str, environment: Mapping[str, str]) -> Iterator[str]:
-    yield os.path.join(own, "config.worktree")
-    if "GIT_CONFIG_GLOBAL" in environment:
-        yield environment["GIT_CONFIG_GLOBAL"]
-    else:
-        home = environment.get("HOME", "")
-        yield f"{home}/.gitconfig"
-        yield os.path.join(environment.get("XDG_CONFIG_HOME") or f"{home}/.config", "git", "config")
-    yield from [environment["GIT_CONFIG_SYSTEM"]] if "GIT_CONFIG_SYSTEM" in environment else _SYSTEM_FILES
+def _other_settings(own: str, environment: Environment) -> list[str]:
+    """The files and variables, besides the repository's own configuration, that can rewrite a URL."""
+    variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG")}
+    user_files = (home_folder(environment) / ".gitconfig", xdg_config_folder(environment) / "git/config")
+    named_files = (variables.get("GIT_CONFIG_GLOBAL", ""), variables.get("GIT_CONFIG_SYSTEM", ""))
+    paths: list[str | Path] = [f"{own}/config.worktree", *user_files, *named_files, *GIT_SYSTEM_FILES]
+    return [*map(_read, paths), repr(variables)]
 
 
-def _scan_config(text: str) -> tuple[list[str], bool]:
-    """The origin URLs in a configuration file, and whether it is certain that Git would use them as they stand."""
-    urls, sure = [], True
-    section, subsection = "", ""
-    for line in map(str.strip, text.split("\n")):
-        if not line or line[0] in "#;":
-            continue
-        if header := _SECTION.fullmatch(line):
-            section, subsection = header[1].lower(), header[2]
-        elif (setting := _SETTING.fullmatch(line)) and not line.endswith("\\"):
-            name, value = setting[1].lower(), setting[2] or ""
-            if section in ("include", "includeif") or name == "insteadof":
-                sure = False
-            elif (section, subsection, name) == ("remote", "origin", "url"):
-                if _PLAIN_VALUE.fullmatch(value):
-                    urls.append(value)
-                else:
-                    sure = False
-        else:
-            section, sure = "", False
-    return urls, sure
-
-
-def _ask_git(root: str, environment: Mapping[str, str]) -> str:
-    """Empty if Git is missing, refuses the repository or knows no origin."""
+def _ask_git(own: str, environment: Environment) -> str | None:
+    """None if Git is missing or fails. Naming the directory lets it read a repository that another user owns."""
     import subprocess
 
+    command = ["git", "--git-dir", own, "remote", "get-url", "origin"]
+    # Inside a Git hook, GIT_COMMON_DIR may point to another repository.
+    variables = {name: value for name, value in environment.items() if name != "GIT_COMMON_DIR"}
     try:
-        answer = subprocess.run(
-            ["git", "remote", "get-url", "origin"],
-            cwd=root,
-            env={name: value for name, value in environment.items() if name not in _REPOSITORY_VARIABLES},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=5,
-            check=True,
-        )
+        done = subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
     except (OSError, subprocess.SubprocessError):
-        return ""
-    return os.fsdecode(answer.stdout)
+        return None
+    return normalise_remote(os.fsdecode(done.stdout)) if done.returncode in (0, _NO_SUCH_REMOTE) else None

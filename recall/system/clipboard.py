@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import suppress
 
-# Each with the variable that shows that its desktop is there.
+# A program is tried only if its variable shows that its desktop is running.
 _PROGRAMS = (
     ("", ["pbcopy"]),
     ("WAYLAND_DISPLAY", ["wl-copy"]),

@@ -1,7 +1,6 @@
 """Private folders, atomic writes, locks, and opening files that may not be regular ones."""
 
 import errno
-import fcntl
 import os
 import stat
 from collections.abc import Iterator
@@ -39,21 +38,27 @@ def read_regular(path: str | Path) -> bytes:
         return file.read()
 
 
-def write_atomically(path: Path, data: bytes, *, sync: bool = True, mode: int = 0o600) -> None:
-    """Replace the file whole, or leave it as it was. Without `sync` that holds for a crash but not a power cut."""
-    make_folder(path.parent)
+@contextmanager
+def staged(path: Path, data: bytes, *, sync: bool = True) -> Iterator[Path]:
+    """A private file beside `path` that holds `data`. It is deleted afterwards, unless it has been renamed."""
     temporary = path.with_name(f".recall-{os.urandom(6).hex()}.tmp")
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(data)
             file.flush()
             if sync:
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
-    except BaseException:
+        yield temporary
+    finally:
         with suppress(OSError):
             temporary.unlink()
-        raise
+
+
+def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
+    """Replace the file whole, or leave it as it was. Without `sync` that holds for a crash but not a power cut."""
+    make_folder(path.parent)
+    with staged(path, data, sync=sync) as temporary:
+        os.replace(temporary, path)
     if sync:
         sync_path(path.parent)
 
@@ -66,21 +71,39 @@ def sync_path(path: Path) -> None:
         os.close(descriptor)
 
 
+def copy_permissions(original: os.stat_result, path: Path) -> None:
+    """Give a file the mode of the one that it replaced, and its owner where that is allowed."""
+    with suppress(PermissionError):
+        os.chown(path, original.st_uid, original.st_gid)
+    path.chmod(stat.S_IMODE(original.st_mode))
+
+
 @contextmanager
 def locked(path: Path, *, wait: bool) -> Iterator[bool]:
-    """Hold an exclusive lock that dies with the process. Yields False if it is taken and `wait` is off.
+    """Hold an exclusive lock that dies with the process. Yields False if it is taken and `wait` is off."""
+    from filelock import FileLock, Timeout  # It is slow to import, and an idle search takes no lock.
 
-    Plain flock, because the Go tool's timer takes the same lock, and importing filelock costs a third of a search.
-    """
     make_folder(path.parent)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    # Earlier releases and the Go tool flock the same file. A soft lock would not exclude them.
+    lock = FileLock(path, mode=0o600, thread_local=False, fallback_to_soft=False)
+    with suppress(Timeout):
+        lock.acquire(blocking=wait)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            held = True
-        except BlockingIOError:
-            held = False
-        yield held
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+@contextmanager
+def locked_folder(path: Path) -> Iterator[None]:
+    """Lock the folder itself, which adds no file to it. Some network disks cannot, and are left unlocked."""
+    from filelock import lock_descriptor
+
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        with suppress(OSError):
+            lock_descriptor(descriptor)
+        yield
     finally:
         os.close(descriptor)
 

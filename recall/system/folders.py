@@ -6,6 +6,14 @@ from pathlib import Path
 
 Environment = Mapping[str, str]
 
+# Which of these Git reads depends on how it was built.
+GIT_SYSTEM_FILES = (
+    "/etc/gitconfig",
+    "/usr/local/etc/gitconfig",
+    "/opt/homebrew/etc/gitconfig",
+    "/Library/Developer/CommandLineTools/usr/share/git-core/gitconfig",
+)
+
 
 def home_folder(environment: Environment) -> Path:
     return Path(environment.get("HOME") or os.path.expanduser("~"))
@@ -16,13 +24,31 @@ def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
     return Path(value) if os.path.isabs(value) else home_folder(environment) / default
 
 
+def xdg_config_folder(environment: Environment) -> Path:
+    """Where other programs keep their configuration."""
+    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config")
+
+
+def _own_folder(environment: Environment, kind: str, default: str) -> Path:
+    """platformdirs sees only `os.environ`, which threads share, so it cannot answer for another environment."""
+    variable = f"XDG_{kind.upper()}_HOME"
+    if any(environment.get(name) != os.environ.get(name) for name in ("HOME", variable)):
+        return xdg_folder(environment, variable, default) / "recall"
+    from platformdirs.unix import Unix  # On macOS too, where recall has always used these folders.
+
+    return Path(getattr(Unix("recall"), f"user_{kind}_dir"))
+
+
 def data_folder(environment: Environment) -> Path:
-    """Where recall keeps its indexes, memories and archive."""
-    return xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "recall"
+    return _own_folder(environment, "data", ".local/share")
 
 
 def config_folder(environment: Environment) -> Path:
-    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "recall"
+    return _own_folder(environment, "config", ".config")
+
+
+def cache_folder(environment: Environment) -> Path:
+    return _own_folder(environment, "cache", ".cache")
 
 
 def absolute_path(typed: str, environment: Environment, base: str | Path = "") -> str:

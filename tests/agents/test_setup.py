@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from recall.agents.hooks.answers import REMINDER
-from recall.agents.setup.timer import units
+from recall.system.scheduler import units
 from tests.home import RECALL
 
 REPOSITORY = Path(__file__).parents[2]

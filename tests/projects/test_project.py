@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -162,7 +163,7 @@ def test_without_a_git_program_the_url_is_taken_as_written(home):
     assert find_project(str(root), without_git(home)).key == "gh/acme/shop"
 
 
-def test_the_common_case_does_not_import_subprocess(home):
+def test_git_is_started_only_for_the_first_question(home):
     root = home.repository("shop", "git@github.com:acme/shop.git")
     (home.path / ".gitconfig").write_text('[push]\n\tuseForceIfIncludes = true\n[alias]\n\tl = "log --oneline"\n')
     script = (
@@ -170,7 +171,37 @@ def test_the_common_case_does_not_import_subprocess(home):
         "print(find_project('.', os.environ).key, 'subprocess' in sys.modules)"
     )
     env = home.env | {"GIT_CONFIG_SYSTEM": os.devnull}
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=root, env=env, text=True) == f"{SHOP} False\n"
+    answers = [subprocess.check_output([sys.executable, "-c", script], cwd=root, env=env, text=True) for _ in range(2)]
+    assert answers == [f"{SHOP} True\n", f"{SHOP} False\n"]
+
+
+def test_a_changed_remote_or_rewrite_is_noticed_at_once(home):
+    root = home.repository("shop", "gh:acme/old")
+    assert find_project(str(root), home.env).key == "gh/acme/old"
+    home.git(root, "remote", "set-url", "origin", "gh:acme/shop")
+    assert find_project(str(root), home.env).key == "gh/acme/shop"
+    (home.path / ".gitconfig").write_text(REWRITE)
+    assert find_project(str(root), home.env).key == SHOP
+    (home.path / ".gitconfig").write_text("[include]\npath = extra\n")
+    assert find_project(str(root), home.env).key == "gh/acme/shop"
+    (home.path / "extra").write_text(REWRITE)
+    assert find_project(str(root), home.env).key == SHOP
+
+
+def test_the_cache_names_nothing_and_may_be_unusable(home):
+    root = home.repository("shop", "https://me:hunter2@github.com/acme/shop")
+    assert find_project(str(root), home.env).key == SHOP
+    (cached,) = (home.path / ".cache/recall/git").iterdir()
+    assert cached.name.isdigit() and re.fullmatch("[0-9a-f]{8}", cached.read_text())
+    assert find_project(str(root), home.env | {"XDG_CACHE_HOME": str(cached)}).key == SHOP
+
+
+def test_a_repository_of_another_user_is_read_like_any_other(home):
+    root = home.repository("shop", "gh:acme/shop")
+    (home.path / ".gitconfig").write_text(REWRITE)
+    foreign = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    assert git_says(home, root, "remote", "get-url", "origin", env=foreign) == ""
+    assert find_project(str(root), home.env | foreign).key == SHOP
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="APFS refuses such names")

@@ -18,9 +18,9 @@ REMINDER = (
     " when earlier work is mentioned and before saying that something never happened."
 )
 _MOST_HITS = 3
-_LEAST_SHARE = 0.6  # of the subject's terms, for a hit that nobody asked for
+_LEAST_SHARE = 0.6  # A hit that nobody asked for must have this share of the subject's terms.
 _EXCERPT_WIDTH = 300
-_TURN_ENTRIES = 20  # looked at for the reply to a past question
+_TURN_ENTRIES = 20  # This many entries are searched for the reply to a past question.
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -82,7 +82,8 @@ def _prompt(event: Event, harness: str) -> Iterator[str]:
     found = _open(event).recall.search(
         query, current=current, limit=_MOST_HITS, context=_TURN_ENTRIES, lexical_only=True
     )
-    terms, guessed = len(parse_query(query)), {correction.typed for correction in found.corrections}
+    terms = len(parse_query(query))
+    guessed = {correction.typed for correction in found.corrections}
 
     def is_good(hit: "MemoryHit | SessionHit") -> bool:
         return terms - len(guessed.union(hit.missing_terms)) >= _LEAST_SHARE * terms

@@ -2,7 +2,7 @@
 
 import re
 
-_LOOKED_AT = 2000  # characters at each end of a prompt; between them is pasted material
+_LOOKED_AT = 2000  # This many characters count at each end of a prompt. The rest is pasted material.
 _ADVERB = r"(?:(?:already|previously|once|ever|finally|originally) )?"
 _PAST = (
     "decided|discussed|agreed|talked about|chose|settled on|figured out|worked on|tried|solved|fixed|debugged|ran into"
@@ -43,7 +43,7 @@ def _subject(sentences: list[str]) -> str:
 
 def earlier_work(prompt: str) -> str:
     """The words to search for; empty if the prompt does not look back, or does not say at what."""
-    if wrapped := re.fullmatch(r'\s*"((?:[^"\\]|\\.)*+)"\s*', prompt):  # as `opencode run` passes it on
+    if wrapped := re.fullmatch(r'\s*"((?:[^"\\]|\\.)*+)"\s*', prompt):  # `opencode run` quotes the whole prompt.
         prompt = wrapped[1].replace('\\"', '"')
     if len(prompt) > 2 * _LOOKED_AT:
         prompt = f"{prompt[:_LOOKED_AT]}\n{prompt[-_LOOKED_AT:]}"

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from recall.harnesses.kit.folders import located
 from recall.system.folders import Environment
 
 HOOKS = ("start", "prompt", "compact")
-MARK = "Written by `recall setup`"  # in each file that is ours as a whole
-CALLER_ARGUMENT = "callerSession"  # a plugin adds it to a tool's arguments where the harness tells a server nothing
+MARK = "Written by `recall setup`"  # Each file that is wholly ours contains this.
+CALLER_ARGUMENT = "callerSession"  # A plugin adds this argument where the harness does not name the caller.
 
 
 class Launch(NamedTuple):
@@ -49,13 +50,17 @@ class ToolCall(NamedTuple):
 
 
 class Integration:
-    """The defaults describe a harness that recall does not join: nothing is installed, and it makes no calls."""
+    """How recall joins one harness. By default it installs nothing, and recognises no caller."""
 
+    default_folder: str  # The harness keeps its settings here, below the home folder.
+    folder_variable: str  # This variable moves them.
     hooks: tuple[str, ...] = HOOKS  # Only those whose text can reach the model.
 
-    def skill_folder(self, environment: Environment) -> Path | None:
-        """The folder that holds the user's skills, if the harness has skills."""
-        return None
+    def folder(self, environment: Environment) -> Path:
+        return Path(located(environment, self.folder_variable, self.default_folder))
+
+    def skill_folder(self, environment: Environment) -> Path:
+        return self.folder(environment) / "skills"
 
     def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
         """The edits that register the server with exactly these hooks. Without `launch`, they remove both."""

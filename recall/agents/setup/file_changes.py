@@ -2,14 +2,13 @@
 
 import difflib
 import os
-import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from recall.agents.setup.base import FileEdit, NotOurs, Unsuitable
 from recall.errors import RecallError, describe
-from recall.system.files import read_regular, write_atomically
+from recall.system.files import copy_permissions, read_regular, write_atomically
 
 _BOM = "\ufeff"
 
@@ -23,12 +22,15 @@ class Revision(NamedTuple):
 
     @property
     def action(self) -> str:
-        return "create" if not self.old else "change" if self.new else "delete"
+        if not self.old:
+            return "create"
+        return "change" if self.new else "delete"
 
     def diff(self) -> str:
         """The changed lines alone: those around them are the user's, and may hold keys."""
         lines = difflib.unified_diff(self.old.splitlines(), self.new.splitlines(), n=0, lineterm="")
-        return "\n".join(list(lines)[2 if self.action == "change" else 3 :])
+        header_lines = 2 if self.action == "change" else 3  # A whole file needs no line numbers either.
+        return "\n".join(list(lines)[header_lines:])
 
     def write(self) -> None:
         target = Path(os.path.realpath(self.path))
@@ -43,9 +45,7 @@ class Revision(NamedTuple):
             text = self.new or ("{}\n" if self.path.suffix in (".json", ".jsonc") else "")
             write_atomically(target, text.encode())
             if status:
-                with suppress(PermissionError):
-                    os.chown(target, status.st_uid, status.st_gid)
-                target.chmod(stat.S_IMODE(status.st_mode))
+                copy_permissions(status, target)
         except OSError as error:
             raise RecallError("io", f"cannot write {self.path}: {describe(error)}") from error
 
@@ -72,6 +72,6 @@ def revise(edit: FileEdit) -> Revision | None:
         raise refusal(error) from error
     if new == old.removeprefix(_BOM):
         return None
-    if old and not os.access(edit.path, os.W_OK):  # replacing it would succeed, against its owner's wish
+    if old and not os.access(edit.path, os.W_OK):  # Replacing it would succeed, against its owner's wish.
         raise refusal("it is read-only")
     return Revision(edit.path, old, _BOM + new if new and old.startswith(_BOM) else new)

@@ -1,4 +1,7 @@
-"""Edit JSON, with or without comments, in place: every byte outside the value that changes stays as it was."""
+"""Edit JSON, with or without comments, in place: every byte outside the value that changes stays as it was.
+
+orjson cannot do this: it refuses the lone surrogates that JavaScript programs write, and indents only by two spaces.
+"""
 
 import json
 import re
@@ -24,6 +27,10 @@ class _Item(NamedTuple):
     end: int
     comma: int | None  # the one after it
 
+    @property
+    def after_comma(self) -> int:
+        return self.end if self.comma is None else self.comma + 1
+
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
     """Spaces in place of the pattern's group, so that positions stay true."""
@@ -41,7 +48,9 @@ class Document:
         self._lenient = lenient
         self._newline = "\r\n" if "\r\n" in text else "\n"
         if not self._without_comments(text).strip():
-            text += f"{self._newline if text.strip() and text[-1] != chr(10) else ''}{{}}{self._newline}"
+            if text.strip() and not text.endswith("\n"):
+                text += self._newline
+            text += "{}" + self._newline
         self._load(text)
         indented = re.search(r'^([ \t]+)"', self._bare, re.MULTILINE)
         self._unit = indented[1] if indented else "  "
@@ -55,6 +64,10 @@ class Document:
             else:
                 value = value.get(key) if isinstance(value, dict) else None
         return value
+
+    def length(self, place: Place) -> int:
+        """The number of items in the array there, if there is one."""
+        return len(items) if isinstance(items := self.get(place), list) else 0
 
     def set(self, place: Place, value: object) -> None:
         """Missing parents are created. An index just past the end of an array appends."""
@@ -77,18 +90,23 @@ class Document:
         *parent, key = place
         opening, items, closing = self._container(parent)
         item = next(item for item in reversed(items) if item.key == key)
-        start, end = item.start, item.end
+        start = item.start
         before = self.text[:start].rstrip(" \t")
         if not before.endswith("\n"):
             start = len(before)
-        elif not self._lenient or _REST_OF_LINE.match(self.text, end if item.comma is None else item.comma + 1):
+        elif not self._lenient or _REST_OF_LINE.match(self.text, item.after_comma):
             start = len(before.removesuffix("\n").removesuffix("\r"))
         comma = items[-2].comma if item.comma is None and len(items) > 1 else item.comma
-        cuts = [(start, end, ""), *([] if comma is None else [(comma, comma + 1, "")])]
+        cuts = [(start, item.end, "")]
+        if comma is not None:
+            cuts.append((comma, comma + 1, ""))
         self._splice(*cuts)
         closing -= sum(last - first for first, last, _ in cuts)
-        if not self.text[opening + 1 : closing].strip():
-            self.delete(parent) if parent else self._splice((opening + 1, closing, ""))
+        is_empty = not self.text[opening + 1 : closing].strip()
+        if is_empty and parent:
+            self.delete(parent)
+        elif is_empty:
+            self._splice((opening + 1, closing, ""))
 
     def _without_comments(self, text: str) -> str:
         return _blanked(_STRING_OR_COMMENT, text) if self._lenient else text
@@ -102,7 +120,8 @@ class Document:
             raise Unsuitable(f"it is not valid JSON: {error}") from error
         if not isinstance(data, dict):
             raise Unsuitable("it does not hold a JSON object")
-        self.text, self._bare = text, bare
+        self.text = text
+        self._bare = bare
         self._data: Any = data
 
     def _splice(self, *changes: tuple[int, int, str]) -> None:
@@ -126,18 +145,21 @@ class Document:
             text = token[0]
             if depth == 0 and text in (",", "}", "]"):
                 if tokens:
-                    named = self._bare[opening] == "{"
-                    key = json.loads(tokens[0][0]) if named else len(items)
+                    in_object = self._bare[opening] == "{"
+                    key = json.loads(tokens[0][0]) if in_object else len(items)
+                    value = tokens[2] if in_object else tokens[0]  # The key and a colon come first.
                     comma = token.start() if text == "," else None
-                    items.append(_Item(key, tokens[0].start(), tokens[2 * named].start(), tokens[-1].end(), comma))
+                    items.append(_Item(key, tokens[0].start(), value.start(), tokens[-1].end(), comma))
                 if text != ",":
                     return items, token.start()
                 tokens = []
                 continue
-            depth -= text in ("}", "]")
+            if text in ("}", "]"):
+                depth -= 1
             if depth == 0:
                 tokens.append(token)
-            depth += text in ("{", "[")
+            if text in ("{", "["):
+                depth += 1
         raise AssertionError("the text was parsed, so its brackets are balanced")
 
     def _indent_at(self, position: int) -> str:
@@ -149,10 +171,10 @@ class Document:
 
     def _append(self, opening: int, items: list[_Item], closing: int, label: str, value: object) -> None:
         last = items[-1] if items else None
-        after = opening + 1 if last is None else last.end if last.comma is None else last.comma + 1
+        after = opening + 1 if last is None else last.after_comma
         separator = [(last.end, last.end, ",")] if last and last.comma is None else []
         trailing = "," if last and last.comma is not None else ""
-        line_end = _REST_OF_LINE.match(self.text, after)  # a comment there is about the item before
+        line_end = _REST_OF_LINE.match(self.text, after)  # A comment there is about the item before it.
         if last and not line_end:
             self._splice(*separator, (after, after, f" {label}{json.dumps(value, ensure_ascii=False)}{trailing}"))
             return

@@ -20,7 +20,7 @@ def _program() -> list[str]:
     script = os.path.abspath(sys.argv[0])
     if not script.endswith(".py") and os.path.isfile(script) and os.access(script, os.X_OK):
         return [script]
-    return [sys.executable, "-P", "-m", "recall"]  # -P: a project's own folder named recall must not be imported
+    return [sys.executable, "-P", "-m", "recall"]  # -P keeps a project's own folder named recall from loading.
 
 
 def _import_path(program: list[str], environment: Environment) -> dict[str, str]:

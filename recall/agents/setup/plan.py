@@ -1,16 +1,13 @@
 """`setup`: work out every change first, so that one file that cannot be edited stops them all."""
 
 import shlex
-import subprocess
-import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from importlib.util import find_spec
 
 from msgspec.structs import replace
 
-from recall.agents.setup import timer
-from recall.agents.setup.base import HOOKS, FileEdit, NotOurs, whole_file
+from recall.agents.setup.base import HOOKS, FileEdit, Launch, NotOurs, whole_file
 from recall.agents.setup.file_changes import Revision, revise
 from recall.agents.setup.integration import INTEGRATIONS
 from recall.agents.setup.launch import current_launch
@@ -18,11 +15,9 @@ from recall.agents.workplace import read_config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.model.results import Result
+from recall.system import scheduler
 from recall.system.folders import Environment
 from recall.text.masking import Masker
-from recall.text.terminal import one_line
-
-_SYSTEMCTL_SECONDS = 30
 
 
 class FileChange(Result, frozen=True, kw_only=True):
@@ -53,9 +48,27 @@ def _named_hooks(given: Sequence[str]) -> list[str]:
 def missing_start_hook(environment: Environment) -> list[Notice]:
     if any("start" in integration.installed_hooks(environment) for integration in INTEGRATIONS.values()):
         return []
-    return [
-        Notice("no_start_hook", "no harness has the start hook that pins need: `recall setup HARNESS --hooks start`")
-    ]
+    message = "no harness has the start hook that pins need: `recall setup HARNESS --hooks start`"
+    return [Notice("no_start_hook", message)]
+
+
+def _cron_line(launch: Launch) -> str:
+    return scheduler.cron_line(launch.shell_line("index", "--quiet"))
+
+
+def _timer_edits(environment: Environment, launch: Launch | None) -> list[FileEdit]:
+    folder = scheduler.unit_folder(environment)
+    if launch is None:
+        return [whole_file(folder / name, "") for name in (scheduler.SERVICE, scheduler.TIMER)]
+    if not scheduler.HAS_TIMERS:
+        message = f"the timer needs systemd. Add this line with `crontab -e`:\n  {_cron_line(launch)}"
+        raise RecallError("unsupported", message)
+
+    def replacing(name: str, text: str) -> FileEdit:
+        return FileEdit(folder / name, lambda _: text)  # The Go tool's units have these names, and are replaced.
+
+    units = scheduler.units(scheduler.service_command(launch.program), launch.variables)
+    return [replacing(name, text) for name, text in units.items()]
 
 
 class Setup:
@@ -63,13 +76,18 @@ class Setup:
         if target != "timer" and target not in HARNESSES:
             search = shlex.join(["recall", "search", f"setup {target}"])
             raise UsageError(f"{target!r} is not one of {', '.join(HARNESSES)}, timer. To search instead:\n  {search}")
-        self._target, self._environment = target, environment
+        self._target = target
+        self._environment = environment
         self._hooks: list[str] = []
         self._steps: list[str] = []
         self._warnings: list[Notice] = []
         named = _named_hooks(hooks) if hooks else None
+        if target == "timer" and named is not None:
+            raise UsageError("--hooks does not apply to the timer")
         self._launch = None if remove and named is None else current_launch(environment)
-        self._edits = self._timer_edits(named) if target == "timer" else self._harness_edits(named, remove)
+        self._edits = (
+            _timer_edits(environment, self._launch) if target == "timer" else self._harness_edits(named, remove)
+        )
 
     def plan(self) -> SetupReport:
         return self._report(*self._revisions())
@@ -77,23 +95,18 @@ class Setup:
     def apply(self) -> SetupReport:
         """The files are read again, since a running harness may have rewritten one while the user was asked."""
         revisions, warnings = self._revisions()
-        report, commands = self._report(revisions, warnings), self._commands(revisions)
-        failure = None if self._launch else self._run(commands)  # a unit is disabled while its file is still there
+        report = self._report(revisions, warnings)
+        commands = self._commands(revisions)
+        # A unit is stopped while its file is still there, and started once it is written.
+        failure = None if self._launch else scheduler.run(commands)
         for revision in revisions:
             revision.write()
-        if self._launch and (failure := self._run(commands)):
+        if self._launch and (failure := scheduler.run(commands)):
             report.next_steps.append(f"Start the timer: {' && '.join(report.commands)}")
-            report.next_steps.append(f"Or without systemd, add to `crontab -e`: {timer.cron_line(self._launch)}")
-        report.warnings.extend([failure] if failure else [])
+            report.next_steps.append(f"Or without systemd, add to `crontab -e`: {_cron_line(self._launch)}")
+        if failure:
+            report.warnings.append(failure)
         return replace(report, applied=True)
-
-    def _timer_edits(self, hooks: list[str] | None) -> list[FileEdit]:
-        if hooks is not None:
-            raise UsageError("--hooks does not apply to the timer")
-        if self._launch and sys.platform != "linux":
-            message = f"the timer needs systemd. Add this line with `crontab -e`:\n  {timer.cron_line(self._launch)}"
-            raise RecallError("unsupported", message)
-        return timer.timer_edits(self._environment, self._launch)
 
     def _harness_edits(self, named: list[str] | None, remove: bool) -> list[FileEdit]:
         label = HARNESSES[self._target].label
@@ -101,8 +114,9 @@ class Setup:
         if integration is None:
             message = f"nothing to set up for {label}: recall searches its sessions, but cannot register with it"
             raise RecallError("unsupported", message)
+        skill = integration.skill_folder(self._environment) / "recall/SKILL.md"
         if self._launch is None:
-            return [*integration.edits(self._environment, None, []), *self._skill_edits("")]
+            return [*integration.edits(self._environment, None, []), whole_file(skill, "")]
         installed = integration.installed_hooks(self._environment)
         if remove:
             self._hooks = [hook for hook in installed if hook not in (named or ())]
@@ -119,14 +133,11 @@ class Setup:
             message = "the server will not start until recall is installed as 'recall-search[mcp]'"
             self._warnings.append(Notice("missing_extra", message))
         text = (files("recall.agents") / "SKILL.md").read_text("utf-8")
-        return [*integration.edits(self._environment, self._launch, self._hooks), *self._skill_edits(text)]
-
-    def _skill_edits(self, text: str) -> list[FileEdit]:
-        folder = INTEGRATIONS[self._target].skill_folder(self._environment)
-        return [whole_file(folder / "recall/SKILL.md", text)] if folder else []
+        return [*integration.edits(self._environment, self._launch, self._hooks), whole_file(skill, text)]
 
     def _revisions(self) -> tuple[list[Revision], list[Notice]]:
-        revisions, warnings = [], self._warnings.copy()
+        revisions = []
+        warnings = self._warnings.copy()
         for edit in self._edits:
             try:
                 revisions.append(revise(edit))
@@ -138,24 +149,11 @@ class Setup:
         if self._target != "timer":
             return ()
         if self._launch is None:
-            return timer.STOP if revisions else ()
-        enabled = (timer.unit_folder(self._environment) / "timers.target.wants" / timer.TIMER).exists()
-        return timer.START if revisions or not enabled else ()
-
-    def _run(self, commands: Sequence[Sequence[str]]) -> Notice | None:
-        for command in commands:
-            try:
-                subprocess.run(
-                    command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_SYSTEMCTL_SECONDS
-                )
-            except (OSError, subprocess.SubprocessError) as error:
-                said = getattr(error, "stderr", None)
-                cause = one_line(said.decode(errors="replace") if said else str(error), 200)
-                return Notice("systemctl_failed", f"`{shlex.join(command)}` failed: {cause}")
-        return None
+            return scheduler.STOP if revisions else ()
+        return scheduler.START if revisions or not scheduler.is_enabled(self._environment) else ()
 
     def _report(self, revisions: list[Revision], warnings: list[Notice]) -> SetupReport:
-        masker = Masker()  # a changed line may also hold the user's keys, and agents run this command too
+        masker = Masker()  # A changed line may hold the user's keys, and agents run this command too.
         return SetupReport(
             target=self._target,
             hooks=self._hooks,

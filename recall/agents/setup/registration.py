@@ -1,24 +1,27 @@
 """The ways of registering that several harnesses share: server entries in JSON or TOML, command hooks and plugins."""
 
-import json
 import re
+import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+
+import orjson
+import tomli_w
 
 from recall.agents.setup.base import CALLER_ARGUMENT, HOOKS, MARK, FileEdit, Launch, Unsuitable, whole_file
 from recall.agents.setup.jsonc import Document, Place
 from recall.system.files import read_regular
 
 SERVER = "recall"
-# Hook: the event that runs it, and the sources of that event.
+# Each hook has the event that runs it, and the sources of that event.
 _EVENTS = {
     "start": ("SessionStart", "startup|clear"),
     "prompt": ("UserPromptSubmit", ""),
     "compact": ("SessionStart", "compact"),
 }
-_HOOK_SECONDS = 5  # a hook keeps its own deadline; this one is for a machine too busy to start it
+_HOOK_SECONDS = 5  # A hook keeps its own deadline. This one is for a machine too busy to start it.
 
 
 def text_of(path: Path) -> str:
@@ -32,8 +35,9 @@ def text_of(path: Path) -> str:
 def _is_our_server(entry: object) -> bool:
     if not isinstance(entry, Mapping):
         return False
-    parts = (entry.get("command"), entry.get("args"))
-    words = [str(word) for part in parts if part for word in (part if isinstance(part, list) else [part])]
+    words: list[str] = []
+    for part in filter(None, (entry.get("command"), entry.get("args"))):
+        words += map(str, part if isinstance(part, list) else [part])
     return words[-1:] == ["mcp"] and any(Path(word).name.startswith("recall") for word in words)
 
 
@@ -95,8 +99,6 @@ def toml_server(path: Path, launch: Launch | None) -> FileEdit:
     """An entry under `[mcp_servers]`."""
 
     def revise(text: str) -> str:
-        import tomllib
-
         try:
             data = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
@@ -106,8 +108,7 @@ def toml_server(path: Path, launch: Launch | None) -> FileEdit:
             raise Unsuitable("mcp_servers is not a table")
         old = servers.pop(SERVER, None)
         if launch:
-            fields = _merged(old, command_fields(launch), "env", launch)
-            new = (old or {}) | fields
+            new = (old or {}) | _merged(old, command_fields(launch), "env", launch)
         else:
             new = None if _is_our_server(old) else old
         if new == old:
@@ -131,7 +132,7 @@ def _toml_candidates(text: str, old: dict[str, Any] | None, new: dict[str, Any] 
 
     newline = "\r\n" if "\r\n" in text else "\n"
 
-    def written(value: object) -> Any:
+    def inline(value: object) -> Any:
         if not isinstance(value, dict):
             return value
         table = tomlkit.inline_table()
@@ -139,34 +140,30 @@ def _toml_candidates(text: str, old: dict[str, Any] | None, new: dict[str, Any] 
         return table
 
     if new is None:
-        # Line by line, since tomlkit would take along the comments that stand above the next table.
+        # Cut the lines out, since tomlkit would take along the comments that stand above the next table.
         header = rf"""[ \t]*\[mcp_servers\.["']?{SERVER}["']?(?:\.[^\]\n]+)?\].*\n?"""
         yield re.sub(rf"(?m)(?:^\r?\n)?^{header}(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*", "", text)
     elif old is None:
-        body = tomlkit.dumps({key: written(value) for key, value in new.items()})
-        gap = "" if not text else newline if text.endswith("\n") else 2 * newline
-        yield text + gap + f"[mcp_servers.{SERVER}]\n{body}".replace("\n", newline)
+        gap = "\n" if text.endswith("\n") else "\n\n"
+        table = tomli_w.dumps({"mcp_servers": {SERVER: new}})
+        yield text + (gap + table if text else table).replace("\n", newline)
     document: Any = tomlkit.parse(text)
     if new is None:
         del document["mcp_servers"][SERVER]
     elif old is None:
-        document["mcp_servers"][SERVER] = written(new)
+        document["mcp_servers"][SERVER] = inline(new)
     else:
         for key in [key for key in new if new[key] != old.get(key)]:
-            document["mcp_servers"][SERVER][key] = new[key] if key in old else written(new[key])
+            document["mcp_servers"][SERVER][key] = new[key] if key in old else inline(new[key])
     yield tomlkit.dumps(document)
 
 
 def _our_hooks(document: Document, harness: str) -> dict[str, list[Place]]:
     """Where each of our hooks is."""
-
-    def indices(place: Place) -> range:
-        return range(len(items) if isinstance(items := document.get(place), list) else 0)
-
     found: dict[str, list[Place]] = {}
     for hook, (event, _) in _EVENTS.items():
-        for group in indices(["hooks", event]):
-            for number in indices(["hooks", event, group, "hooks"]):
+        for group in range(document.length(["hooks", event])):
+            for number in range(document.length(["hooks", event, group, "hooks"])):
                 place: Place = ["hooks", event, group, "hooks", number]
                 if str(document.get([*place, "command"])).endswith(f" hook {hook} --harness {harness}"):
                     found.setdefault(hook, []).append(place)
@@ -188,16 +185,16 @@ def command_hooks(path: Path, harness: str, launch: Launch | None, hooks: Collec
         for hook, (event, sources) in _EVENTS.items():
             wanted = launch is not None and hook in hooks
             places = _our_hooks(document, harness).get(hook, [])
-            for place in reversed(places[wanted:]):
-                document.delete(place[:3] if len(document.get(place[:4])) == 1 else place)
+            for *group_place, _, number in reversed(places[1:] if wanted else places):
+                is_alone = document.length([*group_place, "hooks"]) == 1
+                document.delete(group_place if is_alone else [*group_place, "hooks", number])
             if launch and wanted:
                 line = launch.shell_line("hook", hook, "--harness", harness)
                 if places:
                     document.set([*places[0], "command"], line)
                 else:
                     group = {"hooks": [{"type": "command", "command": line, "timeout": _HOOK_SECONDS}]}
-                    groups = document.get(["hooks", event])
-                    end = len(groups) if isinstance(groups, list) else 0
+                    end = document.length(["hooks", event])
                     document.set(["hooks", event, end], ({"matcher": sources} if sources else {}) | group)
         return _result(document, text)
 
@@ -205,7 +202,7 @@ def command_hooks(path: Path, harness: str, launch: Launch | None, hooks: Collec
 
 
 def plugin(path: Path, harness: str, launch: Launch | None, hooks: Collection[str]) -> FileEdit:
-    """The harness's `plugin.js`, after its settings and the code that runs a hook."""
+    """A plugin holds its settings, the code that runs a hook, and the harness's own script."""
     if launch is None:
         return whole_file(path, "")
     settings = {
@@ -216,7 +213,7 @@ def plugin(path: Path, harness: str, launch: Launch | None, hooks: Collection[st
         "CALLER_ARGUMENT": CALLER_ARGUMENT,
     }
     head = f"// {MARK}, which also updates and removes it.\n"
-    head += "".join(f"const {name} = {json.dumps(value)};\n" for name, value in settings.items())
+    head += "".join(f"const {name} = {orjson.dumps(value).decode()};\n" for name, value in settings.items())
     package = files("recall.agents.setup.integrations")
     sources = (package / "run_hook.js", package / f"{harness}.js")
     return whole_file(path, "\n".join([head, *(source.read_text("utf-8") for source in sources)]))

@@ -9,18 +9,15 @@ from pathlib import Path
 
 from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
 from recall.agents.setup.registration import command_fields, command_hooks, installed_command_hooks, json_server
-from recall.harnesses.kit.folders import in_home, located, walk
+from recall.harnesses.kit.folders import in_home, walk
 from recall.model.sources import Inventory
 from recall.system.files import open_regular
 from recall.system.folders import Environment
 
-_WAIT_SECONDS, _PAUSE_SECONDS = 0.5, 0.01  # a call can arrive before its record is written
+_WAIT_SECONDS = 0.5  # A call can arrive before its record is written.
+_PAUSE_SECONDS = 0.01
 _RECENT_FILES = 12
 _TAIL_BYTES = 1 << 20
-
-
-def _folder(environment: Environment) -> Path:
-    return Path(located(environment, "CLAUDE_CONFIG_DIR", ".claude"))
 
 
 def _recent_transcripts(folder: str) -> Iterator[str]:
@@ -37,22 +34,22 @@ def _ends_with_call(path: str, call_id: bytes) -> bool:
 
 
 class ClaudeIntegration(Integration):
-    def __init__(self) -> None:
-        self._last_caller = ""  # its transcript
+    default_folder = ".claude"
+    folder_variable = "CLAUDE_CONFIG_DIR"
 
-    def skill_folder(self, environment: Environment) -> Path:
-        return _folder(environment) / "skills"
+    def __init__(self) -> None:
+        self._last_transcript = ""
 
     def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
-        moved = environment.get("CLAUDE_CONFIG_DIR")
-        state = _folder(environment) / ".claude.json" if moved else Path(in_home(environment, ".claude.json"))
+        moved = environment.get(self.folder_variable)
+        state = self.folder(environment) / ".claude.json" if moved else Path(in_home(environment, ".claude.json"))
         fields = {"type": "stdio", **command_fields(launch)} if launch else {}
         # Without alwaysLoad the model sees the tools' names only, and so never learns when to use them.
         server = json_server(state, ["mcpServers"], launch, fields, defaults={"alwaysLoad": True})
-        return [server, *command_hooks(_folder(environment) / "settings.json", "claude", launch, hooks)]
+        return [server, *command_hooks(self.folder(environment) / "settings.json", "claude", launch, hooks)]
 
     def installed_hooks(self, environment: Environment) -> list[str]:
-        return installed_command_hooks(_folder(environment) / "settings.json", "claude")
+        return installed_command_hooks(self.folder(environment) / "settings.json", "claude")
 
     def next_steps(self, hooks: Collection[str]) -> list[str]:
         return ["Claude Code asks before it first uses each tool; allowing `mcp__recall` in /permissions spares that."]
@@ -65,18 +62,18 @@ class ClaudeIntegration(Integration):
         quoted = f'"{call_id}"'.encode(errors="replace")
         for path in self._candidates(call):
             if _ends_with_call(path, quoted):
-                self._last_caller = path
+                self._last_transcript = path
                 # A subagent stands for its parent, whose whole family is then left out.
                 return os.path.basename(path.partition("/subagents/")[0]).removesuffix(".jsonl")
         return None
 
     def _candidates(self, call: ToolCall) -> Iterator[str]:
-        """The likeliest first, again and again until time is up."""
-        projects = str(_folder(call.environment) / "projects")
+        """Yield transcripts, the likeliest first, again and again until time is up."""
+        projects = str(self.folder(call.environment) / "projects")
         own = f"{projects}/{re.sub('[^A-Za-z0-9]', '-', call.cwd)}"
         started = time.monotonic()
         while (waited := time.monotonic() - started) < _WAIT_SECONDS:
-            yield self._last_caller
+            yield self._last_transcript
             yield from _recent_transcripts(own if waited < _WAIT_SECONDS / 2 and os.path.isdir(own) else projects)
             time.sleep(_PAUSE_SECONDS)
         yield from _recent_transcripts(projects)

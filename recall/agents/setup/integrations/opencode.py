@@ -7,13 +7,9 @@ from pathlib import Path
 from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall, Unsuitable
 from recall.agents.setup.jsonc import Document
 from recall.agents.setup.registration import SERVER, installed_plugin_hooks, json_server, plugin, text_of
-from recall.system.folders import Environment, xdg_folder
+from recall.system.folders import Environment, xdg_config_folder
 
 _PLUGIN = "plugins/recall.js"
-
-
-def _folder(environment: Environment) -> Path:
-    return xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "opencode"
 
 
 def _server_table(folder: Path) -> tuple[Path, list[str]]:
@@ -28,15 +24,17 @@ def _server_table(folder: Path) -> tuple[Path, list[str]]:
                     return path, table
             if document.get(["mcp", "servers"]) is not None and document.get(["mcp", "servers", "type"]) is None:
                 nested.append(path)
-    return (nested[0], ["mcp", "servers"]) if nested else (paths[0] if paths else folder / "opencode.json", ["mcp"])
+    if nested:
+        return nested[0], ["mcp", "servers"]
+    return paths[0] if paths else folder / "opencode.json", ["mcp"]
 
 
 class OpenCodeIntegration(Integration):
-    def skill_folder(self, environment: Environment) -> Path:
-        return _folder(environment) / "skills"
+    def folder(self, environment: Environment) -> Path:
+        return xdg_config_folder(environment) / "opencode"
 
     def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
-        folder = _folder(environment)
+        folder = self.folder(environment)
         path, table = _server_table(folder)
         fields = {"type": "local", "command": [*launch.program, "mcp"]} if launch else {}
         server = json_server(path, table, launch, fields, defaults={}, variables_key="environment", lenient=True)
@@ -44,7 +42,7 @@ class OpenCodeIntegration(Integration):
         return [server, plugin(folder / _PLUGIN, "opencode", launch, hooks)]
 
     def installed_hooks(self, environment: Environment) -> list[str]:
-        return installed_plugin_hooks(_folder(environment) / _PLUGIN)
+        return installed_plugin_hooks(self.folder(environment) / _PLUGIN)
 
     def caller(self, call: ToolCall) -> str | None:
         return call.meta.get("ai.opencode/sessionID")
