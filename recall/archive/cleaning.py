@@ -1,7 +1,5 @@
 """Turn what an adapter read into what may be stored: masked, and cut to size."""
 
-import math
-
 from recall.model.session import Transcript
 from recall.text.masking import Masker
 from recall.text.terminal import without_escapes
@@ -26,10 +24,9 @@ def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: in
     texts = [without_escapes(text) if "\x1b" in text else text for text in texts]
     transcript.title, transcript.branch, *masked = masker.mask_all(texts)
     transcript.title = head_and_tail(transcript.title, _TITLE_BYTES)
-    may_be_too_long = _MESSAGE_BYTES // 4 if cut else math.inf
     for entry, text in zip(entries, masked, strict=True):
         if cut and entry.kind == "error":
             text = head_and_tail(text, _ERROR_BYTES)
-        elif len(text) > may_be_too_long:
+        elif cut and len(text) > _MESSAGE_BYTES // 4:  # A character takes four bytes at most.
             text = head_and_tail(text, _MESSAGE_BYTES)
         entry.text = text

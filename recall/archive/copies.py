@@ -1,8 +1,9 @@
-"""The archive: a compressed copy of each session that its harness will delete."""
+"""A compressed copy of each session that its harness will delete. For its many lines msgspec is faster than orjson."""
 
+import io
 import zlib
 from collections import Counter, defaultdict
-from itertools import starmap
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,11 @@ from recall.archive.scan import COPY_SUFFIX
 from recall.errors import RecallError
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
-from recall.system.files import FORMAT_VERSION, Versioned, open_regular, read_regular, write_atomically
+from recall.storage.documents import Versioned
+from recall.system.files import open_regular, read_regular, write_atomically
 from recall.text.masking import MARK
+
+COPY_VERSION = 1
 
 
 class ProjectNames(Struct):
@@ -24,7 +28,7 @@ class ProjectNames(Struct):
 
 
 class Header(Struct, rename="camel", kw_only=True):
-    version: int = FORMAT_VERSION
+    version: int = COPY_VERSION
     ref: str
     entries: int
     calls: int
@@ -73,12 +77,9 @@ class Copy(NamedTuple):
     transcript: Transcript
 
 
-_SHARED_FIELDS = [
-    name
-    for name in Transcript.__struct_fields__
-    if name in Header.__struct_fields__ and name not in ("version", "entries")
-]
-_fields = msgspec.structs.astuple
+# These are copied by name. The header's `version` and `entries` mean something else than a transcript's.
+_SHARED_FIELDS = set(Header.__struct_fields__).intersection(Transcript.__struct_fields__) - {"version", "entries"}
+_by_name = partial(msgspec.convert, from_attributes=True)
 
 
 def _damaged(path: str | Path, cause: object) -> RecallError:
@@ -87,15 +88,11 @@ def _damaged(path: str | Path, cause: object) -> RecallError:
 
 def _split(path: str | Path, *, header_only: bool) -> tuple[Header, bytes]:
     try:
-        with (
-            open_regular(path) as file,
-            zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True) as text,
-        ):
-            data = text.read(4096 if header_only else -1)
-            while b"\n" not in data and (more := text.read(1 << 16)):
-                data += more
-        first, _, rest = data.partition(b"\n")
-        if (version := msgspec.json.decode(first, type=Versioned).version) > FORMAT_VERSION:
+        with open_regular(path) as file:
+            text = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+            first = text.readline()
+            rest = b"" if header_only else text.read()
+        if (version := msgspec.json.decode(first, type=Versioned).version) > COPY_VERSION:
             raise RecallError("newer_format", f"the archive file {path} has format version {version}: upgrade recall")
         return msgspec.json.decode(first, type=Header), rest
     except (zstandard.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
@@ -115,8 +112,8 @@ def read(path: str | Path) -> Copy:
     transcript = Transcript(
         **{name: getattr(header, name) for name in _SHARED_FIELDS},
         version=header.harness_version,
-        entries=[TranscriptEntry(**msgspec.structs.asdict(line)) for line in lines if isinstance(line, _EntryLine)],
-        usage=[Usage(*_fields(line)) for line in lines if isinstance(line, _UsageLine)],
+        entries=_by_name([line for line in lines if isinstance(line, _EntryLine)], list[TranscriptEntry]),
+        usage=_by_name([line for line in lines if isinstance(line, _UsageLine)], list[Usage]),
     )
     if (len(transcript.entries), len(transcript.usage)) != (header.entries, header.calls):
         raise _damaged(path, "it is cut short")
@@ -136,8 +133,8 @@ def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str,
         project=project,
         harness_version=transcript.version,
     )
-    entries = [_EntryLine(*_fields(entry)[1:]) for entry in transcript.entries]
-    calls = starmap(_UsageLine, map(_fields, transcript.usage))
+    entries = _by_name(transcript.entries, list[_EntryLine])
+    calls = _by_name(transcript.usage, list[_UsageLine])
     lines = msgspec.json.Encoder().encode_lines([header, *entries, *calls])
     write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
 
@@ -155,7 +152,8 @@ def is_whole(path: Path) -> bool:
 def _drops_entries(old: list[TranscriptEntry], new: list[TranscriptEntry], *, masking_changed: bool) -> bool:
     if new[: len(old)] == old:
         return False
-    before, after = (Counter([(entry.kind, entry.at, entry.text) for entry in entries]) for entries in (old, new))
+    before = Counter([(entry.kind, entry.at, entry.text) for entry in old])
+    after = Counter([(entry.kind, entry.at, entry.text) for entry in new])
     successors = defaultdict(list)
     for kind, at, text in (after - before).elements():
         successors[kind, at].append(text)
@@ -183,14 +181,14 @@ def keep(
         try:
             header, old = known or read(path)
             if header.source_stamp == stamp and (header.masking != masking or old == transcript):
-                return  # new masking patterns reach an unchanged session only through `index --remask`
-            precious = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)
-            precious |= len(transcript.usage) < len(old.usage)
+                return  # New masking patterns reach an unchanged session only through `index --remask`.
+            holds_more = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)
+            holds_more |= len(transcript.usage) < len(old.usage)
         except RecallError as error:
             if error.type == "newer_format":
                 raise
-            precious = True
-        if precious:
+            holds_more = True
+        if holds_more:
             data = path.read_bytes()
             write_atomically(path.with_name(f"{transcript.ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}"), data)
     # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.

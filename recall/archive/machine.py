@@ -1,7 +1,6 @@
 """This machine's folder in the archive: its name, and whether it is there."""
 
 import os
-import platform
 import re
 import zlib
 from contextlib import suppress
@@ -11,7 +10,11 @@ from msgspec import Struct
 
 from recall.config import Config
 from recall.errors import RecallError
-from recall.system.files import FORMAT_VERSION, make_folder, read_document, write_document
+from recall.storage.documents import read_document, write_document
+from recall.system.files import make_folder
+from recall.system.host import host_id, host_name
+
+MACHINE_VERSION = 1
 
 
 class _Machine(Struct):
@@ -27,13 +30,10 @@ def _path(config: Config) -> Path:
 def _machine(config: Config) -> _Machine:
     """The name is remembered, since host names change."""
     with suppress(RecallError):
-        if (known := read_document(_path(config), _Machine)) and re.fullmatch(r"[\w-]+", known.name):
+        if (known := read_document(_path(config), _Machine, MACHINE_VERSION)) and re.fullmatch(r"[\w-]+", known.name):
             return known
-    identity = os.fsencode(config.data_directory)
-    with suppress(OSError):
-        identity += Path("/etc/machine-id").read_bytes()
-    host = re.sub(r"[^a-z0-9-]", "", platform.node().lower().partition(".")[0])[:32] or "machine"
-    return _Machine(FORMAT_VERSION, f"{host}-{zlib.crc32(identity):08x}")
+    identity = os.fsencode(config.data_directory) + host_id()
+    return _Machine(MACHINE_VERSION, f"{host_name()}-{zlib.crc32(identity):08x}")
 
 
 def own_folder(config: Config) -> Path:
@@ -49,11 +49,12 @@ def check_mounted(config: Config) -> None:
 def prepare_folder(config: Config) -> Path:
     """Before writing to the archive. Raises OSError."""
     check_mounted(config)
-    machine, archive = _machine(config), str(config.archive_directory)
+    machine = _machine(config)
+    archive = str(config.archive_directory)
     make_folder(folder := own_folder(config))
     if not config.archive_directory.is_relative_to(config.data_directory) and archive not in machine.archives:
         machine.archives.append(archive)
-    with suppress(RecallError):  # a newer or damaged file is left alone
-        if read_document(_path(config), _Machine) != machine:
+    with suppress(RecallError):  # A newer or damaged file is left alone.
+        if read_document(_path(config), _Machine, MACHINE_VERSION) != machine:
             write_document(_path(config), machine)
     return folder

@@ -48,7 +48,9 @@ def _remask_summary(config: Config, masker: Masker, path: Path, write: bool) -> 
 def remask(config: Config, *, write: bool) -> Remask:
     sessions = own_folder(config).glob(f"*/s_*{COPY_SUFFIX}")
     summaries = config.data_directory.glob("summaries/s_*.json")
-    masker, counts, warnings = masker_of(config), [], []
+    masker = masker_of(config)
+    counts = []
+    warnings = []
     for apply, paths in ((_remask_copy, sessions), (_remask_summary, summaries)):
         for path in sorted(paths):
             try:

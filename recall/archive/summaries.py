@@ -5,11 +5,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from recall.config import Config
-from recall.system.files import FORMAT_VERSION, read_document, write_document
+from recall.storage.documents import read_document, write_document
+
+SUMMARY_VERSION = 1
 
 
 class Summary(Struct, rename="camel", kw_only=True):
-    version: int = FORMAT_VERSION
+    version: int = SUMMARY_VERSION
     ref: str
     text: str
     model: str
@@ -21,7 +23,7 @@ def summary_path(config: Config, ref: str) -> Path:
 
 
 def load_summary(config: Config, ref: str) -> Summary | None:
-    return read_document(summary_path(config, ref), Summary)
+    return read_document(summary_path(config, ref), Summary, SUMMARY_VERSION)
 
 
 def save_summary(config: Config, summary: Summary) -> None:

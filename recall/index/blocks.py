@@ -57,17 +57,21 @@ def split_turns(data: bytes) -> list[msgspec.Raw]:
 
 def pack_blocks(turns: Sequence[Turn]) -> list[Block]:
     """Boundaries depend only on what comes before them, so appending rewrites only the last block."""
-    blocks, start, size, seq = [], 0, 0, 0
+    blocks = []
+    start = size = seq = 0
     for number, turn in enumerate(turns, 1):
         size += sum([len(entry.text) for entry in turn])
         if size >= _BLOCK_CHARACTERS or number in (1, len(turns)):
             blocks.append(Block(start, seq, pack(turns[start:number])))
-            start, size, seq = number, 0, turn[-1].seq if turn else seq
+            start = number
+            size = 0
+            seq = turn[-1].seq if turn else seq
     return blocks
 
 
 def content_id(blocks: Sequence[Block]) -> str:
-    """Of all but turn 0. A zstd frame ends in a checksum of its content, whichever release compressed it."""
+    """A checksum of the conversation. It skips the first block, so that a new title or summary does not change it."""
+    # A zstd frame ends in a checksum of its content, whichever release compressed it.
     return f"{len(blocks)}:{zlib.crc32(b''.join([block.data[-4:] for block in blocks[1:]])):08x}"
 
 

@@ -41,9 +41,9 @@ class SessionRow(Struct, gc=False):
     cache_write: int
     cost: float | None
     content_hash: str
-    root: int  # the source that it was read from, and that source's stamp at the time
-    key: str
-    stamp: str
+    root: int  # with `key`, the source that serves it
+    key: str  # empty while no source does, because the session is to be read again
+    stamp: str  # that source's when it was read, or NOT_ARCHIVED
     source_path: str
     digest: str
     top_files: str
@@ -51,6 +51,7 @@ class SessionRow(Struct, gc=False):
     generated_summary: str
 
 
+NOT_ARCHIVED = ""  # its copy could not be written, so `recall index` tries again
 RECENCY_SHIFT = 20
 SESSION_COLUMNS = ", ".join(SessionRow.__struct_fields__)
 

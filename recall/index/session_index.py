@@ -3,27 +3,21 @@
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from recall.archive.settings import settings_id
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
+from recall.index.integrity import is_intact
 from recall.index.read.reader import Freshness, Reader
-from recall.index.refresh.survey import Root, Survey, roots_of, stored_roots, survey
+from recall.index.refresh.survey import Survey, roots_of, stored_roots, survey
 from recall.index.schema import LAYOUT
+from recall.index.sources import Sources
 from recall.model.progress import Progress
-from recall.storage.database import (
-    Unusable,
-    create_database,
-    discard,
-    get_meta,
-    is_damage,
-    open_database,
-    set_meta,
-    sibling,
-)
+from recall.storage import database
+from recall.storage.database import Unusable, get_meta, set_meta, sibling
 from recall.system.files import locked
 
 if TYPE_CHECKING:
@@ -38,7 +32,8 @@ class Busy(Exception):
 
 class SessionIndex:
     def __init__(self, config: Config, progress: Progress) -> None:
-        self._config, self._progress = config, progress
+        self._config = config
+        self._progress = progress
         self.path = config.index
 
     def read(self, use: Callable[[Reader], Answer], *, refresh: bool | float) -> Answer:
@@ -48,10 +43,10 @@ class SessionIndex:
             try:
                 return self._read(use, refresh, notices)
             except sqlite3.DatabaseError as error:
-                if not is_damage(error) or not refresh:
+                if not database.is_damage(error) or not refresh:
                     raise
-                with self.lock(), suppress(Unusable):
-                    notices += self._replace_if_damaged()
+                with self.lock():
+                    self._open_or_create(notices, verify=True).close()
                 return self._read(use, refresh, notices)
         except Busy:
             raise self._unavailable("is being built by another recall; try again in a moment") from None
@@ -62,16 +57,12 @@ class SessionIndex:
 
     def update(self, harnesses: Collection[str], *, rebuild: bool) -> "Refreshed":
         """What `recall index` does. Raises Busy."""
-        with self.lock(), self._reporting_write_errors():
-            notices = []
-            with suppress(Unusable):
-                notices += self._replace_if_damaged()
-            db = self._open_or_create(notices)
-            with closing(db):
-                if rebuild or self._settings_changed(db):
-                    result = self._rebuild(db, {*self._config.harnesses, *harnesses}, known_roots=not rebuild)
-                else:
-                    result = self._refresh(db, harnesses, thorough=True)
+        notices: list[Notice] = []
+        with self.lock(), self._reporting_write_errors(), closing(self._open_or_create(notices, verify=True)) as db:
+            if rebuild or self._settings_changed(db):
+                result = self._rebuild(db, {*self._config.harnesses, *harnesses}, known_roots=not rebuild)
+            else:
+                result = self._refresh(db, survey(db, self._config, roots_of(self._config, harnesses), thorough=True))
         result.warnings[:0] = notices
         return result
 
@@ -80,16 +71,15 @@ class SessionIndex:
         with locked(sibling(self.path, ".lock"), wait=wait) as held:
             if not held:
                 raise Busy
-            discard(sibling(self.path, ".new"))  # what a killed rebuild left
+            database.discard(sibling(self.path, ".new"))  # what a killed rebuild left
             yield
 
     def change(self, *, reread: Sequence[str] = ()) -> list[Notice]:
         """Follow a change that recall itself made to the archive or the summaries. Waits for any indexer."""
-        from recall.index.sources import Sources
-
         with self.lock(wait=True), self._reporting_write_errors(), closing(self._open_or_create([])) as db:
             Sources(db).reread(reread)
-            return self._refresh(db, self._config.harnesses).warnings
+            roots = roots_of(self._config, self._config.harnesses)
+            return self._refresh(db, survey(db, self._config, roots)).warnings
 
     @contextmanager
     def _reporting_write_errors(self) -> Iterator[None]:
@@ -98,14 +88,10 @@ class SessionIndex:
         except sqlite3.OperationalError as error:
             raise RecallError("io", f"cannot write {self.path}: {error}. Is the disk full or read-only?") from error
 
-    def _refresh(self, db: sqlite3.Connection, harnesses: Collection[str], *, thorough: bool = False) -> "Refreshed":
-        found = survey(db, self._config, roots_of(self._config, harnesses), thorough=thorough)
-        return self._apply(db, found, thorough=thorough)
-
     def _read(self, use: Callable[[Reader], Answer], refresh: bool | float, notices: list[Notice]) -> Answer:
         deadline = None if isinstance(refresh, bool) else time.monotonic() + refresh
         try:
-            db = open_database(self.path, LAYOUT)
+            db = database.open_database(self.path, LAYOUT)
         except Unusable as reason:
             if not refresh:
                 raise self._unavailable(f"{reason}; run `recall index`") from None
@@ -118,32 +104,31 @@ class SessionIndex:
             freshness = self._freshen(db, deadline) if refresh else Freshness(stale=True)
             freshness.warnings[:0] = notices
             db.execute("BEGIN")
-            if (
-                freshness.stale
-                and not db.execute("SELECT 1 FROM session").fetchone()
-                and not get_meta(db, "refreshed_at")
-            ):
+            unbuilt = not get_meta(db, "refreshed_at") and not db.execute("SELECT 1 FROM session").fetchone()
+            if freshness.stale and unbuilt:
                 why = "".join(f": {notice.message}" for notice in freshness.warnings[-1:])
                 raise self._unavailable(f"has not been built yet{why}")
             return use(Reader(db, self._config, freshness, outdated=self._settings_changed(db)))
 
     def _freshen(self, db: sqlite3.Connection, deadline: float | None) -> Freshness:
-        roots, version = roots_of(self._config, self._config.harnesses), db.execute("PRAGMA data_version").fetchone()
+        roots = roots_of(self._config, self._config.harnesses)
+        version = db.execute("PRAGMA data_version").fetchone()
         found = survey(db, self._config, roots)
         rebuild = self._settings_changed(db)
-        if found.current and not rebuild:
+        if not (found.changed or found.unfinished or rebuild):
             return Freshness(warnings=found.warnings)
         try:
             if rebuild and deadline is not None:
                 cause = "the settings have changed, and `recall index` has yet to apply them"
             else:
                 with self.lock():
-                    if db.execute("PRAGMA data_version").fetchone() != version:  # another writer has come and gone
-                        found, rebuild = survey(db, self._config, roots), self._settings_changed(db)
+                    if db.execute("PRAGMA data_version").fetchone() != version:  # Another writer has come and gone.
+                        found = survey(db, self._config, roots)
+                        rebuild = self._settings_changed(db)
                     if rebuild:
                         result = self._rebuild(db, self._config.harnesses, known_roots=True)
                     else:
-                        result = self._apply(db, found, deadline=deadline)
+                        result = self._refresh(db, found, deadline)
                 return Freshness(result.pending > 0, result.pending, result.warnings)
         except Busy:
             cause = "another recall is indexing"
@@ -152,68 +137,57 @@ class SessionIndex:
         notice = Notice("stale_index", f"results may be stale: {cause}", str(self.path))
         return Freshness(stale=True, warnings=[*found.warnings, notice])
 
-    def _apply(
-        self, db: sqlite3.Connection, found: Survey, *, thorough: bool = False, deadline: float | None = None
-    ) -> "Refreshed":
+    def _refresh(self, db: sqlite3.Connection, found: Survey, deadline: float | None = None) -> "Refreshed":
         from recall.index.refresh.run import Refresh
 
-        result = Refresh(db, self._config, self._progress, deadline).run(found.changed, thorough=thorough)
-        result.warnings[:0] = found.warnings
-        return result
+        return Refresh(db, self._config, self._progress, deadline).run(found)
 
     def _rebuild(self, db: sqlite3.Connection, harnesses: Collection[str], *, known_roots: bool) -> "Refreshed":
         """Build beside the old index, then copy over it: renaming a WAL file under readers is unsafe.
 
         A rebuild that nobody asked for also covers the roots that only other environments see.
         """
-        roots: list[Root] = roots_of(self._config, sorted(harnesses))
+        roots = roots_of(self._config, sorted(harnesses))
         if known_roots:
             roots += [root for root in stored_roots(db) if root not in roots and root.harness in HARNESSES]
         draft = sibling(self.path, ".new")
         try:
-            with closing(create_database(draft, LAYOUT)) as new:
+            with closing(database.create_database(draft, LAYOUT)) as new:
                 set_meta(new, "settings", settings_id(self._config))
-                unavailable = [
-                    one for one in survey(db, self._config, roots).warnings if one.type == "source_unavailable"
-                ]
+                warnings = survey(db, self._config, roots).warnings
+                unavailable = [notice for notice in warnings if notice.type == "source_unavailable"]
                 roots = [root for root in roots if root.path not in {notice.path for notice in unavailable}]
                 if unavailable:
                     from recall.index.refresh.carry_over import carry_over
 
                     carry_over(db, new, self._config, [notice.path or "" for notice in unavailable])
-                result = self._apply(new, survey(new, self._config, roots))
+                result = self._refresh(new, survey(new, self._config, roots))
                 result.warnings[:0] = unavailable
                 new.backup(db)
         finally:
-            discard(draft)
+            database.discard(draft)
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return result
 
     def _settings_changed(self, db: sqlite3.Connection) -> bool:
         return bool(get_meta(db, "settings", settings_id(self._config)) != settings_id(self._config))
 
-    def _open_or_create(self, notices: list[Notice]) -> sqlite3.Connection:
+    def _open_or_create(self, notices: list[Notice], *, verify: bool = False) -> sqlite3.Connection:
+        """`verify` reads all of the index, to find damage that opening it would not."""
         try:
-            db = open_database(self.path, LAYOUT)
+            if verify:
+                with closing(database.open_database(self.path, LAYOUT)) as db:
+                    if not is_intact(db):
+                        raise Unusable("is damaged")
+            db = database.open_database(self.path, LAYOUT)
         except Unusable as reason:
             if not reason.missing:
-                notices.append(self._rebuilt(str(reason)))
-            db = create_database(self.path, LAYOUT)
+                message = f"the index {self.path} {reason}, so it was rebuilt"
+                notices.append(Notice("index_rebuilt", message, str(self.path)))
+            db = database.create_database(self.path, LAYOUT)
         if get_meta(db, "settings") is None:
             set_meta(db, "settings", settings_id(self._config))
         return db
-
-    def _replace_if_damaged(self) -> list[Notice]:
-        from recall.index.integrity import is_intact
-
-        with closing(open_database(self.path, LAYOUT)) as db:
-            if is_intact(db):
-                return []
-        discard(self.path)
-        return [self._rebuilt("is damaged")]
-
-    def _rebuilt(self, reason: str) -> Notice:
-        return Notice("index_rebuilt", f"the index {self.path} {reason}, so it was rebuilt", str(self.path))
 
     def _unavailable(self, reason: str) -> RecallError:
         return RecallError("index_unavailable", f"the index {self.path} {reason}")

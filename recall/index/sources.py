@@ -3,19 +3,35 @@
 import marshal
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from recall.archive.scan import ARCHIVE, TOMBSTONE_SUFFIX
+from recall.archive.scan import ARCHIVE, REF_LENGTH, TOMBSTONE_SUFFIX
 from recall.errors import Notice
 from recall.harnesses import HARNESSES
-from recall.index.refresh.survey import ChangedRoot, problem_notices
-from recall.model.sources import Source
+from recall.model.sources import Inventory, Source
 from recall.storage.database import set_meta
+
+_NO_STAMP = ""  # matches no source, which is therefore read at the next scan
+_WITHHELD = "?"
+
+
+class Root(NamedTuple):
+    harness: str  # or ARCHIVE
+    path: str
+
+
+class ChangedRoot(NamedTuple):
+    root: Root
+    inventory: Inventory
+    problems: list[Notice]
+    digest: str
+    device: int
+    watchlist: bytes | None
 
 
 class Job(NamedTuple):
@@ -23,54 +39,72 @@ class Job(NamedTuple):
     harness: str  # or ARCHIVE
     root: str
     source: Source
+    reason: str = ""  # why it is read, for RECALL_DEBUG
 
 
-class Resumable(NamedTuple):
-    """How a source was last read."""
+class Findings(msgspec.Struct):
+    """What is recorded of reading a source."""
 
-    ref: str
-    stamp: str
-    entries: int
-    checkpoint: bytes
-
-
-_WITHHELD = "?"
+    job: Job
+    ref: str | None = None
+    entries: int = 0
+    depends_on: tuple[str, ...] = ()
+    skipped: int = 0
+    checkpoint: bytes = b""
+    problem: Notice | None = None
+    unreadable: bool = False
 
 
 def _packed(source: Source) -> bytes:
-    """A hint may hold a title, which is not masked yet. Unlike JSON, marshal takes paths that are not UTF-8."""
-    return marshal.dumps(
-        (source.key, source.stamp, source.size, source.modified, source.paths, source.from_scan and _WITHHELD)
-    )
+    """`from_scan` may hold a title, which is not masked yet. Unlike JSON, marshal takes paths that are not UTF-8."""
+    return marshal.dumps(astuple(replace(source, from_scan=source.from_scan and _WITHHELD)))
+
+
+def _unpacked(packed: bytes) -> Source:
+    return Source(*marshal.loads(packed))
 
 
 class Sources:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._hints: dict[int, dict[str, str]] = {}
+        self._from_scans: dict[int, dict[str, str]] = {}
 
-    def root_id(self, change: ChangedRoot) -> int:
-        names = (change.root.harness, os.fsencode(change.root.path))
-        self._db.execute("INSERT OR IGNORE INTO root VALUES (NULL, ?, ?, '', 0, ?, NULL)", (*names, b"[]"))
+    def root_id(self, root: Root) -> int:
+        names = (root.harness, os.fsencode(root.path))
+        insert = "INSERT OR IGNORE INTO root (harness, path, digest, device, problems) VALUES (?, ?, '', 0, ?)"
+        self._db.execute(insert, (*names, b"[]"))
         return int(self._db.execute("SELECT id FROM root WHERE harness = ? AND path = ?", names).fetchone()[0])
 
     def mark_root_done(self, change: ChangedRoot) -> None:
-        problems = msgspec.json.encode(problem_notices(change.inventory))
-        values = (change.digest, change.device, problems, change.watchlist, self.root_id(change))
+        problems = msgspec.json.encode(change.problems)
+        values = (change.digest, change.device, problems, change.watchlist, self.root_id(change.root))
         self._db.execute("UPDATE root SET digest = ?, device = ?, problems = ?, watchlist = ? WHERE id = ?", values)
+
+    def adopt(self, root: Root, device: int, old: sqlite3.Connection, old_id: int) -> int:
+        """Take over a root's sources from another index, to be read afresh. Returns the root's id in this one."""
+        root_id = self.root_id(root)
+        self._db.execute("UPDATE root SET device = ? WHERE id = ?", (device, root_id))
+        for ref, entries, packed in old.execute("SELECT ref, entries, packed FROM source WHERE root = ?", (old_id,)):
+            self._write(Findings(Job(root_id, *root, _unpacked(packed)), ref, entries))
+        self._db.execute("UPDATE source SET stamp = ? WHERE root = ?", (_NO_STAMP, root_id))
+        return root_id
 
     def reconcile(self, change: ChangedRoot) -> list[Job]:
         """Forget the sources that are gone, and return those that must be read."""
-        root, inventory = self.root_id(change), change.inventory
+        root = self.root_id(change.root)
         self._db.execute("UPDATE root SET digest = '' WHERE id = ?", (root,))  # until all of it has been read
         stamps = dict(self._db.execute("SELECT key, stamp FROM source WHERE root = ?", (root,)).fetchall())
-        changed = {source.key for source in inventory.sources if stamps.pop(source.key, None) != source.stamp}
-        gone = [key for key in stamps if not key.startswith(tuple(inventory.unlisted))]
+        changed = {}
+        for source in change.inventory.sources:
+            if (stamp := stamps.pop(source.key, None)) != source.stamp:
+                changed[source.key] = {None: "new", _NO_STAMP: "still due"}.get(stamp, "changed")
+        gone = [key for key in stamps if not key.startswith(tuple(change.inventory.unlisted))]
         for key in gone:
             self._forget(root, key)
-        due = changed | self._dependants(root, [*changed, *gone])
-        due.update(key for (key,) in self._db.execute("SELECT key FROM source WHERE root = ? AND unreadable", (root,)))
-        return [Job(root, *change.root, source) for source in inventory.sources if source.key in due]
+        unreadable = self._db.execute("SELECT key FROM source WHERE root = ? AND unreadable", (root,)).fetchall()
+        dependants = dict.fromkeys(self._dependants(root, [*changed, *gone]), "a dependency changed")
+        due = {key: "was unreadable" for (key,) in unreadable} | dependants | changed
+        return [Job(root, *change.root, one, due[one.key]) for one in change.inventory.sources if one.key in due]
 
     def _dependants(self, root: int, keys: list[str]) -> set[str]:
         if not keys:
@@ -79,83 +113,87 @@ class Sources:
         rows = self._db.execute("SELECT key, depends_on FROM source WHERE root = ? AND depends_on != ''", (root,))
         due = {key for key, prefixes in rows if any("\0" + prefix in names for prefix in msgspec.json.decode(prefixes))}
         # Their stamps are cleared now, since after a kill nothing else would tell that they are due.
-        self._db.executemany("UPDATE source SET stamp = '' WHERE root = ? AND key = ?", [(root, key) for key in due])
+        for key in due:
+            self._db.execute("UPDATE source SET stamp = ? WHERE root = ? AND key = ?", (_NO_STAMP, root, key))
         return due
 
-    def record(
-        self,
-        job: Job,
-        ref: str | None,
-        entries: int = 0,
-        depends_on: tuple[str, ...] = (),
-        skipped: int = 0,
-        problem: Notice | None = None,
-        checkpoint: bytes = b"",
-    ) -> None:
-        self._release(job.root_id, job.source.key)
-        prefixes = msgspec.json.encode(depends_on).decode() if depends_on else ""
-        row = (job.root_id, job.source.key, job.source.stamp, ref, entries, prefixes, skipped)
-        encoded = msgspec.json.encode(problem) if problem else None
-        self._db.execute(
-            "REPLACE INTO source VALUES (?,?,?,?,?,?,?,?,0,?,?)", (*row, encoded, _packed(job.source), checkpoint)
-        )
-        self.unsettle([ref] if ref else [])
+    def record(self, found: Findings) -> None:
+        """A transcript that became unreadable keeps its session. A copy loses it, so that the next gets its turn."""
+        place = (found.job.root_id, found.job.source.key)
+        if found.unreadable and found.job.harness != ARCHIVE and (last := self.recorded(found.job)):
+            found = replace(last, job=found.job, checkpoint=b"", problem=found.problem, unreadable=True)
+        self._unsettle_session_of(*place)  # The source may have held another session before.
+        self._write(found)
+        self._unsettle_session_of(*place)
 
-    def record_unreadable(self, job: Job, problem: Notice | None) -> None:
-        """What was indexed from it stays, as the best that is known."""
-        row = (job.root_id, job.source.key, job.source.stamp, msgspec.json.encode(problem), _packed(job.source))
-        self._db.execute(
-            """INSERT INTO source VALUES (?1, ?2, ?3, NULL, 0, '', 0, ?4, 1, ?5, NULL)
-            ON CONFLICT DO UPDATE SET stamp = ?3, problem = ?4, unreadable = 1, packed = ?5, checkpoint = NULL""",
-            row,
-        )
+    def _write(self, found: Findings) -> None:
+        columns = {
+            "root": found.job.root_id,
+            "key": found.job.source.key,
+            "stamp": found.job.source.stamp,
+            "ref": found.ref,
+            "entries": found.entries,
+            "depends_on": msgspec.json.encode(found.depends_on).decode() if found.depends_on else "",
+            "skipped": found.skipped,
+            "problem": msgspec.json.encode(found.problem) if found.problem else None,
+            "unreadable": found.unreadable,
+            "packed": _packed(found.job.source),
+            "checkpoint": found.checkpoint,
+        }
+        self._db.execute(f"REPLACE INTO source ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", columns)
 
     def record_archive(self, root: int, jobs: list[Job]) -> None:
         """An archive file's name gives its ref, so it is opened only when it comes to serve that session."""
         for job in jobs:
-            self.record(job, job.source.from_scan)
+            self.record(Findings(job, ref=os.path.basename(job.source.key)[:REF_LENGTH]))
         former = "SELECT root, key FROM source WHERE root IN (SELECT id FROM root WHERE harness = ? AND id != ?)"
-        for place in self._db.execute(former, (ARCHIVE, root)).fetchall():  # archive.directory has changed
+        for place in self._db.execute(former, (ARCHIVE, root)).fetchall():  # `archive.directory` has changed.
             self._forget(*place)
         self._db.execute("DELETE FROM root WHERE harness = ? AND id != ?", (ARCHIVE, root))
         before = self.purged()
         self.collect_tombstones()
         if self.purged() - before:
             set_meta(self._db, "erase_due", 1)
-        if before - self.purged():  # the subagents that were kept out with them come back too
-            self._db.execute("INSERT OR IGNORE INTO unsettled SELECT ref FROM source EXCEPT SELECT ref FROM session")
+        if before - self.purged():  # The subagents that were kept out with them come back too.
+            self._unsettle("SELECT ref FROM source WHERE ref NOT NULL EXCEPT SELECT ref FROM session")
 
     def collect_tombstones(self) -> None:
         self._db.execute("DELETE FROM tombstone")
         self._db.execute(
-            """INSERT OR IGNORE INTO tombstone SELECT ref FROM source
+            """INSERT OR IGNORE INTO tombstone (ref) SELECT ref FROM source
             WHERE root IN (SELECT id FROM root WHERE harness = ?) AND key LIKE ?""",
             (ARCHIVE, "%" + TOMBSTONE_SUFFIX),
         )
 
-    def checkpoints(self, jobs: list[Job]) -> dict[tuple[int, str], Resumable]:
-        query = "SELECT ref, stamp, entries, checkpoint FROM source WHERE root = ? AND key = ? AND length(checkpoint)"
-        places = [(job.root_id, job.source.key) for job in jobs]
-        return {place: Resumable(*row) for place in places for row in self._db.execute(query, place)}
+    def recorded(self, job: Job) -> Findings | None:
+        """What came of reading the source last time, apart from the problem. Its job has the stamp of that time."""
+        query = """SELECT stamp, ref, entries, depends_on, skipped, checkpoint, unreadable FROM source
+            WHERE root = ? AND key = ?"""
+        if not (row := self._db.execute(query, (job.root_id, job.source.key)).fetchone()):
+            return None
+        stamp, ref, entries, prefixes, skipped, checkpoint, unreadable = row
+        then = job._replace(source=replace(job.source, stamp=stamp))
+        depends_on = tuple(msgspec.json.decode(prefixes or "[]"))
+        return Findings(then, ref, entries, depends_on, skipped, checkpoint or b"", unreadable=bool(unreadable))
 
     def purged(self) -> frozenset[str]:
         return frozenset(ref for (ref,) in self._db.execute("SELECT ref FROM tombstone"))
 
     def _forget(self, root: int, key: str) -> None:
-        self._release(root, key)
+        self._unsettle_session_of(root, key)
         self._db.execute("DELETE FROM source WHERE root = ? AND key = ?", (root, key))
 
-    def _release(self, root: int, key: str) -> None:
-        query = "INSERT OR IGNORE INTO unsettled SELECT ref FROM source WHERE root = ? AND key = ? AND ref NOT NULL"
-        self._db.execute(query, (root, key))
+    def _unsettle_session_of(self, root: int, key: str) -> None:
+        self._unsettle("SELECT ref FROM source WHERE root = ? AND key = ? AND ref NOT NULL", root, key)
 
-    def unsettle(self, refs: Iterable[str]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO unsettled VALUES (?)", [(ref,) for ref in refs])
+    def _unsettle(self, refs_query: str, *parameters: object) -> None:
+        self._db.execute(f"INSERT OR IGNORE INTO unsettled (ref) {refs_query}", parameters)
 
-    def reread(self, refs: Sequence[str]) -> None:
-        """Have the next refresh read these sessions again, although their sources are unchanged."""
-        self._db.executemany("UPDATE session SET stamp = '' WHERE ref = ?", [(ref,) for ref in refs])
-        self.unsettle(refs)
+    def reread(self, refs: Collection[str]) -> None:
+        """Detach these sessions from their sources, so that the next refresh reads them although nothing changed."""
+        for ref in refs:
+            self._db.execute("UPDATE session SET key = '' WHERE ref = ?", (ref,))
+            self._unsettle("VALUES (?)", ref)
 
     def settled(self, ref: str) -> None:
         self._db.execute("DELETE FROM unsettled WHERE ref = ?", (ref,))
@@ -170,30 +208,25 @@ class Sources:
             WHERE ref = ? ORDER BY entries DESC, path, key""",
             (ref,),
         )
-        return [
-            Job(root, harness, os.fsdecode(path), Source(*marshal.loads(packed)))
-            for root, harness, path, packed in rows
-        ]
+        return [Job(root, harness, os.fsdecode(path), _unpacked(packed)) for root, harness, path, packed in rows]
 
     def live(self, ref: str) -> Job | None:
         return next((job for job in self.candidates(ref) if job.harness != ARCHIVE), None)
 
     def readable(self, job: Job) -> Job:
-        """A recorded job with its hint back, which takes a scan of its root."""
+        """A recorded job with its `from_scan` back, which takes a scan of its root."""
         if job.source.from_scan != _WITHHELD or job.harness == ARCHIVE:
             return job
-        if job.root_id not in self._hints:
-            self._hints[job.root_id] = {}
-            with suppress(OSError):  # reading the source will say why
-                self._hints[job.root_id] = {
-                    one.key: one.from_scan for one in HARNESSES[job.harness].scan(job.root).sources
-                }
-        return job._replace(source=replace(job.source, from_scan=self._hints[job.root_id].get(job.source.key, "")))
+        if job.root_id not in self._from_scans:
+            found = self._from_scans[job.root_id] = {}
+            with suppress(OSError):  # Reading the source will say why.
+                found.update((one.key, one.from_scan) for one in HARNESSES[job.harness].scan(job.root).sources)
+        return job._replace(source=replace(job.source, from_scan=self._from_scans[job.root_id].get(job.source.key, "")))
 
-    def serves(self, job: Job, ref: str) -> bool:
-        query = "SELECT 1 FROM session WHERE ref = ? AND root = ? AND key = ? AND stamp = ?"
-        return self._db.execute(query, (ref, job.root_id, job.source.key, job.source.stamp)).fetchone() is not None
-
-    def is_unreadable(self, job: Job) -> bool:
-        query = "SELECT 1 FROM source WHERE root = ? AND key = ? AND unreadable"
-        return self._db.execute(query, (job.root_id, job.source.key)).fetchone() is not None
+    def reason_to_read(self, job: Job, ref: str) -> str | None:
+        """None if the source already serves the session as it is, or is known to be unreadable."""
+        last = self.recorded(job)
+        serving = self._db.execute("SELECT root, key, stamp FROM session WHERE ref = ?", (ref,)).fetchone()
+        if (last and last.unreadable) or serving == (job.root_id, job.source.key, job.source.stamp):
+            return None
+        return f"{ref} was asked for again" if serving and not serving[1] else f"it now serves {ref}"

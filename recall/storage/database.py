@@ -75,10 +75,8 @@ def _judge_damaged(path: Path, layout: Layout) -> Exception:
 
 
 def _check_identity(db: sqlite3.Connection, path: Path, layout: Layout) -> None:
-    (application,), (version,) = (
-        db.execute("PRAGMA application_id").fetchone(),
-        db.execute("PRAGMA user_version").fetchone(),
-    )
+    (application,) = db.execute("PRAGMA application_id").fetchone()
+    (version,) = db.execute("PRAGMA user_version").fetchone()
     if application == layout.application_id:
         _refuse_newer(path, layout, version)
         if version < layout.version:
@@ -159,7 +157,7 @@ def get_meta(db: sqlite3.Connection, key: str, default: Any = None) -> Any:
 
 
 def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
-    db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+    db.execute("REPLACE INTO meta (key, value) VALUES (?, ?)", (key, value))
 
 
 def compact(db: sqlite3.Connection) -> bool:

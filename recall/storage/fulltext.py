@@ -160,7 +160,7 @@ class FullText:
 
     def _store(self, initial: int, words: bytes) -> None:
         self._buckets.clear()
-        self._db.execute("REPLACE INTO vocabulary VALUES (?, ?)", (initial, words))
+        self._db.execute("REPLACE INTO vocabulary (initial, words) VALUES (?, ?)", (initial, words))
 
 
 def _line_at(lines: bytes, position: int) -> str:

@@ -203,3 +203,19 @@ def test_a_dropped_entry_is_noticed_even_if_a_similar_one_stays(home):
         home.session("one", *events[:count])
         home.run("index")
     assert len(copies(home)) == 2
+
+
+def test_a_copy_that_could_not_be_written_is_made_by_the_next_index(home):
+    written = home.session("one", "zeppelin", "Done.")
+    home.run("index")
+    (copy,) = home.data.glob("archive/*/claude/*.zst")
+    folder, aside = copy.parent, home.path / "aside"
+    folder.rename(aside)
+    folder.write_text("a file in the folder's place")
+    home.session("one", "zeppelin", "Done.", "and ballast")
+    assert "cannot write to the archive" in home.run("search", "ballast").stderr
+    folder.unlink()
+    aside.rename(folder)  # The copy is whole again, but behind.
+    home.run("index")
+    written.path.unlink()
+    assert home.refs("ballast") == [written.ref]

@@ -10,7 +10,9 @@ from recall.archive.settings import masker_of
 from recall.archive.summaries import load_summary
 from recall.config import Config
 from recall.errors import RecallError
+from recall.index.schema import NOT_ARCHIVED
 from recall.projects.remembered import project_on_disk
+from recall.system.debug import trace
 
 
 def _lacking_a_copy(db: sqlite3.Connection, config: Config, roots: Collection[int]) -> Iterator[str]:
@@ -18,7 +20,7 @@ def _lacking_a_copy(db: sqlite3.Connection, config: Config, roots: Collection[in
     folder = own_folder(config)
     for ref, harness, root, stamp in db.execute("SELECT ref, harness, root, stamp FROM session").fetchall():
         kept = root in roots and harness in config.archive_keep
-        if kept and not (stamp and copies.is_whole(copies.copy_path(folder, harness, ref))):
+        if kept and (stamp == NOT_ARCHIVED or not copies.is_whole(copies.copy_path(folder, harness, ref))):
             yield ref
 
 
@@ -40,12 +42,16 @@ def _newly_summarized(db: sqlite3.Connection, config: Config) -> Iterator[str]:
                 yield ref
 
 
-def due_for_rereading(db: sqlite3.Connection, config: Config, live_roots: Collection[int]) -> list[str]:
-    never_read = """SELECT ref FROM source WHERE ref NOT NULL AND entries = 0 AND ref NOT IN (SELECT ref FROM session)
-        UNION SELECT ref FROM tombstone"""  # copies of a harness that was disabled; and burials, in case one failed
-    return [
-        *_lacking_a_copy(db, config, live_roots),
-        *_in_another_project(db, config),
-        *_newly_summarized(db, config),
-        *(ref for (ref,) in db.execute(never_read)),
-    ]
+def due_for_rereading(db: sqlite3.Connection, config: Config, live_roots: Collection[int]) -> set[str]:
+    unopened = "SELECT ref FROM source WHERE ref NOT NULL AND entries = 0 EXCEPT SELECT ref FROM session"
+    due = {
+        "its copy is missing, damaged or behind": list(_lacking_a_copy(db, config, live_roots)),
+        "its folder is in another project": list(_in_another_project(db, config)),
+        "its summary changed": list(_newly_summarized(db, config)),
+        "its copy was never read, perhaps because its harness was off": [ref for (ref,) in db.execute(unopened)],
+        "it is purged, but its files may remain": [ref for (ref,) in db.execute("SELECT ref FROM tombstone")],
+    }
+    for reason, refs in due.items():
+        for ref in refs:
+            trace(f"the audit asks for {ref}: {reason}")
+    return set[str]().union(*due.values())

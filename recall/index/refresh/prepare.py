@@ -4,64 +4,51 @@ from collections import Counter
 from contextlib import suppress
 from itertools import chain
 
-from msgspec import Struct
-
 from recall.archive import copies
 from recall.archive.cleaning import clean
 from recall.archive.machine import own_folder, prepare_folder
 from recall.archive.scan import ARCHIVE
 from recall.archive.settings import masker_of, masking_id
-from recall.archive.summaries import load_summary, summary_path
+from recall.archive.summaries import load_summary
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
-from recall.index.blocks import Block, content_id, number_turns, pack, pack_blocks, passages
-from recall.index.schema import RECENCY_SHIFT, SessionRow
-from recall.index.sources import Job, Resumable
+from recall.index.blocks import content_id, number_turns, pack, pack_blocks, passages
+from recall.index.refresh.writer import Prepared
+from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, SessionRow
+from recall.index.sources import Findings, Job
 from recall.model.kinds import DEEP_KINDS
 from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn, make_ref
-from recall.model.sources import Reading, Source
+from recall.model.sources import Source
 from recall.projects.remembered import KnownProject, is_excluded, project_of_remote, project_on_disk
-from recall.storage.fulltext import Passage
+from recall.system.debug import trace_exception
 from recall.text.terminal import counted, one_line, valid_text
 
 _TOP = 3
+# A column is filled from the transcript's field of the same name, apart from these, which differ in meaning or form.
+_COPIED_FIELDS = set(SessionRow.__struct_fields__).intersection(Transcript.__struct_fields__) - {"id", "models"}
 
 
-class Prepared(Struct):
-    row: SessionRow
-    blocks: list[Block]
-    passages: list[Passage] | None  # left to the writer where it will need only those that changed
-    usage: bytes
-    touched: list[tuple[str, int, int]]
-
-
-class Outcome(Struct):
-    job: Job
-    ref: str | None = None
-    entries: int = 0
+class Outcome(Findings):
     session: Prepared | None = None  # None with a ref: purged or excluded
-    depends_on: tuple[str, ...] = ()
-    skipped: int = 0
-    checkpoint: bytes = b""
-    problem: Notice | None = None
-    unreadable: bool = False
     archive_problem: Notice | None = None
-    learnt: tuple[str, KnownProject] | None = None  # a folder's project, to be remembered
+    projects: tuple[tuple[str, KnownProject], ...] = ()  # each with its folder, to be remembered
 
 
 class Preparer:
     def __init__(
         self, config: Config, projects: dict[str, KnownProject], purged: frozenset[str], *, bulk: bool
     ) -> None:
-        self._config, self._projects, self._purged, self._bulk = config, projects, purged, bulk
-        self._folder, self._folder_ready = own_folder(config), False
-        self._machine = self._folder.name
+        self._config = config
+        self._projects = projects
+        self._purged = purged
+        self._bulk = bulk
+        self._folder = own_folder(config)
+        self._folder_ready = False
         self._masker = masker_of(config)
-        self._has_summaries = summary_path(config, "").parent.is_dir()
         self._on_disk: dict[str, KnownProject | None] = {}
 
-    def __call__(self, job: Job, last: Resumable | None = None) -> Outcome:
+    def __call__(self, job: Job, last: Findings | None = None) -> Outcome:
         path = valid_text(job.source.paths[0])
         try:
             return self._from_archive(job) if job.harness == ARCHIVE else self._from_harness(job, last)
@@ -73,53 +60,60 @@ class Preparer:
             if error.type == "invalid_config":
                 raise
             return Outcome(job, problem=Notice(error.type, error.message, path))
-        except Exception as error:  # a parser's bug must cost one session, not the whole index
+        except Exception as error:  # A parser's bug must cost one session, not the whole index.
+            trace_exception()
             return Outcome(job, problem=Notice("parser_failure", f"cannot parse {path}: {type(error).__name__}", path))
 
-    def _archived(self, job: Job, last: Resumable) -> copies.Copy | None:
+    def _archived(self, job: Job, last: Findings) -> copies.Copy | None:
         """The archive's copy, if it is just what was read last time: it stands in for the part not read again."""
         with suppress(OSError, RecallError):
-            copy = copies.read(copies.copy_path(self._folder, job.harness, last.ref))
-            header = copy.header
-            if (header.source_stamp, header.entries, header.masking) == (
-                last.stamp,
-                last.entries,
-                masking_id(self._config),
-            ):
+            copy = copies.read(copies.copy_path(self._folder, job.harness, last.ref or ""))
+            made_from = (copy.header.source_stamp, copy.header.entries, copy.header.masking)
+            if made_from == (last.job.source.stamp, last.entries, masking_id(self._config)):
                 return copy
         return None
 
-    def _from_harness(self, job: Job, last: Resumable | None) -> Outcome:
-        harness, deep = HARNESSES[job.harness], frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
-        old = self._archived(job, last) if last else None
+    def _from_harness(self, job: Job, last: Findings | None) -> Outcome:
+        harness = HARNESSES[job.harness]
+        deep = frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
+        old = self._archived(job, last) if last and last.checkpoint else None
         reading = harness.read_appended(job.source, deep, last.checkpoint, old.transcript) if last and old else None
         reading = reading or harness.read(job.root, job.source, deep=deep)
-        outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped, problem=_losses(job, reading))
+        outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped)
+        if reading.skipped:
+            path = valid_text(job.source.paths[0])
+            message = f"skipped {counted(reading.skipped, 'record')} in {path}: {reading.cause}"
+            outcome.problem = Notice("skipped_records", message, path)
         if not (transcript := reading.transcript):
             return outcome
-        outcome.ref, outcome.entries, outcome.checkpoint = transcript.ref, len(transcript.entries), reading.checkpoint
+        outcome.ref = transcript.ref
+        outcome.entries = len(transcript.entries)
+        outcome.checkpoint = reading.checkpoint
         project = self._project(transcript)
-        if project.git_directory and self._projects.get(transcript.cwd) != project:
-            outcome.learnt = transcript.cwd, project
+        if project.git_directory:
+            outcome.projects = ((transcript.cwd, project),)
         if self._wanted(transcript, project):
             clean(transcript, self._masker, start=reading.reused)
             if job.harness in self._config.archive_keep:
                 outcome.archive_problem = self._keep(transcript, project, job.source, old)
             outcome.session = self._prepare(job, transcript, project)
+            if outcome.archive_problem:
+                outcome.session.row.stamp = NOT_ARCHIVED
         return outcome
 
     def _from_archive(self, job: Job) -> Outcome:
         header, transcript = copies.read(job.source.paths[0])
         machine = job.source.key.partition("/")[0]
         project = KnownProject(header.project.key, header.project.name)
-        if machine == self._machine or not project.key:
+        is_own = machine == self._folder.name
+        if is_own or not project.key:
             project = found if (found := self._project(transcript)).key else project
         outcome = Outcome(job, transcript.ref, len(transcript.entries))
         if self._wanted(transcript, project):
             clean(transcript, self._masker, cut=False)
             outcome.session = self._prepare(job, transcript, project)
-            outcome.session.row.expired = machine == self._machine
-            outcome.session.row.machine = "" if machine == self._machine else machine
+            outcome.session.row.expired = is_own
+            outcome.session.row.machine = "" if is_own else machine
         return outcome
 
     def _wanted(self, transcript: Transcript, project: KnownProject) -> bool:
@@ -140,7 +134,7 @@ class Preparer:
     ) -> Notice | None:
         folder = self._folder
         names = copies.ProjectNames(project.key, project.name)
-        transcript.remote = ""  # it may hold a password, and the project's key says all that is needed
+        transcript.remote = ""  # It may hold a password, and the project's key says all that is needed.
         try:
             self._folder_ready = self._folder_ready or bool(prepare_folder(self._config))
             copies.keep(folder, transcript, names, source.stamp, masking_id(self._config), old)
@@ -154,7 +148,7 @@ class Preparer:
         turns = number_turns(transcript.entries, self._config.session_kinds)
         summary = ""
         with suppress(RecallError):  # `doctor` reports a damaged summary; the session does without
-            if self._has_summaries and (stored := load_summary(self._config, transcript.ref)):
+            if stored := load_summary(self._config, transcript.ref):
                 summary = self._masker.mask(stored.text)
         if transcript.title:
             turns[0].append(TranscriptEntry(kind="title", text=transcript.title))
@@ -163,16 +157,10 @@ class Preparer:
         touched = files_touched(turns)
         row = _row(job, transcript, project, turns, touched)
         blocks = pack_blocks(turns)
-        row.generated_summary, row.content_hash = summary, content_id(blocks)
+        row.generated_summary = summary
+        row.content_hash = content_id(blocks)
         ready = list(passages(turns)) if self._bulk else None
         return Prepared(row, blocks, ready, pack(transcript.usage), touched)
-
-
-def _losses(job: Job, reading: Reading) -> Notice | None:
-    if not reading.skipped:
-        return None
-    path = valid_text(job.source.paths[0])
-    return Notice("skipped_records", f"skipped {counted(reading.skipped, 'record')} in {path}: {reading.cause}", path)
 
 
 def files_touched(turns: list[Turn]) -> list[tuple[str, int, int]]:
@@ -187,7 +175,8 @@ def files_touched(turns: list[Turn]) -> list[tuple[str, int, int]]:
 def _row(
     job: Job, transcript: Transcript, project: KnownProject, turns: list[Turn], touched: list[tuple[str, int, int]]
 ) -> SessionRow:
-    entries, usage = transcript.entries, transcript.usage
+    entries = transcript.entries
+    usage = transcript.usage
     own = [entry for entry in entries if not entry.copied] or entries
     prompt = next((entry.text for entry in chain(own, entries) if entry.kind == "user"), "")
     reply = next((entry.text for entry in reversed(own) if entry.kind == "assistant" and not entry.abandoned), "")
@@ -195,32 +184,23 @@ def _row(
     times = [entry.at for entry in own if entry.at] or [transcript.started_at, transcript.updated_at]
     tools = Counter([entry.tool for entry in own if entry.tool and entry.kind in ("command", "file")])
     costs = [call.cost for call in usage if call.cost is not None]
-    lengths = [len(entry.text) for entry in entries]
     return SessionRow(
+        **{name: getattr(transcript, name) for name in _COPIED_FIELDS},
         id=0,
         ref=transcript.ref,
-        harness=transcript.harness,
         native_id=transcript.id,
         name=one_line(transcript.title) or one_line(prompt, 80) or one_line(reply, 80) or "(no prompt)",
-        cwd=transcript.cwd,
         project=project.key,
         project_name=project.name,
         git_directory=project.git_directory,
-        branch=transcript.branch,
         models="\n".join(transcript.models),
-        parent_id=transcript.parent_id,
-        relation=transcript.relation,
         has_copies=any(entry.copied for entry in entries[:1]) or len(own) < len(entries),
-        archived=transcript.archived,
         expired=False,
         machine="",
-        version=transcript.version,
-        started_at=transcript.started_at,
-        updated_at=transcript.updated_at,
         recency=transcript.updated_at << RECENCY_SHIFT | int(transcript.ref[-RECENCY_SHIFT // 4 :], 16),
         first_at=min(times),
         last_at=max(times),
-        length=sum(lengths),
+        length=sum([len(entry.text) for entry in entries]),
         turns=sum([entry.kind == "user" for entry in entries]),
         last_seq=max((turn[-1].seq for turn in turns if turn), default=0),
         input=_total([call.input for call in usage]),
@@ -232,7 +212,6 @@ def _row(
         root=job.root_id,
         key=job.source.key,
         stamp=job.source.stamp,
-        source_path=transcript.source_path,
         digest=" → ".join(filter(None, digest)),
         top_files="\n".join(one_line(path, 300) for path, _, _ in touched[:_TOP]),
         top_tools="\n".join(one_line(tool, 60) for tool, _ in tools.most_common(_TOP)),

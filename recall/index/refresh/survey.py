@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,35 +16,21 @@ from recall.config import Config
 from recall.errors import Notice, describe
 from recall.harnesses import HARNESSES
 from recall.index.refresh.watchlist import is_unchanged, make_watchlist
+from recall.index.sources import ChangedRoot, Root
 from recall.model.sources import Inventory
 from recall.storage.database import get_meta
+from recall.system.debug import phase
 from recall.text.terminal import valid_text
-
-
-class Root(NamedTuple):
-    harness: str  # or ARCHIVE
-    path: str
-
-
-class ChangedRoot(NamedTuple):
-    root: Root
-    inventory: Inventory
-    digest: str
-    device: int
-    watchlist: bytes | None
 
 
 class Survey(NamedTuple):
     changed: list[ChangedRoot]
     warnings: list[Notice]
+    thorough: bool  # the refresh is to add the upkeep that a search should not wait for
     unfinished: bool  # an earlier refresh left work behind
 
-    @property
-    def current(self) -> bool:
-        return not self.changed and not self.unfinished
 
-
-class _Known(NamedTuple):
+class StoredRoot(NamedTuple):
     id: int = 0
     digest: str = ""
     device: int = 0
@@ -60,12 +46,12 @@ def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
     return list(dict.fromkeys(found))
 
 
-def stored_roots(db: sqlite3.Connection) -> dict[Root, _Known]:
+def stored_roots(db: sqlite3.Connection) -> dict[Root, StoredRoot]:
     rows = db.execute("SELECT harness, path, id, digest, device, problems, watchlist FROM root")
-    return {Root(harness, os.fsdecode(path)): _Known(*rest) for harness, path, *rest in rows}
+    return {Root(harness, os.fsdecode(path)): StoredRoot(*rest) for harness, path, *rest in rows}
 
 
-def problem_notices(inventory: Inventory) -> list[Notice]:
+def _problems(inventory: Inventory) -> list[Notice]:
     paths = [(valid_text(path), cause) for path, cause in inventory.problems]
     return [Notice("unreadable_source", f"skipped {path}: {cause}", path) for path, cause in paths]
 
@@ -77,30 +63,30 @@ def _digest(inventory: Inventory) -> str:
     return sha256(f"{stamps}{inventory.problems}{inventory.unlisted}".encode(errors="replace")).hexdigest()
 
 
-def _look(db: sqlite3.Connection, root: Root, known: _Known, config: Config, thorough: bool) -> ChangedRoot | None:
-    if known.digest and known.watchlist and not thorough and is_unchanged(known.watchlist):
+def _look(db: sqlite3.Connection, root: Root, known: StoredRoot, config: Config, force: bool) -> ChangedRoot | None:
+    if known.digest and known.watchlist and not force and is_unchanged(known.watchlist):
         return None
     started = time.time_ns()
     if root.harness == ARCHIVE:
         check_mounted(config)
     quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
-    if quick and quick == known.digest and known.problems == b"[]" and not thorough:
+    if quick and quick == known.digest and known.problems == b"[]" and not force:
         return None
     inventory = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
     digest = quick if quick and not inventory.problems else _digest(inventory)
     watchlist = make_watchlist(inventory, started)
-    inventory.watched.clear()  # the inventory lives as long as the refresh, and these are the largest part of it
-    if digest == known.digest and not thorough:
+    inventory.watched.clear()  # The inventory lives as long as the refresh, and these are the largest part of it.
+    if digest == known.digest and not force:
         if watchlist:
             _renew_watchlist(db, known, watchlist)
         return None
     device = os.stat(root.path).st_dev if os.path.exists(root.path) else 0
     if known.device not in (0, device) and not inventory.sources:
         raise OSError("it is empty and on another device than before, like a bare mount point")
-    return ChangedRoot(root, inventory, digest, device, watchlist)
+    return ChangedRoot(root, inventory, _problems(inventory), digest, device, watchlist)
 
 
-def _renew_watchlist(db: sqlite3.Connection, known: _Known, watchlist: bytes) -> None:
+def _renew_watchlist(db: sqlite3.Connection, known: StoredRoot, watchlist: bytes) -> None:
     """Something changed that is no session. This only saves the next search time, so it waits for nobody."""
     (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
     db.execute("PRAGMA busy_timeout = 0")
@@ -109,39 +95,36 @@ def _renew_watchlist(db: sqlite3.Connection, known: _Known, watchlist: bytes) ->
     db.execute(f"PRAGMA busy_timeout = {patience}")
 
 
-def _unreadable_sources(db: sqlite3.Connection) -> Iterator[tuple[int, Notice]]:
-    for root, problem in db.execute("SELECT root, problem FROM source WHERE unreadable"):
-        yield root, msgspec.json.decode(problem, type=Notice)
+def _is_permitted_now(notice: Notice) -> bool:
+    """Granting permission changes no stamp, so it has to be asked for."""
+    return notice.type == "no_permission" and os.access(notice.path or "", os.R_OK)
 
 
+@phase("survey")
 def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thorough: bool = False) -> Survey:
     """With `thorough`, every root that can be listed counts as changed."""
-    stored, changed, warnings = stored_roots(db), [], []
-    unreadable = list(_unreadable_sources(db))
-    # Granting permission changes no stamp, so ask again whether such files can be read by now.
-    retry = {
-        root for root, notice in unreadable if notice.type == "no_permission" and os.access(notice.path or "", os.R_OK)
-    }
+    stored = stored_roots(db)
+    failures = db.execute("SELECT root, problem FROM source WHERE unreadable").fetchall()
+    changed = []
+    warnings = []
     for root in roots:
-        known = stored.get(root, _Known())
+        known = stored.get(root, StoredRoot())
+        unreadable = [msgspec.json.decode(problem, type=Notice) for root_id, problem in failures if root_id == known.id]
         try:
-            change = _look(db, root, known, config, thorough or known.id in retry)
+            change = _look(db, root, known, config, force=thorough or any(map(_is_permitted_now, unreadable)))
         except OSError as error:
             has_sessions = db.execute("SELECT 1 FROM source WHERE root = ? LIMIT 1", (known.id,)).fetchone()
             expected = has_sessions or root.path in config.sources.get(root.harness, ())
             if expected or not isinstance(error, FileNotFoundError):
                 kept = "; its indexed sessions are kept" if has_sessions else ""
-                warnings.append(
-                    Notice("source_unavailable", f"cannot read {root.path}: {describe(error)}{kept}", root.path)
-                )
+                message = f"cannot read {root.path}: {describe(error)}{kept}"
+                warnings.append(Notice("source_unavailable", message, root.path))
             continue
         if change:
             changed.append(change)
-            warnings += problem_notices(change.inventory)
+            warnings += change.problems
         else:
-            warnings += msgspec.json.decode(known.problems, type=list[Notice])
-            warnings += [notice for root_id, notice in unreadable if root_id == known.id]
-    left_behind = (
-        "SELECT 1 FROM unsettled UNION ALL SELECT 1 FROM meta WHERE key IN ('vocabulary_due', 'erase_due') AND value"
-    )
-    return Survey(changed, warnings, bool(db.execute(left_behind).fetchone()) or not get_meta(db, "refreshed_at"))
+            warnings += msgspec.json.decode(known.problems, type=list[Notice]) + unreadable
+    work_left = db.execute("SELECT 1 FROM unsettled").fetchone() or not get_meta(db, "refreshed_at")
+    upkeep_left = get_meta(db, "vocabulary_due") or get_meta(db, "erase_due")
+    return Survey(changed, warnings, thorough, unfinished=bool(work_left or upkeep_left))

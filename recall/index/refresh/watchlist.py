@@ -9,7 +9,8 @@ from operator import attrgetter
 from recall.model.sources import Inventory
 
 _MARK = attrgetter("st_size", "st_mtime_ns", "st_ino")
-_FINE_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # of a file system's clock, in nanoseconds
+_FINE_TICK = 20_000_000  # of a file system's clock, in nanoseconds
+_COARSE_TICK = 2_000_000_000
 
 
 def _checksum(statuses: Iterable[os.stat_result]) -> int:
@@ -25,28 +26,17 @@ def _may_change_unseen(status: os.stat_result, started: int) -> bool:
 def make_watchlist(inventory: Inventory, started: int) -> bytes | None:
     """`started` is when the scan began. None where only another scan can be trusted."""
     present = {path: status for path, status in inventory.watched.items() if status}
-    folders = (status for status in present.values() if stat.S_ISDIR(status.st_mode))
-    if (
-        not present
-        or inventory.problems
-        or inventory.unlisted
-        or any(_may_change_unseen(one, started) for one in folders)
-    ):
+    if not present or inventory.problems or inventory.unlisted:
+        return None
+    if any(_may_change_unseen(status, started) for status in present.values() if stat.S_ISDIR(status.st_mode)):
         return None
     missing = [path for path, status in inventory.watched.items() if not status]
-    base = os.path.commonpath([os.path.dirname(path) for path in (min(present), max(present))])
-    below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
-    return marshal.dumps((base, below, _checksum(present.values()), missing))
+    return marshal.dumps((os.fsencode("\0".join(present)), _checksum(present.values()), missing))
 
 
 def is_unchanged(watchlist: bytes) -> bool:
     try:
-        base, below, checksum, missing = marshal.loads(watchlist)
-        folder = os.open(base, os.O_RDONLY)  # spares each stat the walk from the root
-        try:
-            found = _checksum(os.stat(path, dir_fd=folder) for path in below.split(b"\0"))
-        finally:
-            os.close(folder)
+        present, checksum, missing = marshal.loads(watchlist)
+        return _checksum(map(os.stat, present.split(b"\0"))) == checksum and not any(map(os.path.exists, missing))
     except (OSError, ValueError, EOFError, TypeError):
         return False
-    return bool(found == checksum) and not any(map(os.path.exists, missing))

@@ -3,22 +3,27 @@
 import os
 import sqlite3
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from recall.index.blocks import Block, passages, unpack
 from recall.index.rowid import LAST_TURN, SESSION_SHIFT, TURN_BITS
-from recall.index.schema import SessionRow
+from recall.index.schema import SESSION_COLUMNS, SessionRow
 from recall.model.session import Turn
 from recall.storage.database import compact, get_meta, set_meta, transaction
 from recall.storage.fulltext import FullText, Passage
 
-if TYPE_CHECKING:
-    from recall.index.refresh.prepare import Prepared
-
-_REPLACE_SESSION = f"REPLACE INTO session VALUES ({', '.join('?' * len(SessionRow.__struct_fields__))})"
+_PLACES = ", ".join("?" for _ in SessionRow.__struct_fields__)
+_REPLACE_SESSION = f"REPLACE INTO session ({SESSION_COLUMNS}) VALUES ({_PLACES})"
 _TIDY_AT = 0.1  # of the indexed text, rewritten in small steps
+
+
+class Prepared(msgspec.Struct):
+    row: SessionRow
+    blocks: list[Block]
+    passages: list[Passage] | None  # left to the writer where it will need only those that changed
+    usage: bytes
+    touched: list[tuple[str, int, int]]
 
 
 def _passages_of(blocks: Iterable[Block]) -> set[Passage]:
@@ -30,22 +35,20 @@ class Writer:
         self._db = db
         self.fulltext = FullText(db)
 
-    def store(self, prepared: "Prepared") -> None:
-        known = self._id_of(prepared.row.ref)
+    def store(self, prepared: Prepared) -> None:
+        known = self.id_of(prepared.row.ref)
         session = self._db.execute(_REPLACE_SESSION, (known, *msgspec.structs.astuple(prepared.row)[1:])).lastrowid
         assert session is not None
-        if known is None and prepared.passages is not None:
-            self._write(session, [], prepared.blocks, [], prepared.passages)
-        else:
-            self._update(session, prepared.blocks)
-        self._db.execute("REPLACE INTO usage VALUES (?, ?)", (session, prepared.usage))
+        self._replace_text(session, prepared.blocks, prepared.passages if known is None else None)
+        self._db.execute("REPLACE INTO usage (session, calls) VALUES (?, ?)", (session, prepared.usage))
         self._db.execute("DELETE FROM touched WHERE session = ?", (session,))
-        self._db.executemany(f"INSERT INTO touched VALUES ({session}, ?, ?, ?)", prepared.touched)
+        insert = f"INSERT INTO touched (session, path, reads, changes) VALUES ({session}, ?, ?, ?)"
+        self._db.executemany(insert, prepared.touched)
 
     def delete(self, ref: str) -> bool:
-        if (session := self._id_of(ref)) is None:
+        if (session := self.id_of(ref)) is None:
             return False
-        self._update(session, [])
+        self._replace_text(session, [])
         for table, column in (("session", "id"), ("usage", "session"), ("touched", "session")):
             self._db.execute(f"DELETE FROM {table} WHERE {column} = ?", (session,))
         return True
@@ -67,32 +70,29 @@ class Writer:
             set_meta(self._db, "churn", 0)
         return compact(self._db)
 
-    def _id_of(self, ref: str) -> int | None:
+    def id_of(self, ref: str) -> int | None:
         found = self._db.execute("SELECT id FROM session WHERE ref = ?", (ref,)).fetchone()
         return found[0] if found else None
 
-    def _update(self, session: int, blocks: list[Block]) -> None:
+    def _replace_text(self, session: int, blocks: list[Block], added: list[Passage] | None = None) -> None:
+        """For a new session, a worker may have worked out `added` already."""
         first = session << TURN_BITS
         query = "SELECT id - ?1, first_seq, data FROM block WHERE id BETWEEN ?1 AND ?2"
         stored = {Block(*row) for row in self._db.execute(query, (first, first + LAST_TURN))}
-        gone, new = stored.difference(blocks), set(blocks) - stored
-        before, after = _passages_of(gone), _passages_of(new)
-        removed, added = sorted(before - after), sorted(after - before)
-        self._write(session, gone, sorted(new), removed, added)
-        if stored and (gone or new):
+        gone = stored.difference(blocks)
+        new = sorted(set(blocks) - stored)
+        before = _passages_of(gone)
+        after = _passages_of(new) if added is None else set()
+        removed = sorted(before - after)
+        added = added or sorted(after - before)
+        set_meta(self._db, "generation", os.urandom(12))  # Unlike a counter, it is never the same in two indexes.
+        self._db.executemany("DELETE FROM block WHERE id = ?", [(first + block.first_turn,) for block in gone])
+        self._db.executemany(f"INSERT INTO block (id, first_seq, data) VALUES ({first} + ?, ?, ?)", new)
+        base = session << SESSION_SHIFT
+        self.fulltext.remove([(base | row, text) for row, text in removed])
+        self.fulltext.add([(base | row, text) for row, text in added])
+        if added and self.fulltext.vocabulary_complete:
+            self.fulltext.learn(added)
+        if stored:
             churn = sum(len(text) for _, text in removed + added)
             set_meta(self._db, "churn", get_meta(self._db, "churn", 0) + churn)
-
-    def _write(
-        self, session: int, gone: Iterable[Block], new: list[Block], removed: list[Passage], added: list[Passage]
-    ) -> None:
-        first, base = session << TURN_BITS, session << SESSION_SHIFT
-        set_meta(self._db, "generation", os.urandom(12))  # unlike a counter, it is never the same in two indexes
-        self._db.executemany("DELETE FROM block WHERE id = ?", [(first + block.first_turn,) for block in gone])
-        self._db.executemany(f"INSERT INTO block VALUES ({first} + ?, ?, ?)", new)
-        if removed:
-            self.fulltext.remove([(base | row, text) for row, text in removed])
-        if added:
-            self.fulltext.add([(base | row, text) for row, text in added])
-            if self.fulltext.vocabulary_complete:
-                self.fulltext.learn(added)

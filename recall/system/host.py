@@ -1,0 +1,19 @@
+"""What tells this computer from others."""
+
+import platform
+import re
+from pathlib import Path
+
+
+def host_name() -> str:
+    """Its first label, reduced to what is safe in a folder's name."""
+    label = platform.node().lower().partition(".")[0]
+    return re.sub(r"[^a-z0-9-]", "", label)[:32] or "machine"
+
+
+def host_id() -> bytes:
+    """Empty where the system keeps none."""
+    try:
+        return Path("/etc/machine-id").read_bytes()
+    except OSError:
+        return b""
