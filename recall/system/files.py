@@ -6,14 +6,8 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
-import msgspec
-
-from recall.errors import RecallError, describe
-
-Document = TypeVar("Document")
-FORMAT_VERSION = 1
 BOM = b"\xef\xbb\xbf"
 
 
@@ -106,34 +100,3 @@ def locked_folder(path: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-class Versioned(msgspec.Struct):
-    version: int
-
-
-def decode_document(data: bytes, shape: type[Document], path: Path) -> Document:
-    """Decode one of our canonical JSON documents, refusing a damaged or newer one so that nobody rewrites it."""
-    data = data.removeprefix(BOM)
-    try:
-        version = msgspec.json.decode(data, type=Versioned).version
-        if version > FORMAT_VERSION:
-            raise RecallError("newer_format", f"{path} has format version {version}: upgrade recall to use it")
-        return msgspec.json.decode(data, type=shape)
-    except (msgspec.MsgspecError, UnicodeError) as error:
-        raise RecallError("invalid_file", f"{path} is damaged ({error}): repair it or move it away") from error
-
-
-def read_document(path: Path, shape: type[Document]) -> Document | None:
-    """The document at `path`, or None if there is none."""
-    try:
-        return decode_document(read_regular(path), shape, path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise RecallError("io", f"cannot read {path}: {describe(error)}") from error
-
-
-def write_document(path: Path, document: msgspec.Struct) -> None:
-    """Store a struct that has a `version` field."""
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
