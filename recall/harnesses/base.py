@@ -14,14 +14,17 @@ class Harness(ABC):
 
     name: str
     label: str
-    tested_versions: tuple[str, ...]
-    expires = False  # it deletes old transcripts by itself, so it is archived by default
-    location_variables: tuple[str, ...] = ()  # they move its transcripts
-    session_variable = ""  # names the current session in commands that it runs
+    tested_versions: tuple[str, ...] = ()
+    expires = False  # A harness that deletes old transcripts by itself is archived by default.
+    location_variables: tuple[str, ...] = ()  # These environment variables move its transcripts.
+    session_variable = ""  # This one names the current session in the commands that it runs.
 
     @abstractmethod
+    def default_roots(self, environment: Environment) -> list[str]:
+        """Absolute folders or files where the harness keeps its sessions, whether or not they exist."""
+
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
-        """Absolute folders or files to scan, whether or not they exist. `configured` replaces the defaults."""
+        return list(configured) or self.default_roots(environment)
 
     @abstractmethod
     def scan(self, root: str) -> Inventory:

@@ -23,8 +23,8 @@ from recall.system.files import open_regular
 
 class Checkpoint(Struct, array_like=True):
     offset: int  # of the prompt's line
-    checksum: int  # of all before it
-    entries: int  # before it, like the next three
+    checksum: int  # of the bytes before that line
+    entries: int  # This and the next three describe what comes before the prompt.
     calls: int
     models: list[str]
     ids: bytes  # a hash of each record's and each reply's id
@@ -51,7 +51,7 @@ class CheckpointingReader(SessionReader):
         self.self_contained = True
 
     def _tool_result(self, line: Line, block: Block) -> None:
-        self.self_contained &= block.tool_use_id in self.talk.calls
+        self.self_contained &= block.tool_use_id in self.conversation.calls
         super()._tool_result(line, block)
 
     def read_whole(self) -> Reading:
@@ -60,35 +60,33 @@ class CheckpointingReader(SessionReader):
         return reading
 
     def read_on(self, checkpoint: bytes, before: Transcript) -> Reading | None:
-        start, talk = msgspec.msgpack.decode(checkpoint, type=Checkpoint), self.talk
-        with open_regular(self.path) as file:
+        start = self.start = msgspec.msgpack.decode(checkpoint, type=Checkpoint)
+        with open_regular(self.source.paths[0]) as file:
             if _checksum(file, start.offset) != start.checksum:
                 return None
             for offset in start.notes:
                 file.seek(offset)
-                if not (note := decode_or_none(LINE.decoder, file.readline())):
+                if not (note := decode_or_none(LINE.decoder.decode, file.readline())):
                     return None
-                self.latest[note.type], self.latest_offsets[note.type] = note, offset
-        talk.entries[:], talk.usage[:] = before.entries[: start.entries], before.usage[: start.calls]
-        talk.models = dict.fromkeys(start.models)
-        self.start, self.first_cwd = start, start.cwd
-        known_branch = _hashed([before.branch]) == [start.branch]  # else it was masked, or has changed since
+                self.latest[note.type] = note
+                self.trail.note_offsets[note.type] = offset
+        self.conversation.entries = before.entries[: start.entries]
+        self.conversation.usage = before.usage[: start.calls]
+        self.conversation.models = dict.fromkeys(start.models)
+        self.trail.first_cwd = start.cwd
+        known_branch = _hashed([before.branch]) == [start.branch]  # It may have been masked or changed.
         self.session.branch = before.branch if known_branch else ""
         reading = self.read(start.offset)
         if not self._follows_on() or not (known_branch or self.session.branch):
             return None
-        reading.reused, reading.checkpoint = start.entries, self._checkpoint()
+        reading.reused = start.entries
+        reading.checkpoint = self._checkpoint()
         return reading
 
     def _is_plain(self) -> bool:
-        session = self.session
-        return not (
-            session.relation
-            or self.foreign_session
-            or self.titles
-            or self.talk.losses.count
-            or is_legacy(session.version)
-        )
+        """Whether the session is complete in itself, undamaged and in the current layout."""
+        related = self.session.relation or self.fork or self.foreign_session
+        return not (related or self.titles or self.conversation.records.lost or is_legacy(self.session.version))
 
     def _is_linked(self, first: int) -> bool:
         """Whether every record after the `first` descends from it."""
@@ -96,36 +94,37 @@ class CheckpointingReader(SessionReader):
         return all(parent in nodes for parent, _ in list(nodes.values())[1:])
 
     def _follows_on(self) -> bool:
-        nodes, first = self.tree.nodes, next(iter(self.landmarks), None)
-        repeated = any(name in self.start.ids for name in _hashed([*nodes, *self.replies]))
+        first = next(iter(self.trail.landmarks), None)
+        repeated = any(name in self.start.ids for name in _hashed([*self.tree.nodes, *self.replies]))
         same_prompt = first and first.offset == self.start.offset and first.links == self.start.prompt
         return bool(same_prompt and self._is_linked(0) and not repeated and self.self_contained and self._is_plain())
 
     def _checkpoint(self) -> bytes:
-        mark = self.landmarks[-1] if len(self.landmarks) > (not self.start.offset) else None  # never the first prompt
-        if not mark or not self._is_plain() or any(entry.abandoned for entry in self.talk.entries[mark.entries :][:1]):
+        landmarks = self.trail.landmarks if self.start.offset else self.trail.landmarks[1:]  # Never the first prompt.
+        if not landmarks or not self._is_plain():
             return b""
-        replies = list(self.replies.items())[: mark.replies]
-        if any(position > mark.entries for _, (_, _, position) in replies):  # a reply that went on after the prompt
+        mark = landmarks[-1]
+        replies = dict(list(self.replies.items())[: mark.replies])
+        reply_went_on = any(reply.entries > mark.entries for reply in replies.values())
+        # In each of these cases, what follows the prompt has already had effects before it.
+        if reply_went_on or self.conversation.entries[mark.entries].abandoned or not self._is_linked(mark.nodes):
             return b""
-        if not self._is_linked(mark.nodes):  # what follows the prompt has already had effects before it
-            return b""
-        with open_regular(self.path) as file:
+        with open_regular(self.source.paths[0]) as file:
             file.seek(self.start.offset)
             checksum = _checksum(file, mark.offset, self.start.checksum)
-            if stamp_of(os.fstat(file.fileno())) not in self.source.stamp:  # it changed while it was being read
+            if stamp_of(os.fstat(file.fileno())) not in self.source.stamp:  # It changed while it was being read.
                 return b""
-        models = [*self.start.models, *(message.model for _, (_, message, _) in replies if message.model)]
-        ids = _hashed([*list(self.tree.nodes)[: mark.nodes], *(name for name, _ in replies)])
+        models = [*self.start.models, *(reply.message.model for reply in replies.values() if reply.message.model)]
+        ids = _hashed([*list(self.tree.nodes)[: mark.nodes], *replies])
         checkpoint = Checkpoint(
             offset=mark.offset,
             checksum=checksum,
             entries=mark.entries,
-            calls=self.calls_before[mark.replies],
+            calls=self.trail.calls_before[mark.replies],
             models=list(dict.fromkeys(models)),
             ids=self.start.ids + b"".join(ids),
             notes=mark.notes,
-            cwd=self.first_cwd,
+            cwd=self.trail.first_cwd,
             branch=_hashed([mark.branch])[0],
             prompt=mark.links,
         )

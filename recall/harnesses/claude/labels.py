@@ -5,15 +5,15 @@ import zlib
 from contextlib import suppress
 
 from msgspec import Struct
-from msgspec.json import Decoder, encode
+from msgspec.json import decode, encode
 
 from recall.harnesses.kit.folders import walk
-from recall.harnesses.kit.records import read_optional
+from recall.harnesses.kit.records import read_optional, string
 from recall.model.sources import Inventory, Source
 
 
 class Labels(Struct, omit_defaults=True):
-    """What a scan hands to the reader, as the source's hint."""
+    """What a scan hands to the reader, in the source's `from_scan`."""
 
     desktop_title: str = ""
     listed_title: str = ""
@@ -35,29 +35,19 @@ class _SessionsIndex(Struct):
     entries: list[_Listed] = []
 
 
-class _AgentMeta(Struct):
-    description: str = ""
-
-
-_LABELS = Decoder(Labels)
-_DESKTOP_SESSION = Decoder(_DesktopSession)
-_SESSIONS_INDEX = Decoder(_SessionsIndex)
-_AGENT_META = Decoder(_AgentMeta)
-
-
 def _collect(inventory: Inventory, side_files: dict[str, str], desktop: str) -> dict[str, Labels]:
     labels: dict[str, Labels] = {}
     for path in sorted(path for path in side_files if path.endswith("/sessions-index.json")):
-        index = read_optional(path, _SESSIONS_INDEX)
+        index = read_optional(path, _SessionsIndex)
         for listed in index.entries if index else ():
             labels[listed.session_id] = Labels(listed_title=listed.summary or "")
     with suppress(OSError):
-        for _, name, path, _ in sorted(
-            walk(f"{desktop}/claude-code-sessions", (".json",), Inventory(watched=inventory.watched))
-        ):
-            if name.startswith("local_") and (session := read_optional(path, _DESKTOP_SESSION)):
+        files = walk(f"{desktop}/claude-code-sessions", (".json",), Inventory(watched=inventory.watched))
+        for file in sorted(files):
+            if file.name.startswith("local_") and (session := read_optional(file.path, _DesktopSession)):
                 known = labels.setdefault(session.cli_session_id, Labels())
-                known.desktop_title, known.archived = session.title or "", session.is_archived
+                known.desktop_title = session.title or ""
+                known.archived = session.is_archived
     return labels
 
 
@@ -75,9 +65,8 @@ def attach_labels(inventory: Inventory, side_files: dict[str, str], desktop: str
 
 
 def labels_of(source: Source) -> Labels:
-    return _LABELS.decode(source.from_scan or "{}")
+    return decode(source.from_scan or "{}", type=Labels)
 
 
 def subagent_title(source: Source) -> str:
-    meta = read_optional(source.paths[1], _AGENT_META) if len(source.paths) > 1 else None
-    return meta.description if meta else ""
+    return string(read_optional(source.paths[1]), "description") if len(source.paths) > 1 else ""

@@ -10,7 +10,7 @@ from msgspec import Struct
 from recall.harnesses.claude.lines import LINE, Line, is_legacy
 from recall.harnesses.kit.conversation import sane_cost
 from recall.harnesses.kit.folders import names_in, optional_stamp, spelt_out
-from recall.harnesses.kit.records import Losses
+from recall.harnesses.kit.records import RecordReader
 from recall.harnesses.kit.times import from_iso
 
 
@@ -25,7 +25,7 @@ def _summarise(path: str, stamp: str) -> Sibling:
     """`stamp` only keys the cache, without which a folder of n sessions would be read n times over."""
     sibling = Sibling(spelt_out(os.path.basename(path).removesuffix(".jsonl")))
     own = False
-    for line in Losses().lines(path, LINE):
+    for line in RecordReader().lines(path, LINE):
         if line.version and not is_legacy(line.version):
             break
         if line.type == "summary":
@@ -62,13 +62,22 @@ def costs_by_model(state: Line) -> dict[str, float]:
     return costs if abs(sum(costs.values()) - total) < 1e-7 else {"": total}
 
 
-def cost_state_at(path: str, moment: int) -> Line | None:
+def _cost_state_at(path: str, moment: int) -> Line | None:
     """The running total that a session had written by then. Such records have no time of their own."""
     state = None
     with suppress(OSError, ValueError):
-        for line in Losses().lines(path, LINE):
+        for line in RecordReader().lines(path, LINE):
             if line.type == "cost-state":
                 state = line
             elif line.type in ("user", "assistant") and from_iso(line.timestamp) > moment:
                 break
     return state
+
+
+def without_inherited(costs: dict[str, float], parent_path: str, forked_at: int) -> dict[str, float]:
+    """A fork's costs, less what its parent had spent by then."""
+    before = _cost_state_at(parent_path, forked_at)
+    inherited = costs_by_model(before) if before else {}
+    if inherited.keys() <= costs.keys():
+        return {model: cost - inherited.get(model, 0) for model, cost in costs.items()}
+    return {"": sum(costs.values()) - sum(inherited.values())}

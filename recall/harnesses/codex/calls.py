@@ -3,15 +3,13 @@
 import re
 
 from msgspec import Raw
-from msgspec.json import Decoder
 
 from recall.harnesses.codex.lines import Item, Payload
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.own_calls import calls_recall
-from recall.harnesses.kit.records import decode_or_none, field, string
+from recall.harnesses.kit.records import Json, decode_any, field, string
 
-_ANY = Decoder()
 _HEADER_LIMIT = 400
 _FAILURE = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
@@ -32,9 +30,17 @@ def _failed(header: str) -> bool:
     return " code 0\n" not in header and _FAILURE.search(header) is not None
 
 
+def _tool_and_arguments(payload: Payload) -> tuple[str, Json]:
+    if payload.type == "custom_tool_call":
+        return payload.name, {"code" if payload.name == "exec" else "input": payload.input}
+    local = payload.type == "local_shell_call"
+    arguments = payload.action if local else decode_any(payload.arguments.encode())
+    return "shell" if local else payload.name, arguments if isinstance(arguments, dict) else {}
+
+
 class Calls:
-    def __init__(self, talk: Conversation) -> None:
-        self.talk = talk
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
         self._settled: set[str] = set()  # calls whose output was taken from an event
         self._patches: dict[str, str] = {}  # proposed, and not yet known to have been applied
         self._listed: set[str] = set()  # patches whose files were listed
@@ -44,52 +50,45 @@ class Calls:
         self._unpaired_form = ""
 
     def call(self, payload: Payload, at: int) -> None:
-        talk, name, call = self.talk, payload.name, payload.call_id or ""
+        conversation = self.conversation
+        call = payload.call_id or ""
         self._settled.discard(call)  # some providers number their calls from 0 in each response
         self._listed.discard(call)
-        arguments: object
-        if payload.type == "custom_tool_call":
-            arguments = {"code" if name == "exec" else "input": payload.input}
-        elif payload.type == "local_shell_call":
-            name, arguments = "shell", payload.action
-        else:
-            arguments = decode_or_none(_ANY, payload.arguments.encode())
-        if not isinstance(arguments, dict):
-            arguments = {}
+        name, arguments = _tool_and_arguments(payload)
         argv = arguments.get("command")
         if payload.namespace and calls_recall(payload.namespace, {}):
-            talk.calls[call] = None
+            conversation.calls[call] = None
         elif name == "apply_patch":
-            talk.calls[call] = name
-            self._patches[call] = tools.patch_of(arguments)
-            talk.say_deep("patch", self._patches[call], at, name)
+            conversation.calls[call] = name
+            self._patches[call] = tools.argument(arguments, tools.PATCH_KEYS)
+            conversation.say_deep("patch", self._patches[call], at, name)
         elif isinstance(argv, list) and argv[:1] == ["apply_patch"]:
-            talk.calls[call] = "apply_patch"
+            conversation.calls[call] = "apply_patch"
             self._listed.add(call)
-            talk.patch(string(argv[-1]), at, "apply_patch")
+            conversation.patch(string(argv[-1]), at, "apply_patch")
         elif name == "write_stdin":
             self._polls[call] = self._processes.get(str(arguments.get("session_id")), call)
         else:
-            talk.call(call, name, arguments, at)
+            conversation.call(call, name, arguments, at)
 
     def output(self, payload: Payload, at: int) -> None:
-        talk, call = self.talk, payload.call_id or ""
-        call = self._polls.pop(call, call)
+        conversation = self.conversation
+        call = self._polls.pop(payload.call_id or "", payload.call_id or "")
         if call in self._settled:
             return
-        if not talk.deep and _SUCCESS.match(payload.output) and call not in self._patches:
-            self._partial.pop(call, None)
-            self._settled.update(filter(None, [call]))
+        if not conversation.deep and _SUCCESS.match(payload.output) and call not in self._patches:
+            self._settle(call)
             return
-        if not isinstance(output := decode_or_none(_ANY, payload.output), str):
+        if not isinstance(output := decode_any(payload.output), str):
             if isinstance(output, list) and output and string(output[0], "text").startswith("Script "):
                 # A script that ran to its end only repeats the output of the commands in it.
                 if string(output[0], "text").startswith("Script failed"):
-                    talk.result(call, output[1:], at, failed=True)
+                    conversation.result(call, output[1:], at, failed=True)
                 return
             output = text_of(output) or string(output, "content")
-        if output.startswith('{"output"') and (wrapped := decode_or_none(_ANY, output.encode())):
-            text, failed = string(wrapped, "output"), bool(field(wrapped, "metadata", "exit_code"))
+        if output.startswith('{"output"') and (wrapped := decode_any(output.encode())):
+            text = string(wrapped, "output")
+            failed = bool(field(wrapped, "metadata", "exit_code"))
         else:
             header, text = _split_output(output)
             if "Process running" in header and (running := _RUNNING.search(header)):
@@ -97,35 +96,33 @@ class Calls:
                 self._partial.setdefault(call, []).append(text)
                 return
             rejected = text.startswith("apply_patch verification failed") or (
-                text.startswith("error:") and talk.calls.get(call) == "apply_patch"
+                text.startswith("error:") and conversation.calls.get(call) == "apply_patch"
             )
             failed = _failed(header) if header else rejected
-        if call in self._partial:
-            text = "".join([*self._partial.pop(call), text])
         if call in self._patches and not failed:
             self._list_files(call, tools.patched_paths(self._patches.pop(call)), at)
-        if failed or talk.deep:
-            talk.result(call, text, at, failed=failed)
+        conversation.result(call, "".join([*self._partial.get(call, ()), text]), at, failed=failed)
+        self._settle(call)
+
+    def _settle(self, call: str) -> None:
+        self._partial.pop(call, None)
         if call:
             self._settled.add(call)
 
     def execution(self, item: Item, at: int) -> None:
-        talk, call = self.talk, item.id
-        if call in self._settled or (item.source == "user_shell" and self._is_second_form("event")):
+        if item.id in self._settled or (item.source == "user_shell" and self._is_second_form("event")):
             return
-        if not call or call not in talk.calls:
-            talk.command(call, _SHELL, tools.script_of(item.command), at)
-        self._partial.pop(call, None)
-        talk.result(call, item.aggregated_output, at, failed=bool(item.exit_code))
-        if call:
-            self._settled.add(call)
+        if not item.id or item.id not in self.conversation.calls:
+            self.conversation.command(item.id, _SHELL, tools.script_of(item.command), at)
+        self.conversation.result(item.id, item.aggregated_output, at, failed=bool(item.exit_code))
+        self._settle(item.id)
 
     def user_command(self, text: str, at: int) -> None:
         if not self._is_second_form("message"):
             command, _, result = text.partition("<command>")[2].partition("</command>")
             header, output = _split_output(result.partition("<result>")[2].rpartition("</result>")[0].lstrip())
-            self.talk.command("!", _SHELL, command.strip(), at)
-            self.talk.result("!", output, at, failed=_failed(header))
+            self.conversation.command("!", _SHELL, command.strip(), at)
+            self.conversation.result("!", output, at, failed=_failed(header))
 
     def _is_second_form(self, form: str) -> bool:
         """A `!` command's event and message share no id, but follow each other."""
@@ -136,19 +133,20 @@ class Calls:
     def changes(self, call: str, changes: dict[str, Raw], at: int) -> None:
         self._patches.pop(call, None)
         self._list_files(call, list(changes), at)
-        if call not in self.talk.calls and "patch" in self.talk.deep:
+        if call not in self.conversation.calls and "patch" in self.conversation.deep:
             for raw in changes.values():
-                change = decode_or_none(_ANY, raw)
-                self.talk.say("patch", string(change, "unified_diff") or string(change, "content"), at, "apply_patch")
+                change = decode_any(raw)
+                patch = string(change, "unified_diff") or string(change, "content")
+                self.conversation.say("patch", patch, at, "apply_patch")
 
     def _list_files(self, call: str, paths: list[str], at: int) -> None:
         if not call or call not in self._listed:
             self._listed.add(call)
             for path in paths:
-                self.talk.file(path, at, "apply_patch", changed=True)
+                self.conversation.file(path, at, "apply_patch", changed=True)
 
     def flush(self, at: int) -> None:
         """Add the output of the processes that were still running at the end of a file."""
         for call, pieces in self._partial.items():
-            self.talk.result(call, "".join(pieces), at, failed=False)
+            self.conversation.result(call, "".join(pieces), at, failed=False)
         self._partial.clear()

@@ -1,10 +1,9 @@
 """What Codex records about a session outside its rollout."""
 
 from msgspec import Struct
-from msgspec.json import Decoder
 
 from recall.harnesses.kit.folders import report, watch
-from recall.harnesses.kit.records import Losses, Shape, field, read_optional, string
+from recall.harnesses.kit.records import RecordReader, Shape, field, items, read_optional, string
 from recall.model.sources import Inventory
 
 
@@ -17,20 +16,18 @@ def thread_names(home: str, inventory: Inventory) -> dict[str, str]:
     path = f"{home}/session_index.jsonl"
     watch(inventory, path)
     try:
-        return {name.id: name.thread_name for name in Losses().lines(path, Shape(_Name))}
+        return {name.id: name.thread_name for name in RecordReader().lines(path, Shape(_Name))}
     except OSError as error:
-        unreadable = Inventory()  # a name is no reason to hold back deletions
-        report(unreadable, path, error, "")
-        inventory.problems += unreadable.problems
+        report(Inventory(problems=inventory.problems), path, error, "")  # It must not hold back deletions.
         return {}
 
 
 def import_times(home: str, inventory: Inventory) -> dict[str, int]:
     """When each session that Codex imported from another agent was imported, in seconds."""
     path = f"{home}/external_agent_session_imports.json"
-    records = field(read_optional(path, Decoder()), "records") if watch(inventory, path) else None
+    imports = items(read_optional(path), "records") if watch(inventory, path) else []
     return {
         string(record, "imported_thread_id"): at
-        for record in (records if isinstance(records, list) else ())
+        for record in imports
         if type(at := field(record, "imported_at")) is int and 0 < at < 1 << 40
     }

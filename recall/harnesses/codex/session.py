@@ -1,26 +1,28 @@
 """Reads the rollout files of one Codex session. Prose comes from events only: nothing there is doubled or injected."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from recall.harnesses.codex import ARCHIVE, rollout_id
 from recall.harnesses.codex.calls import Calls
+from recall.harnesses.codex.files import ARCHIVE, rollout_id
 from recall.harnesses.codex.lines import HistoryBase, Item, Line, Part, Payload
 from recall.harnesses.codex.rollout import BARE_ITEM, lines_of
 from recall.harnesses.codex.tokens import Meter
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.records import Losses, decode_or_none, field, string
+from recall.harnesses.kit.records import RecordReader, decode_or_none, field, string
 from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
 _PARTS = Decoder(list[Part])
 _EDITOR_REQUEST = "## My request for Codex:"
+_SUMMARY_LEAD_IN = re.compile(r"\AAnother language model.*\n?")
 _INJECTED = ("<user_instructions>", "<environment_context>", "# AGENTS.md instructions for ")
 _HOUSEKEEPING = ("compact", "memory_consolidation", {"other": "guardian"})
 
@@ -41,9 +43,9 @@ class SessionReader:
     def __init__(self, source: Source, deep: frozenset[str], list_sources: Callable[[], list[Source]]) -> None:
         self.source = source
         self.list_sources = list_sources
-        self.talk = Conversation(deep)
-        self.calls = Calls(self.talk)
-        self.meter = Meter(self.talk)
+        self.conversation = Conversation(deep)
+        self.calls = Calls(self.conversation)
+        self.meter = Meter(self.conversation)
         self.header: Payload | None = None
         self.model = ""
         self.title = ""
@@ -59,91 +61,96 @@ class SessionReader:
         if len(segments) > 1:
             self._abandon_replaced_segments(segments, rollout_id(paths[-1]))
         if field(self.header and self.header.source, "subagent") in _HOUSEKEEPING:
-            return self.talk.nothing()
-        if not self.talk.entries:
-            return self.talk.nothing(recognised=self.header is not None or not any(lines_of(paths[0], Losses())))
+            return self.conversation.nothing()
+        if not self.conversation.entries:
+            recognised = self.header is not None or not any(lines_of(paths[0], RecordReader()))
+            return self.conversation.nothing(recognised=recognised)
         return self._finish()
 
     def _read_segment(self, path: str, *, paginated: bool) -> _Segment:
-        talk = self.talk
-        segment, has_header = _Segment(first_entry=len(talk.entries)), False
-        self.meter = Meter(talk)
-        for line in lines_of(path, talk.losses):
-            payload, kind = line.payload, line.type
+        conversation = self.conversation
+        segment = _Segment(first_entry=len(conversation.entries))
+        has_header = False
+        self.meter = Meter(conversation)
+        for line in lines_of(path, conversation.records):
+            payload = line.payload
             if self.parent_lines:
                 self._compare_with_parent(line)
             if payload is None:
                 continue
             if paginated:
-                segment.starts.append((line.ordinal, len(talk.entries)))
-            if kind == "response_item":
+                segment.starts.append((line.ordinal, len(conversation.entries)))
+            if line.type == "response_item":
                 self._response_item(payload, line)
-            elif kind == "event_msg":
+            elif line.type == "event_msg":
                 self._event(payload, from_iso(line.timestamp))
-            elif kind != "session_meta":
+            elif line.type != "session_meta":
                 self._other(payload, line)
             elif has_header:
                 self._second_header(payload)
             else:
-                has_header, segment.base = True, payload.history_base
+                has_header = True
+                segment.base = payload.history_base
                 self._header(payload, line)
-        self.calls.flush(talk.entries[-1].at if talk.entries else 0)
-        segment.end_entry = len(talk.entries)
+        self.calls.flush(conversation.entries[-1].at if conversation.entries else 0)
+        segment.end_entry = len(conversation.entries)
         return segment
 
     def _header(self, payload: Payload, line: Line) -> None:
         self.meter.continues_another = payload.history_base is not None
-        self.talk.copied = bool(payload.forked_from_id) and payload.history_base is None
+        self.conversation.copied = bool(payload.forked_from_id) and payload.history_base is None
         if self.header is None:
-            self.header, self.talk.cwd = payload, payload.cwd
+            self.header = payload
+            self.conversation.cwd = payload.cwd
             payload.timestamp = payload.timestamp or line.timestamp
 
     def _second_header(self, payload: Payload) -> None:
         """In 0.44 this is all that marks a fork, and only the parent's file shows where the copy ends."""
         header = self.header
-        if not header or header.forked_from_id or self.copied_parent or self.talk.entries or payload.id == header.id:
+        is_first = not (self.copied_parent or self.conversation.entries)
+        if not is_first or not header or header.forked_from_id or payload.id == header.id:
             return
         self.copied_parent = payload.id or ""
         with suppress(OSError):
             for source in self.list_sources():
                 if source.key == self.copied_parent:
-                    lines = lines_of(source.paths[-1], Losses())
+                    lines = lines_of(source.paths[-1], RecordReader())
                     next(lines, None)
-                    self.parent_lines, self.talk.copied = lines, True
+                    self.parent_lines = lines
+                    self.conversation.copied = True
 
     def _compare_with_parent(self, line: Line) -> None:
         original = None
         with suppress(OSError):
             original = next(self.parent_lines or iter(()), None)
         if original is None or original.payload != line.payload:
-            self.parent_lines, self.talk.copied = None, False
+            self.parent_lines = None
+            self.conversation.copied = False
 
     def _other(self, payload: Payload, line: Line) -> None:
-        talk, kind = self.talk, line.type
-        if kind == "turn_context":
+        at = from_iso(line.timestamp)
+        if line.type == "turn_context":
             self.model = payload.model or self.model
-            talk.cwd = payload.cwd or talk.cwd
-            talk.use_model(payload.model)
-        elif kind == "token_usage_record" and payload.usage:
-            self.meter.response(payload.usage, payload.model or self.model, from_iso(line.timestamp))
-        elif kind == "compacted":
-            text = payload.message
-            if text.startswith("Another language model"):
-                text = text.partition("\n")[2]
-            talk.say("summary", text, from_iso(line.timestamp))
-        elif kind == BARE_ITEM and payload.type == "message":
-            self._bare_message(payload, from_iso(line.timestamp))
-        elif kind == BARE_ITEM:
+            self.conversation.cwd = payload.cwd or self.conversation.cwd
+            self.conversation.use_model(payload.model)
+        elif line.type == "token_usage_record" and payload.usage:
+            self.meter.response(payload.usage, payload.model or self.model, at)
+        elif line.type == "compacted":
+            self.conversation.say("summary", _SUMMARY_LEAD_IN.sub("", payload.message), at)
+        elif line.type == BARE_ITEM and payload.type == "message":
+            self._bare_message(payload, at)
+        elif line.type == BARE_ITEM:
             self._response_item(payload, line)
 
     def _bare_message(self, payload: Payload, at: int) -> None:
-        texts = [part.text for part in decode_or_none(_PARTS, payload.content) or [Part("", text_of(payload.content))]]
+        parts = decode_or_none(_PARTS.decode, payload.content)
+        texts = [part.text for part in parts] if parts else [text_of(payload.content)]
         if payload.role == "assistant":
-            self.talk.say("assistant", "\n".join(texts), at)
+            self.conversation.say("assistant", "\n".join(texts), at)
         elif payload.role == "user":
             for text in texts:
                 if text.startswith("<environment_context>") and self.header and not self.header.cwd:
-                    self.header.cwd = self.talk.cwd = text.partition("<cwd>")[2].partition("</cwd>")[0]
+                    self.header.cwd = self.conversation.cwd = text.partition("<cwd>")[2].partition("</cwd>")[0]
             self._prompt("\n".join(text for text in texts if text and not text.startswith(_INJECTED)), at)
 
     def _response_item(self, payload: Payload, line: Line) -> None:
@@ -157,46 +164,45 @@ class SessionReader:
                 text = text_of(payload.content)
                 if text.startswith("<user_shell_command>"):
                     self.calls.user_command(text, from_iso(line.timestamp))
-        elif kind == "reasoning":
-            if "reasoning" in self.talk.deep:
-                text = text_of(payload.content) or text_of(payload.summary)
-                self.talk.say("reasoning", text, from_iso(line.timestamp))
+        elif kind == "reasoning" and "reasoning" in self.conversation.deep:
+            text = text_of(payload.content) or text_of(payload.summary)
+            self.conversation.say("reasoning", text, from_iso(line.timestamp))
         elif kind == "agent_message":
             mail = text_of(payload.content)
             if mail.startswith("Message Type: NEW_TASK"):
                 self._prompt(mail.partition("Payload:\n")[2], from_iso(line.timestamp))
 
     def _event(self, payload: Payload, at: int) -> None:
-        talk, kind = self.talk, payload.type
-        if kind == "token_count":
-            if payload.info:
-                self.meter.running_total(payload.info, self.model, at)
-        elif kind == "item_completed":
-            if payload.item:
-                self._item(payload.item, at)
-        elif kind == "agent_message":
-            if payload.message != "Compact task completed":
-                talk.say("assistant", payload.message, at)
-        elif kind == "user_message":
-            if payload.kind in (None, "plain"):
-                self._prompt(payload.message, at)
+        kind = payload.type
+        if kind == "token_count" and payload.info:
+            self.meter.running_total(payload.info, self.model, at)
+        elif kind == "item_completed" and payload.item:
+            self._item(payload.item, at)
+        elif kind == "agent_message" and payload.message != "Compact task completed":
+            self.conversation.say("assistant", payload.message, at)
+        elif kind == "user_message" and payload.kind in (None, "plain"):
+            self._prompt(payload.message, at)
         elif kind == "task_started":
-            self.prompts_in_turn = 0
-            if talk.copied and self.header and not self.parent_lines and (clock := _clock(payload.turn_id)):
-                talk.copied = clock < _clock(self.header.id)
-        elif kind == "patch_apply_end":
-            if payload.changes and payload.success:
-                self.calls.changes(payload.call_id or "", payload.changes, at)
-        elif kind == "thread_rolled_back":
-            if payload.num_turns > 0 and self.turns:
-                kept = max(0, len(self.turns) - payload.num_turns)
-                talk.abandon(self.turns[kept])
-                del self.turns[kept:]
-                self.prompts_in_turn = self.prompts_in_turn and 0
+            self._start_turn(payload.turn_id)
+        elif kind == "patch_apply_end" and payload.changes and payload.success:
+            self.calls.changes(payload.call_id or "", payload.changes, at)
+        elif kind == "thread_rolled_back" and payload.num_turns > 0 and self.turns:
+            self._roll_back(payload.num_turns)
         elif kind == "thread_name_updated":
             self.title = payload.thread_name or ""
         elif kind in ("entered_review_mode", "exited_review_mode"):
             self.reviewing = kind == "entered_review_mode"
+
+    def _start_turn(self, turn_id: str | None) -> None:
+        self.prompts_in_turn = 0
+        if self.conversation.copied and self.header and not self.parent_lines and (clock := _clock(turn_id)):
+            self.conversation.copied = clock < _clock(self.header.id)
+
+    def _roll_back(self, turns: int) -> None:
+        self.conversation.abandon(self.turns[-turns:][0])
+        del self.turns[-turns:]
+        if self.prompts_in_turn:
+            self.prompts_in_turn = 0
 
     def _item(self, item: Item, at: int) -> None:
         if item.type in ("UserMessage", "AgentMessage"):
@@ -204,19 +210,18 @@ class SessionReader:
             if item.type == "UserMessage":
                 self._prompt(text, at)
             else:
-                self.talk.say("assistant", text, at)
+                self.conversation.say("assistant", text, at)
         elif item.type == "CommandExecution":
             self.calls.execution(item, at)
-        elif item.type == "FileChange":
-            if item.changes and item.status not in ("failed", "declined"):
-                self.calls.changes(item.id, item.changes, at)
+        elif item.type == "FileChange" and item.changes and item.status not in ("failed", "declined"):
+            self.calls.changes(item.id, item.changes, at)
         elif item.type == "Plan":
-            self.talk.say("assistant", item.text, at)
+            self.conversation.say("assistant", item.text, at)
         elif item.type in ("EnteredReviewMode", "ExitedReviewMode"):
             self.reviewing = item.type == "EnteredReviewMode"
 
     def _prompt(self, text: str, at: int) -> None:
-        entries = self.talk.entries
+        entries = self.conversation.entries
         if _EDITOR_REQUEST in text:
             text = text.partition(_EDITOR_REQUEST)[2].lstrip()
         if self.reviewing and self.turns and any(entry.text == text for entry in entries[self.turns[-1] :][:1]):
@@ -225,34 +230,34 @@ class SessionReader:
             self.turns.append(len(entries))
         if self.prompts_in_turn is not None:
             self.prompts_in_turn += 1
-        self.talk.say("user", text, at)
+        self.conversation.say("user", text, at)
 
     def _abandon_replaced_segments(self, segments: dict[str, _Segment], live: str) -> None:
         """Follow the chain of bases back from the live segment. What it does not include was rewound."""
         base = segments.pop(live).base
         while base and (segment := segments.pop(base.thread_id, None)):
             cut = (start for ordinal, start in segment.starts if ordinal >= base.end_ordinal_exclusive)
-            self.talk.abandon(next(cut, segment.end_entry), segment.end_entry)
+            self.conversation.abandon(next(cut, segment.end_entry), segment.end_entry)
             base = segment.base
         # A damaged header hides a base, and with it which segments are still live.
-        if base or not self.talk.losses.count:
+        if base or not self.conversation.records.lost:
             for segment in segments.values():
-                self.talk.abandon(segment.first_entry, segment.end_entry)
+                self.conversation.abandon(segment.first_entry, segment.end_entry)
 
     def _finish(self) -> Reading:
-        header, path = self.header or Payload(), self.source.paths[0]
+        header = self.header or Payload()
         imported_at, _, name = (self.source.from_scan or "0").partition(" ")
         session = Transcript(
             harness="codex",
             id=header.id or rollout_id(spelt_out(os.path.basename(self.source.paths[-1]))),
             title=name or self.title,
-            cwd=header.cwd or self.talk.cwd,
+            cwd=header.cwd or self.conversation.cwd,
             remote=string(header.git, "repository_url"),
             branch=string(header.git, "branch"),
-            archived=f"/{ARCHIVE}/" in path,
+            archived=f"/{ARCHIVE}/" in self.source.paths[0],
             version=header.cli_version,
             started_at=from_iso(header.timestamp),
-            source_path=path,
+            source_path=self.source.paths[0],
         )
         if subagent := field(header.source, "subagent"):
             session.relation = "subagent"
@@ -260,6 +265,6 @@ class SessionReader:
         elif parent := header.forked_from_id or self.copied_parent:
             session.relation, session.parent_id = "fork", parent
         if imported := int(imported_at or 0):
-            for entry in self.talk.entries:
+            for entry in self.conversation.entries:
                 entry.copied = entry.copied or entry.at // 1000 <= imported
-        return self.talk.finish(session, [self.copied_parent] if self.copied_parent else [])
+        return self.conversation.finish(session, [self.copied_parent] if self.copied_parent else [])

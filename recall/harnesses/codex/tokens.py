@@ -5,21 +5,22 @@ from recall.harnesses.kit.conversation import Conversation
 
 
 class Meter:
-    def __init__(self, talk: Conversation) -> None:
-        self.talk = talk
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
         self.continues_another = False  # then the running total starts at the other file's figure
-        self._first_usage = len(talk.usage)
+        self._first_usage = len(conversation.usage)
         self._has_records = False
         self._total: Tokens | None = None
 
     def response(self, tokens: Tokens, model: str, at: int) -> None:
         if self.continues_another and not self._has_records:
-            del self.talk.usage[self._first_usage :]
+            del self.conversation.usage[self._first_usage :]
         self._has_records = True
         self._spend(tokens, model, at)
 
     def running_total(self, info: TokenInfo, model: str, at: int) -> None:
-        total, last, previous = info.total_token_usage, info.last_token_usage, self._total
+        total, last = info.total_token_usage, info.last_token_usage
+        previous = self._total
         if self._has_records or total is None or total == previous:
             return
         self._total = total
@@ -36,4 +37,4 @@ class Meter:
 
     def _spend(self, tokens: Tokens, model: str, at: int) -> None:
         read, write = tokens.cached_input_tokens, tokens.cache_write_input_tokens
-        self.talk.spend(at, model, tokens.input_tokens - read - write, tokens.output_tokens, read, write)
+        self.conversation.spend(at, model, tokens.input_tokens - read - write, tokens.output_tokens, read, write)

@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from msgspec.json import Decoder
-
-from recall.harnesses.grok.lines import LEDGER, LINE, SUMMARY, Tokens, Update
+from recall.harnesses.grok.lines import LINE, Ledger, Summary, Tokens, Update
 from recall.harnesses.kit.folders import names_in, spelt_out
-from recall.harnesses.kit.records import Losses, read_optional, string
+from recall.harnesses.kit.records import RecordReader, read_optional, string
 from recall.harnesses.kit.times import from_iso
 
 _DAY = 86_400_000
@@ -16,7 +14,7 @@ _DAY = 86_400_000
 
 def _updates(folder: str) -> Iterator[tuple[Update, float]]:
     with suppress(OSError):
-        for line in Losses().lines(f"{folder}/updates.jsonl", LINE):
+        for line in RecordReader().lines(f"{folder}/updates.jsonl", LINE):
             params = line.params or line
             if params.update:
                 yield params.update, params.meta.agent_timestamp_ms if params.meta else 0
@@ -27,7 +25,7 @@ def key_prefix(session_id: str) -> str:
 
 
 def _may_have_spawned(folder: str, moment: int) -> bool:
-    summary = read_optional(f"{folder}/summary.json", SUMMARY.decoder)
+    summary = read_optional(f"{folder}/summary.json", Summary)
     if summary is None or not moment:
         return True
     return from_iso(summary.created_at) <= moment <= (from_iso(summary.updated_at) or moment) + _DAY
@@ -39,7 +37,7 @@ def find_parent(root: str, child: str, created: int) -> tuple[str, str]:
     for folder in folders:
         if os.path.exists(meta := f"{folder}/subagents/{child}/meta.json"):
             name = os.path.basename(folder)
-            return string(read_optional(meta, Decoder()), "parent_session_id") or spelt_out(name), key_prefix(name)
+            return string(read_optional(meta), "parent_session_id") or spelt_out(name), key_prefix(name)
     for folder in folders:
         if _may_have_spawned(folder, created):
             for update, _ in _updates(folder):
@@ -67,6 +65,6 @@ def turns_of(root: str, session_id: str, since: float = 0, until: float = 0) -> 
 
 def total_ticks(root: str, session_id: str) -> int:
     folder = _folder_of(root, session_id)
-    if folder and (ledger := read_optional(f"{folder}/usage.json", LEDGER)):
+    if folder and (ledger := read_optional(f"{folder}/usage.json", Ledger)):
         return ledger.session.cost_usd_ticks or 0
     return sum(turn.cost_usd_ticks or 0 for turn in turns_of(root, session_id))

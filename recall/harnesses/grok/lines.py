@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from msgspec import Raw, Struct, field
-from msgspec.json import Decoder
 
 from recall.harnesses.kit.records import ABSENT, Json, Shape, decode_or_none, string
 
@@ -100,7 +99,6 @@ class Summary(Struct):
     session_summary: str | None = None
     created_at: str | None = None
     updated_at: str | None = None
-    last_active_at: str | None = None
     forked_at: str | None = None
     parent_session_id: str | None = None
     session_kind: str | None = None
@@ -121,14 +119,13 @@ def _matters(record: Json) -> bool:
 
 LINE = Shape(Line, _matters)
 SUMMARY = Shape(Summary)
-LEDGER = Decoder(Ledger)
 
 
 def streamed_text(lines: bytes) -> bytes:
     """The text of the reply and thought chunks among these lines, run together."""
     texts = []
     for found in re.finditer(rb'agent_(?:message|thought)_chunk"[^\n]*', lines):
-        line = decode_or_none(LINE.decoder, lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()])
+        line = decode_or_none(LINE.decoder.decode, lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()])
         update = (line.params or line).update if line else None
         if update and isinstance(update.content, Content):
             texts.append(update.content.text)

@@ -5,21 +5,18 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote
 
-from msgspec.json import Decoder
-
 from recall.harnesses.grok import family
 from recall.harnesses.grok.lines import LINE, SUMMARY, Content, EventMeta, Summary, ToolOutput, Update, UpdateMeta
 from recall.harnesses.grok.spending import Spending
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.own_calls import runs_recall
-from recall.harnesses.kit.records import decode_or_none, field, read_optional, string
+from recall.harnesses.kit.records import decode_any, field, items, read_optional, string
 from recall.harnesses.kit.times import from_iso, from_milliseconds
 from recall.model.session import Transcript, TranscriptEntry
 from recall.model.sources import Reading
 from recall.system.files import read_regular
 
-_ANY = Decoder()
 _NO_FLAGS = UpdateMeta()
 _NO_META = EventMeta()
 _CONTEXT_BLOCK = re.compile(r"<(fork-context|resume-context)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
@@ -35,12 +32,10 @@ def _typed_text(content: Content) -> str:
 
 
 def _checkpoint_summary(folder: str, name: str) -> str:
-    if "\0" in name or not (path := os.path.realpath(os.path.join(folder, name))).startswith(
-        os.path.realpath(folder) + "/"
-    ):
+    path = "" if "\0" in name else os.path.realpath(os.path.join(folder, name))
+    if not path.startswith(os.path.realpath(folder) + "/"):
         return ""
-    history = field(read_optional(path, _ANY), "compacted_history")
-    for item in history if isinstance(history, list) else ():
+    for item in items(read_optional(path), "compacted_history"):
         text = text_of(field(item, "content")) if string(item, "synthetic_reason") == "compaction_meta" else ""
         if text.startswith("This session is being continued"):
             paragraphs = text.strip().split("\n\n")[1:]
@@ -61,13 +56,14 @@ def _cwd_of_group(group: str) -> str:
 
 class SessionReader:
     def __init__(self, root: str, path: str, deep: frozenset[str]) -> None:
-        self.root, self.path, self.folder = root, path, os.path.dirname(path)
-        self.talk = Conversation(deep)
+        self.root = root
+        self.folder = os.path.dirname(path)
+        self.conversation = Conversation(deep)
         self.summary = self._read_summary()
         self.id = self.summary.info.id or spelt_out(os.path.basename(self.folder))
-        self.talk.cwd = self.summary.info.cwd or _cwd_of_group(os.path.dirname(self.folder))
+        self.conversation.cwd = self.summary.info.cwd or _cwd_of_group(os.path.dirname(self.folder))
         self.forked_at = from_iso(self.summary.forked_at) if self.summary.parent_session_id else 0
-        self.spending = Spending(root, self.talk)
+        self.spending = Spending(root, self.conversation)
         self.streams: dict[str, tuple[object, list[str]]] = {}  # by kind: the text that further chunks continue
         self.chunked: list[tuple[TranscriptEntry, list[str]]] = []
         self.numbered_turns: list[tuple[int, int]] = []  # prompt index and first entry of each live turn
@@ -81,70 +77,70 @@ class SessionReader:
             data = read_regular(f"{self.folder}/summary.json")
         except FileNotFoundError:
             return Summary()
-        return self.talk.losses.decode(SUMMARY, data, "summary.json") or Summary()
+        return self.conversation.records.decode(SUMMARY, data, "summary.json") or Summary()
 
     def read(self) -> Reading:
-        talk, forked = self.talk, bool(self.summary.parent_session_id)
+        conversation = self.conversation
         empty = True
-        for line in talk.losses.lines(self.path, LINE):
+        for line in conversation.records.lines(f"{self.folder}/updates.jsonl", LINE):
             empty = False
             params = line.params or line
-            update, meta = params.update, params.meta or _NO_META
+            update = params.update
             if update is None or not update.kind:
                 continue
+            meta = params.meta or _NO_META
             at = from_milliseconds(meta.agent_timestamp_ms or line.timestamp * 1000)
-            if forked:
+            if self.summary.parent_session_id:
                 if self.forked_at and meta.agent_timestamp_ms:
-                    talk.copied = at < self.forked_at
+                    conversation.copied = at < self.forked_at
                 elif meta.event_id:
-                    talk.copied = not meta.event_id.startswith(self.id)
+                    conversation.copied = not meta.event_id.startswith(self.id)
             self._update(update, meta, at)
             self.previous_kind = update.kind
         for entry, chunks in self.chunked:
             entry.text = "".join(chunks)
-        talk.entries = [entry for entry in talk.entries if entry.text and not entry.text.isspace()]
-        if not talk.entries:
-            return talk.nothing(recognised=empty or bool(self.previous_kind))
+        conversation.entries = [entry for entry in conversation.entries if entry.text and not entry.text.isspace()]
+        if not conversation.entries:
+            return conversation.nothing(recognised=empty or bool(self.previous_kind))
         return self._finish()
 
     def _update(self, update: Update, meta: EventMeta, at: int) -> None:
-        kind, content, flags = update.kind, update.content, update.meta or _NO_FLAGS
+        kind = update.kind
+        flags = update.meta or _NO_FLAGS
         if kind == "tool_call_update":
             self._tool_result(update, at)
         elif kind == "tool_call":
             self._tool_call(update, flags, at)
-        elif kind in ("agent_message_chunk", "agent_thought_chunk"):
-            name = "assistant" if kind == "agent_message_chunk" else "reasoning"
-            if isinstance(content, Content) and not flags.host_turn and (name == "assistant" or name in self.talk.deep):
-                self._chunk(name, (meta.prompt_id, meta.stream_start_ms), content.text, at)
-        elif kind == "user_message_chunk":
-            if isinstance(content, Content):
-                self._prompt(content, flags, at)
+        elif kind == "agent_message_chunk":
+            self._reply("assistant", update, meta, at)
+        elif kind == "agent_thought_chunk" and "reasoning" in self.conversation.deep:
+            self._reply("reasoning", update, meta, at)
+        elif kind == "user_message_chunk" and isinstance(update.content, Content):
+            self._prompt(update.content, flags, at)
         elif kind == "rewind_marker":
             target = update.target_prompt_index
             self._rewind(update.target_in_camel_case if target is None else target)
         elif kind == "compaction_checkpoint":
-            self.talk.say("summary", _checkpoint_summary(self.folder, update.checkpoint_file), at)
-        elif kind == "task_completed" and "output" in self.talk.deep:
-            task = decode_or_none(_ANY, update.task_snapshot)
+            self.conversation.say("summary", _checkpoint_summary(self.folder, update.checkpoint_file), at)
+        elif kind == "task_completed" and "output" in self.conversation.deep:
+            task = decode_any(update.task_snapshot)
             if not runs_recall(string(task, "command")):
-                self.talk.say("output", string(task, "output"), at, _SHELL)
-        elif self.talk.copied:
-            return
-        elif kind == "turn_completed" and update.usage:
-            self.spending.turn(update.prompt_id, update.usage, at)
-        elif kind == "subagent_spawned":
-            self.spending.spawned(update, at)
-        elif kind == "subagent_finished":
-            self.spending.finished(update, at)
+                self.conversation.say("output", string(task, "output"), at, _SHELL)
+        elif not self.conversation.copied:
+            self.spending.add(update, at)
+
+    def _reply(self, kind: str, update: Update, meta: EventMeta, at: int) -> None:
+        if isinstance(update.content, Content) and not (update.meta and update.meta.host_turn):
+            self._chunk(kind, (meta.prompt_id, meta.stream_start_ms), update.content.text, at)
 
     def _chunk(self, kind: str, stream: object, text: str, at: int, separator: str = "") -> None:
         current = self.streams.get(kind)
         if current and current[0] == stream:
             current[1].append(separator + text)
             return
-        entry, chunks = TranscriptEntry(kind=kind, text="", at=at, copied=self.talk.copied), [text]
-        self.talk.entries.append(entry)
+        entry = TranscriptEntry(kind=kind, text="", at=at, copied=self.conversation.copied)
+        chunks = [text]
+        self.conversation.entries.append(entry)
         self.chunked.append((entry, chunks))
         self.streams[kind] = (stream, chunks)
 
@@ -152,44 +148,45 @@ class SessionReader:
         self.streams = {kind: stream for kind, stream in self.streams.items() if stream[0] != (None, None)}
 
     def _prompt(self, content: Content, flags: UpdateMeta, at: int) -> None:
-        talk, index = self.talk, flags.prompt_index
+        index = flags.prompt_index
         command = string(content.meta, "bash_command") or string(content.meta, "bashCommand")
         mid_turn = flags.interjection or content.text.startswith(_MID_TURN)
         if mid_turn or self.previous_kind != "user_message_chunk":
             self.streams.pop("user", None)
             self._end_unlabelled_streams()
             if not (mid_turn or command or flags.host_turn):
-                self.counted_turns.append(len(talk.entries))
+                self.counted_turns.append(len(self.conversation.entries))
         if index is not None and (not self.numbered_turns or self.numbered_turns[-1][0] != index):
-            self.numbered_turns.append((index, len(talk.entries)))
+            self.numbered_turns.append((index, len(self.conversation.entries)))
         if command:
             self.user_command = command
-            talk.command("!", _SHELL, command, at)
+            self.conversation.command("!", _SHELL, command, at)
         elif content.type == "text" and not (flags.hidden or flags.host_turn) and (text := _typed_text(content)):
             self._chunk("user", index, text, at, "\n")
 
     def _tool_call(self, update: Update, flags: UpdateMeta, at: int) -> None:
-        talk, tool, arguments = self.talk, update.title or "", update.raw_input
+        tool = update.title or ""
         self._end_unlabelled_streams()
         self.settled.discard(update.call_id)
-        command = string(arguments, "command")
+        command = string(update.raw_input, "command")
         if flags.bash_mode and self.user_command is not None:
-            talk.calls[update.call_id], self.user_command = talk.calls["!"], None
+            self.conversation.calls[update.call_id] = self.conversation.calls["!"]
+            self.user_command = None
         elif command and (flags.bash_mode or " " in tool):  # such a title is a caption, not a tool's name
-            talk.command(update.call_id, _SHELL, command, at)
+            self.conversation.command(update.call_id, _SHELL, command, at)
         else:
-            talk.call(update.call_id, tool, arguments, at)
+            self.conversation.call(update.call_id, tool, update.raw_input, at)
 
     def _tool_result(self, update: Update, at: int) -> None:
         output = update.raw_output if isinstance(update.raw_output, ToolOutput) else None
         if update.status in ("pending", "in_progress") or update.call_id in self.settled:
             return
         failed = update.status == "failed" or bool(output and output.exit_code)
-        if not failed and not (self.talk.deep and update.status == "completed"):
+        if not failed and not (self.conversation.deep and update.status == "completed"):
             return
-        blocks = [decode_or_none(_ANY, block) for block in update.content] if isinstance(update.content, list) else []
+        blocks = [decode_any(block) for block in update.content] if isinstance(update.content, list) else []
         text = text_of([field(block, "content") for block in blocks]) or text_of(output and output.output_for_prompt)
-        self.talk.result(update.call_id, text, at, failed=failed)
+        self.conversation.result(update.call_id, text, at, failed=failed)
         if failed:
             self.settled.add(update.call_id)
 
@@ -203,25 +200,26 @@ class SessionReader:
         else:
             starts = self.counted_turns[target:]
         if starts:
-            self.talk.abandon(starts[0])
+            self.conversation.abandon(starts[0])
             self.counted_turns = [start for start in self.counted_turns if start < starts[0]]
 
     def _finish(self) -> Reading:
-        summary, remotes = self.summary, self.summary.git_remotes or [""]
+        summary = self.summary
+        remotes = summary.git_remotes or [""]
         session = Transcript(
             harness="grok",
             id=self.id,
             title=summary.generated_title or summary.session_summary or "",
-            cwd=self.talk.cwd,
+            cwd=self.conversation.cwd,
             workspace=summary.source_workspace_dir or "",
             remote=string(remotes[0]) or string(remotes[0], "url"),
             branch=summary.head_branch or "",
             parent_id=summary.parent_session_id or "",
             relation="fork" if summary.parent_session_id else "",
             started_at=self.forked_at or from_iso(summary.created_at),
-            source_path=self.path,
+            source_path=f"{self.folder}/updates.jsonl",
         )
-        self.talk.copied = False
+        self.conversation.copied = False
         self.spending.balance(self.folder, self.forked_at)
         depends_on = [family.key_prefix(child) for child in self.spending.children]
         if (summary.session_kind or "").startswith("subagent"):
@@ -229,4 +227,4 @@ class SessionReader:
             if not session.parent_id:
                 session.parent_id, witness = family.find_parent(self.root, self.id, session.started_at)
                 depends_on.append(witness)
-        return self.talk.finish(session, depends_on)
+        return self.conversation.finish(session, depends_on)

@@ -1,7 +1,7 @@
 """A Grok session's own usage: its turns, less what the subagents that they waited for spent."""
 
 from recall.harnesses.grok import family
-from recall.harnesses.grok.lines import LEDGER, Tokens, Update
+from recall.harnesses.grok.lines import Ledger, Tokens, Update
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.records import read_optional
 from recall.harnesses.kit.times import from_iso
@@ -28,26 +28,27 @@ def _subtract(own: Tokens, child: Tokens) -> None:
 
 
 class Spending:
-    """Is given only the lines that are not copies."""
+    """It must be given only the updates that a fork did not copy."""
 
-    def __init__(self, root: str, talk: Conversation) -> None:
+    def __init__(self, root: str, conversation: Conversation) -> None:
         self.root = root
-        self.talk = talk
+        self.conversation = conversation
         self.children: dict[str, tuple[str | None, int]] = {}  # the prompt that spawned each, and when
         self._finished: dict[str | None, list[Tokens]] = {}  # the turns of children, by that prompt
         self._unpriced: tuple[int, str] | None = None  # time and model of the last turn without a cost
 
-    def spawned(self, update: Update, at: int) -> None:
-        resumed = update.child_session_id in self.children
-        self.children[update.child_session_id] = (update.parent_prompt_id, at if resumed else 0)
-
-    def finished(self, update: Update, at: int) -> None:
-        if update.child_session_id in self.children:
+    def add(self, update: Update, at: int) -> None:
+        if update.kind == "turn_completed" and update.usage:
+            self._turn(update.prompt_id, update.usage, at)
+        elif update.kind == "subagent_spawned":
+            resumed = update.child_session_id in self.children
+            self.children[update.child_session_id] = (update.parent_prompt_id, at if resumed else 0)
+        elif update.kind == "subagent_finished" and update.child_session_id in self.children:
             prompt, since = self.children[update.child_session_id]
-            turns = family.turns_of(self.root, update.child_session_id, since, at and at + 1000)
+            turns = family.turns_of(self.root, update.child_session_id, since, at + 1000 if at else 0)
             self._finished.setdefault(prompt, []).extend(turns)
 
-    def turn(self, prompt: str, usage: Tokens, at: int) -> None:
+    def _turn(self, prompt: str, usage: Tokens, at: int) -> None:
         own = _by_model(usage)
         for child_turn in self._finished.pop(prompt, ()):
             for model, tokens in _by_model(child_turn).items():
@@ -55,20 +56,20 @@ class Spending:
         for model, tokens in own.items():
             read, write = tokens.cached_read_tokens, tokens.cache_creation_tokens
             if tokens.input_tokens or tokens.output_tokens or len(own) == 1:
-                self.talk.use_model(model)
+                self.conversation.use_model(model)
             cost = _dollars(tokens.cost_usd_ticks)
-            self.talk.spend(at, model, tokens.input_tokens - read, tokens.output_tokens, read, write, cost)
+            self.conversation.spend(at, model, tokens.input_tokens - read, tokens.output_tokens, read, write, cost)
             if cost is None:
                 self._unpriced = (at, model)
 
     def balance(self, folder: str, forked_at: int) -> None:
         """A turn that ended before its background subagent has its cost only in usage.json."""
-        ledger = read_optional(f"{folder}/usage.json", LEDGER) if self._unpriced else None
+        ledger = read_optional(f"{folder}/usage.json", Ledger) if self._unpriced else None
         if self._unpriced is None or ledger is None or ledger.session.cost_usd_ticks is None:
             return
         inherited = sum(turn.cost_usd_ticks or 0 for turn in ledger.turns if from_iso(turn.ended_at) < forked_at)
         delegated = sum(family.total_ticks(self.root, child) for child in self.children)
         own = _dollars(ledger.session.cost_usd_ticks - inherited - delegated) or 0
-        missing = own - sum(usage.cost or 0 for usage in self.talk.usage)
+        missing = own - sum(usage.cost or 0 for usage in self.conversation.usage)
         if missing > 1e-9:
-            self.talk.spend(*self._unpriced, 0, 0, 0, 0, missing)
+            self.conversation.spend(*self._unpriced, 0, 0, 0, 0, missing)

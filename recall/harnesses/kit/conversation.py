@@ -4,25 +4,23 @@ import posixpath
 from collections.abc import Sequence
 
 from msgspec import Raw
-from msgspec.json import Decoder
 
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.own_calls import calls_recall, is_skill_file, runs_recall
-from recall.harnesses.kit.records import Losses, decode_or_none, string
+from recall.harnesses.kit.records import RecordReader, decode_any, string
 from recall.model.session import Transcript, TranscriptEntry, Usage
 from recall.model.sources import Reading
 
 OUTPUT_LIMIT = 1 << 20  # characters of a failed call's output
 _TOKEN_LIMIT = 1 << 36
 _COST_LIMIT = 1e9
-_ANY = Decoder()
 
 
 def text_of(content: object) -> str:
     """The text in a string or a list of blocks, decoded or raw. Images and other blocks have none."""
     if isinstance(content, Raw):
-        content = decode_or_none(_ANY, content)
+        content = decode_any(content)
     if isinstance(content, list):
         return "\n".join(text for block in content if (text := string(block, "text")))
     return content if isinstance(content, str) else ""
@@ -44,14 +42,15 @@ class Conversation:
         self.entries: list[TranscriptEntry] = []
         self.usage: list[Usage] = []
         self.models: dict[str, None] = {}
-        self.losses = Losses()
+        self.records = RecordReader()
         self.cwd = ""  # what relative paths are resolved against
         self.copied = False  # whether what is being added was inherited from another session
         self.calls: dict[str, str | None] = {}  # tool by call id; None for recall's own calls
 
-    def say(self, kind: str, text: str, at: int, tool: str = "") -> None:
+    def say(self, kind: str, text: str, at: int, tool: str = "", *, changed: bool = False) -> None:
         if text and not text.isspace():
-            self.entries.append(TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool))
+            entry = TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool, changed=changed)
+            self.entries.append(entry)
 
     def say_deep(self, kind: str, content: object, at: int, tool: str = "") -> None:
         if kind in self.deep:
@@ -62,9 +61,7 @@ class Conversation:
             return
         if self.cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
             path = posixpath.normpath(f"{self.cwd.rstrip('/')}/{path}")
-        self.entries.append(
-            TranscriptEntry(kind="file", text=path, at=at, copied=self.copied, tool=tool, changed=changed)
-        )
+        self.say("file", path, at, tool, changed=changed)
 
     def patch(self, patch: str, at: int, tool: str) -> None:
         for path in tools.patched_paths(patch):
@@ -72,7 +69,7 @@ class Conversation:
         self.say_deep("patch", patch, at, tool)
 
     def command(self, call: str, tool: str, script: str, at: int) -> None:
-        if "recall" in script and runs_recall(script):
+        if runs_recall(script):
             self.calls[call] = None
             return
         self.calls[call] = tool
@@ -88,22 +85,20 @@ class Conversation:
             return
         self.calls[call] = tool
         if name in tools.WRITING_TOOLS:
-            self.file(tools.path_of(arguments), at, tool, changed=True)
+            self.file(tools.argument(arguments, tools.PATH_KEYS), at, tool, changed=True)
             if "patch" in self.deep:
                 self.say("patch", tools.written_text(arguments), at, tool)
         elif name in tools.READING_TOOLS:
-            if is_skill_file(path := tools.path_of(arguments)):
+            if is_skill_file(path := tools.argument(arguments, tools.PATH_KEYS)):
                 self.calls[call] = None
             else:
                 self.file(path, at, tool, changed=False)
         elif name in tools.PATCH_TOOLS:
-            self.patch(tools.patch_of(arguments), at, tool)
-        elif calls_recall(name, arguments):
-            self.calls[call] = None
-        elif name == "skill":
-            self.calls[call] = None  # its output is the skill's text, which is injected context
+            self.patch(tools.argument(arguments, tools.PATCH_KEYS), at, tool)
+        elif name == "skill" or calls_recall(name, arguments):
+            self.calls[call] = None  # A skill's output is its text, which is injected context.
         elif not opaque:
-            self.command(call, tool, tools.main_input(arguments), at)
+            self.command(call, tool, tools.argument(arguments, tools.INPUT_KEYS), at)
 
     def result(self, call: str, content: object, at: int, *, failed: bool) -> None:
         tool = self.calls.get(call, "")
@@ -122,15 +117,11 @@ class Conversation:
         self, at: int, model: str, uncached: int, output: int, read: int, write: int, cost: float | None = None
     ) -> None:
         """Record a model call, unless it was inherited or cost nothing. Impossible figures count as none."""
-        if self.copied:
-            return
-        counts = uncached | output | read | write  # negative or large if any one of them is
-        if not 0 <= counts < _TOKEN_LIMIT:
+        # The bits of the counts together are negative or large if those of any one are.
+        if not 0 <= uncached | output | read | write < _TOKEN_LIMIT:
             uncached, output, read, write = (n if 0 <= n < _TOKEN_LIMIT else 0 for n in (uncached, output, read, write))
-            counts = uncached | output | read | write
-        if cost is not None:
-            cost = sane_cost(cost)
-        if counts or cost:
+        cost = sane_cost(cost)
+        if not self.copied and (uncached or output or read or write or cost):
             self.usage.append(Usage(at, model, uncached, output, read, write, cost))
 
     def abandon(self, start: int, end: int | None = None) -> None:
@@ -142,19 +133,21 @@ class Conversation:
 
     def nothing(self, *, recognised: bool = True, depends_on: Sequence[str] = ()) -> Reading:
         """The reading of a source that holds no conversation, or none in a layout that we know."""
-        if not recognised and not self.losses.count:
-            self.losses.add("no record of a known type: the format may be newer than this version of recall")
-        return Reading(None, self.losses.count, self.losses.cause, tuple(depends_on))
+        if not recognised and not self.records.lost:
+            self.records.lose("no record of a known type: the format may be newer than this version of recall")
+        return Reading(None, self.records.lost, self.records.cause, tuple(depends_on))
 
     def finish(self, transcript: Transcript, depends_on: Sequence[str] = ()) -> Reading:
         """Complete what the adapter found out about the session with what was collected."""
         if not self.entries:
             return self.nothing(depends_on=depends_on)
-        transcript.entries, transcript.usage, transcript.models = self.entries, self.usage, list(self.models)
+        transcript.entries = self.entries
+        transcript.usage = self.usage
+        transcript.models = list(self.models)
         transcript.title = transcript.title.strip()
         transcript.source_path = spelt_out(transcript.source_path)
         transcript.updated_at = max(transcript.updated_at, transcript.started_at, self.last_time())
         if not transcript.started_at:
             own_times = (entry.at for entry in self.entries if entry.at and not entry.copied)
             transcript.started_at = next(own_times, transcript.updated_at)
-        return Reading(transcript, self.losses.count, self.losses.cause, tuple(depends_on))
+        return Reading(transcript, self.records.lost, self.records.cause, tuple(depends_on))

@@ -2,26 +2,28 @@
 
 import os
 from collections.abc import Callable
+from typing import NamedTuple
 
 from recall.errors import describe
+from recall.harnesses.kit.times import from_milliseconds
 from recall.model.sources import Inventory
-from recall.system.folders import Environment, home_folder
+from recall.system.folders import Environment, absolute_path, home_folder
 
-Found = tuple[str, str, str, os.stat_result]  # folder below the root ("" or ending in "/"), name, path, status
+
+class FoundFile(NamedTuple):
+    folder: str  # below the root: empty, or ending in "/"
+    name: str
+    path: str
+    status: os.stat_result
 
 
 def in_home(environment: Environment, *names: str) -> str:
     return os.path.abspath(os.path.join(home_folder(environment), *names))
 
 
-def expand(environment: Environment, path: str) -> str:
-    return in_home(environment, path[2:]) if path == "~" or path.startswith("~/") else os.path.abspath(path)
-
-
 def located(environment: Environment, variable: str, default: str) -> str:
     """The folder that a variable names, else `default` in the home folder."""
-    value = environment.get(variable)
-    return expand(environment, value) if value else in_home(environment, default)
+    return absolute_path(environment.get(variable) or f"~/{default}", environment)
 
 
 def spelt_out(name: str) -> str:
@@ -34,9 +36,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 def modified(status: os.stat_result) -> int:
-    """The mtime in milliseconds, kept between 1970 and 2200."""
-    milliseconds = status.st_mtime_ns // 1_000_000
-    return milliseconds if 0 < milliseconds < 7_258_118_400_000 else 0
+    return from_milliseconds(status.st_mtime_ns // 1_000_000)
 
 
 def watch(inventory: Inventory, path: str) -> os.stat_result | None:
@@ -70,7 +70,7 @@ def names_in(folder: str) -> list[str]:
 
 def walk(
     root: str, suffixes: tuple[str, ...], inventory: Inventory, enter: Callable[[str, str], bool] | None = None
-) -> list[Found]:
+) -> list[FoundFile]:
     """The files under `root` whose names end in one of `suffixes`, in the subfolders that `enter` accepts.
 
     Raises OSError for the root itself. Other failures go to `inventory`, with their path below the root as key prefix.
@@ -78,7 +78,7 @@ def walk(
     real_root = os.path.realpath(root).rstrip("/") + "/"
     pending = [("", root, real_root)]
     links: list[tuple[str, str, str]] = []
-    found: list[Found] = []
+    found: list[FoundFile] = []
     seen = set()
     while pending or links:
         # Links come last and in a fixed order, so a folder that is reached twice always gets the same name.
@@ -88,19 +88,16 @@ def walk(
         if real in seen or (below and real_root.startswith(real)):
             continue
         seen.add(real)
-        descriptor = -1
         watch(inventory, folder)
         try:
-            # A stat relative to an open folder saves looking up the whole path again for each file.
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            for entry in list(os.scandir(descriptor)):
+            for entry in list(os.scandir(folder)):
                 name = entry.name
                 path = f"{folder}/{name}"
                 try:
                     if not entry.is_dir():
                         if name.endswith(suffixes):
                             inventory.watched[path] = status = entry.stat()
-                            found.append((below, name, path, status))
+                            found.append(FoundFile(below, name, path, status))
                     elif enter is None or enter(below, name):
                         if entry.is_symlink():
                             links.append((f"{below}{name}/", path, os.path.realpath(path).rstrip("/") + "/"))
@@ -112,9 +109,6 @@ def walk(
             if not below:
                 raise
             report(inventory, folder, error, below)
-        finally:
-            if descriptor >= 0:
-                os.close(descriptor)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from recall.harnesses.kit.records import Json, string
@@ -45,7 +46,8 @@ def _without_launchers(words: list[str]) -> list[str]:
     """The words from the program that finally runs onwards."""
     position = 0
     while position < len(words):
-        word, following = words[position], words[position + 1 : position + 3]
+        word = words[position]
+        following = words[position + 1 : position + 3]
         program = word.rpartition("/")[2]
         if word in _OPTIONS_WITH_VALUE or (program in _RUNNERS and following[:1] == ["run"]):
             position += 2
@@ -63,12 +65,12 @@ def _without_launchers(words: list[str]) -> list[str]:
 def _is_recall(words: list[str], depth: int) -> bool:
     if not words:
         return False
-    program, arguments = words[0].rpartition("/")[2].partition("@")[0], words[1:]
+    program = words[0].rpartition("/")[2].partition("@")[0]
     if program in _PAGERS:
-        return any(is_skill_file(argument) for argument in arguments)
-    options = list(pairwise(arguments))
+        return any(is_skill_file(argument) for argument in words[1:])
+    options = list(pairwise(words[1:]))
     if program in _SHELLS:
-        return any(flag[:1] == "-" and flag[-1] == "c" and runs_recall(script, depth + 1) for flag, script in options)
+        return any(fnmatchcase(flag, "-*c") and runs_recall(script, depth + 1) for flag, script in options)
     if program.startswith("python"):
         return next((module for flag, module in options if flag == "-m"), "") == "recall"
     return program in _PROGRAMS

@@ -8,20 +8,21 @@ import errno
 import io
 import re
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, BinaryIO, Generic, TypeVar, cast
 
 import msgspec
 from msgspec.json import Decoder
 
-from recall.system.files import BOM, open_regular
+from recall.system.files import BOM, open_regular, read_regular
 
 Record = TypeVar("Record")
 Json = dict[str, Any]
 LINE_LIMIT = 64 << 20
 BUFFER = 1 << 17
 ABSENT = msgspec.Raw(b"null")
-UNDECODABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
 # An escaped backslash and a whole pair are matched too, so that neither is mistaken for the start of a lone half.
 _SURROGATE_ESCAPE = rb"(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}"
@@ -33,23 +34,29 @@ def repair(data: bytes) -> bytes:
     return re.sub(_SURROGATE_ESCAPE, lambda match: match[1] or rb"\ufffd", data)
 
 
-def decode_or_none(decoder: Decoder[Record], data: bytes | msgspec.Raw) -> Record | None:
+def decode_or_none(decode: Callable[[memoryview], Record], data: bytes | msgspec.Raw) -> Record | None:
     try:
-        return decoder.decode(data)
+        return decode(memoryview(data))
     except UNDECODABLE:
-        try:
-            return decoder.decode(repair(bytes(data)))
-        except UNDECODABLE:
-            return None
+        with suppress(*UNDECODABLE):
+            return decode(memoryview(repair(bytes(data))))
+    return None
 
 
-def read_optional(path: str, decoder: Decoder[Record]) -> Record | None:
-    """A side file that a session can do without."""
+def decode_any(data: bytes | msgspec.Raw) -> Any:
+    """JSON that has no schema, or None if it is broken."""
+    import orjson  # It is slow to import, and an idle search has no use for it.
+
+    return decode_or_none(orjson.loads, data)
+
+
+def read_optional(path: str, schema: type[Record] | None = None) -> Record | None:
+    """A side file that a session can do without. None if it is missing or does not fit the schema."""
     try:
-        with open_regular(path) as file:
-            return decode_or_none(decoder, file.read())
+        data = read_regular(path)
     except (OSError, ValueError):
         return None
+    return decode_or_none(Decoder(schema).decode, data) if schema else decode_any(data)
 
 
 @contextmanager
@@ -99,16 +106,16 @@ class Shape(Generic[Record]):
         self.links = links
 
 
-class Losses:
+class RecordReader:
     """Decodes the records of one source and counts those that it cannot."""
 
     def __init__(self) -> None:
-        self.count = 0
-        self.cause = ""
+        self.lost = 0
+        self.cause = ""  # of the first loss
         self.offset = 0  # of the line that `lines` yielded last
 
-    def add(self, cause: str) -> None:
-        self.count += 1
+    def lose(self, cause: str) -> None:
+        self.lost += 1
         self.cause = self.cause or cause
 
     def decode(self, shape: Shape[Record], data: bytes, place: str) -> Record | None:
@@ -120,15 +127,14 @@ class Losses:
     def lines(self, path: str, shape: Shape[Record], start: int = 0) -> Generator[Record, None, None]:
         decode = shape.decoder.decode
         with open_transcript(path) as file:
-            readline, number, following = file.readline, 0, start and file.seek(start)
-            while line := readline(LINE_LIMIT + 1):
-                number += 1
+            following = file.seek(start) if start else 0  # A compressed stream cannot seek.
+            for number, line in enumerate(iter(partial(file.readline, LINE_LIMIT + 1), b""), 1):
                 self.offset = following
                 following += len(line)
                 if len(line) > LINE_LIMIT and not line.endswith(b"\n"):
-                    while (line := readline(BUFFER)) and not line.endswith(b"\n"):
+                    while (line := file.readline(BUFFER)) and not line.endswith(b"\n"):
                         pass
-                    self.add(f"line {number}: longer than {LINE_LIMIT >> 20} MB")
+                    self.lose(f"line {number}: longer than {LINE_LIMIT >> 20} MB")
                     continue
                 try:
                     yield decode(line)
@@ -137,7 +143,7 @@ class Losses:
                     if (record := self._salvage(shape, line, f"line {number}", finished)) is not None:
                         yield record
                     if not finished:
-                        return  # the rest of that line may arrive now, and would look like a broken one
+                        return  # The rest of that line may arrive now, and would look like a broken one.
 
     def _salvage(self, shape: Shape[Record], data: bytes, place: str, finished: bool) -> Record | None:
         data = repair(data)
@@ -147,17 +153,13 @@ class Losses:
             return shape.decoder.decode(data)
         except UNDECODABLE as error:
             cause = f"{place}: {error}"
-        try:
-            loose = msgspec.json.decode(data)
-        except UNDECODABLE:
-            if finished:
-                self.add(cause)
-            return None
+        loose = decode_or_none(msgspec.json.decode, data)  # orjson would refuse it all for one huge number.
         if not isinstance(loose, dict):
-            self.add(cause)
+            if finished or loose is not None:
+                self.lose(cause)
             return None
         if shape.matters is None or shape.matters(loose):
-            self.add(cause)
+            self.lose(cause)
         links = {name: loose[name] for name in shape.links if isinstance(loose.get(name), str)}
         return shape.decoder.decode(msgspec.json.encode(links)) if links else None
 
@@ -167,6 +169,11 @@ def field(value: object, *names: str) -> Any:
     for name in names:
         value = value.get(name) if isinstance(value, dict) else None
     return value
+
+
+def items(value: object, *names: str) -> list[Any]:
+    found = field(value, *names)
+    return found if isinstance(found, list) else []
 
 
 def string(value: object, *names: str) -> str:

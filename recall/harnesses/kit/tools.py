@@ -12,14 +12,15 @@ WRITING_TOOLS = frozenset({"write", "edit", "multiedit", "notebookedit", "search
 READING_TOOLS = frozenset({"read", "read_file", "notebookread", "view_image"})
 PATCH_TOOLS = frozenset({"apply_patch", "patch"})
 
-_PATH_KEYS = ("file_path", "filePath", "target_file", "notebook_path", "path")
-_INPUT_KEYS = ("url", "pattern", "query", "command")
-_PATCH_KEYS = ("patchText", "patch", "input")
+PATH_KEYS = ("file_path", "filePath", "target_file", "notebook_path", "path")
+INPUT_KEYS = ("url", "pattern", "query", "command")
+PATCH_KEYS = ("patchText", "patch", "input")
 _BODY_KEYS = ("content", "new_source", "old_string", "new_string", "oldString", "newString", "oldText", "newText")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 
 
-def _first(arguments: Json, keys: tuple[str, ...]) -> str:
+def argument(arguments: Json, keys: tuple[str, ...]) -> str:
+    """The first text under one of these keys. Each harness has its own name for the same argument."""
     for key in keys:
         if (value := arguments.get(key)) and isinstance(value, str):
             return value
@@ -34,18 +35,6 @@ def script_of(command: object) -> str:
     if len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command"):
         return words[2]
     return shlex.join(words)
-
-
-def path_of(arguments: Json) -> str:
-    return _first(arguments, _PATH_KEYS)
-
-
-def main_input(arguments: Json) -> str:
-    return _first(arguments, _INPUT_KEYS)
-
-
-def patch_of(arguments: Json) -> str:
-    return _first(arguments, _PATCH_KEYS)
 
 
 def patched_paths(patch: str) -> list[str]:

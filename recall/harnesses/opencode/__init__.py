@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from recall.harnesses.base import Harness
-from recall.harnesses.kit.folders import report, spelt_out, stamp_of
+from recall.harnesses.kit.folders import hold_deletions, report, spelt_out, stamp_of
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment, xdg_folder
 
@@ -36,9 +36,7 @@ class OpenCode(Harness):
     location_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
     session_variable = "OPENCODE_SESSION_ID"
 
-    def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
-        if configured:
-            return list(configured)
+    def default_roots(self, environment: Environment) -> list[str]:
         folder = os.path.abspath(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode")
         named = environment.get("OPENCODE_DB")
         if not named or named == ":memory:":
@@ -89,8 +87,8 @@ class OpenCode(Harness):
             from recall.harnesses.opencode.json_store import JsonStore
 
             JsonStore(f"{root}/storage").add_sources(inventory, known | sources.keys())
-            inventory.watched.clear()  # it would cover the JSON files only, and not the databases
-        return inventory
+            inventory.watched.clear()  # It would cover the JSON files only, and not the databases.
+        return hold_deletions(inventory)
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.opencode.session import SessionReader, open_store

@@ -9,15 +9,12 @@ from hashlib import sha256
 from heapq import merge
 from typing import Any
 
-from msgspec.json import Decoder
-
-from recall.harnesses.kit.records import Losses, decode_or_none, string
+from recall.harnesses.kit.records import RecordReader, decode_any, string
 from recall.harnesses.kit.times import from_milliseconds
-from recall.harnesses.opencode.rows import MESSAGE, PART, READ_TYPES, Cache, Message, Row, Session, Tokens
+from recall.harnesses.opencode.rows import MESSAGE, PART, READ_TYPES, Cache, Message, Part, Row, Session, Tokens
 from recall.model.sources import Source
 from recall.system.files import open_regular
 
-_ANY = Decoder()
 _BYTES_PER_EVENT = 3000  # a guess, used only to read the largest sessions first
 _STAMP_COLUMNS = ("time_updated", "title", "time_archived", "revert", "directory", "parent_id", "cost")
 _TOKEN_COLUMNS = ("tokens_input", "tokens_output", "tokens_reasoning", "tokens_cache_read", "tokens_cache_write")
@@ -78,7 +75,7 @@ class Database:
 
     def _migration_time(self) -> int:
         for value, updated in self.query("select value, time_updated from kv where key = 'migration.v1-v2'"):
-            if string(decode_or_none(_ANY, _json(value)), "phase") == "completed":
+            if string(decode_any(_json(value)), "phase") == "completed":
                 return from_milliseconds(updated)
         return 0
 
@@ -94,13 +91,9 @@ class Database:
 
     def _activity(self, session_id: str) -> list[tuple[Any, ...]]:
         """Stands in for the event counter. A message can be written without its session's row changing."""
-        return [
-            self.query(
-                f"select count(*), max(time_updated) from {table} where session_id = ?", (session_id,)
-            ).fetchone()
-            for table in _CONTENT_TABLES
-            if table in self.tables
-        ]
+        query = "select count(*), max(time_updated) from {} where session_id = ?"
+        tables = [table for table in _CONTENT_TABLES if table in self.tables]
+        return [self.query(query.format(table), (session_id,)).fetchone() for table in tables]
 
     def sources(self) -> tuple[list[Source], list[str]]:
         """The sessions, and the ids of those that 2.x deleted but left in the 1.x tables."""
@@ -120,9 +113,8 @@ class Database:
                 rows += activity
                 events = sum(count for count, _ in activity)
             size = min(max(events, 1), 1 << 20) * _BYTES_PER_EVENT
-            sources.append(
-                Source(session_id, sha256(f"{database}{rows}".encode()).hexdigest()[:32], size, updated, (self.path,))
-            )
+            stamp = sha256(f"{database}{rows}".encode()).hexdigest()[:32]
+            sources.append(Source(session_id, stamp, size, updated, (self.path,)))
         return sources, deleted
 
     def _columns(self, table: str, session_id: str) -> dict[str, Any]:
@@ -130,7 +122,7 @@ class Database:
         row = cursor.fetchone()
         return dict(zip((column[0] for column in cursor.description), row, strict=True)) if row else {}
 
-    def session(self, source: Source, losses: Losses) -> Session | None:
+    def session(self, source: Source, records: RecordReader) -> Session | None:
         old = self._columns("session", source.key) if self.has_old else {}
         new = self._columns("session_v2", source.key) if self.has_new else {}
         row = new or old
@@ -146,7 +138,7 @@ class Database:
             version=_text(row.get("version")),
             parent_id=_text(row.get("parent_id")),
             forked_from=_text(row.get("fork_session_id")),
-            reverted_from=string(decode_or_none(_ANY, _json(revert)), "messageID"),
+            reverted_from=string(decode_any(_json(revert)), "messageID"),
             created=from_milliseconds(row.get("time_created")),
             archived=row.get("time_archived") is not None,
             totals_include_copies=bool(old and new),
@@ -157,28 +149,38 @@ class Database:
             session.totals = Message(cost=cost, tokens=Tokens(counts[0], counts[1], counts[2], Cache(*counts[3:])))
         return session
 
-    def _old_rows(self, session_id: str, losses: Losses, after: int = 0) -> Iterator[Row]:
+    def _old_rows(self, session_id: str, records: RecordReader, after: int = 0) -> Iterator[Row]:
         rows = self.query(
             "select m.id, m.time_created, m.data, p.id is not null, p.data from message m"
             " left join part p on p.message_id = m.id where m.session_id = ?"
             " order by m.time_created, m.id, m.rowid, p.id",  # the rowid shows SQLite that it need not sort
             (session_id,),
         )
-        current, row = None, None
+        current = row = None
         for message_id, created, data, has_part, part_data in rows:
             if message_id != current:
                 if row:
                     yield row
-                current, row, name, at = message_id, None, _text(message_id), from_milliseconds(created)
+                current = message_id
+                row = None
+                name = _text(message_id)
+                at = from_milliseconds(created)
                 if not after or at > after:
                     # A message that is lost still marks the place of an undo.
-                    row = Row(name, at, losses.decode(MESSAGE, _json(data), name) or Message())
-            if row and has_part and (part := losses.decode(PART, _json(part_data), row.id)):
+                    row = Row(name, at, records.decode(MESSAGE, _json(data), name) or Message())
+            if row and has_part and (part := records.decode(PART, _json(part_data), row.id)):
                 row.message.content.append(part)
         if row:
             yield row
 
-    def _new_rows(self, session_id: str, losses: Losses, *, in_totals: bool) -> Iterator[Row]:
+    def _split_parts(self, message_id: str, records: RecordReader) -> Iterator[Part]:
+        rows = self.query("select type, data from session_part where message_id = ? order by ordinal", (message_id,))
+        for kind, data in rows:
+            if part := records.decode(PART, _json(data), message_id):
+                part.type = part.type or _text(kind)
+                yield part
+
+    def _new_rows(self, session_id: str, records: RecordReader, *, in_totals: bool) -> Iterator[Row]:
         arguments = (session_id,)
         split = set()
         if "session_part" in self.tables:
@@ -187,47 +189,40 @@ class Database:
             "select id, type, time_created, data from session_message where session_id = ? order by seq", arguments
         )
         for message_id, kind, created, data in rows:
-            name, role = _text(message_id), _text(kind)
-            message = losses.decode(MESSAGE, _json(data), name) if role in READ_TYPES else None
+            name = _text(message_id)
+            role = _text(kind)
+            message = records.decode(MESSAGE, _json(data), name) if role in READ_TYPES else None
             if message:
                 message.role = role
                 if (message_id,) in split:
-                    parts = self.query(
-                        "select type, data from session_part where message_id = ? order by ordinal", (name,)
-                    )
-                    message.content = []
-                    for part_type, part_data in parts:
-                        if part := losses.decode(PART, _json(part_data), name):
-                            part.type = part.type or _text(part_type)
-                            message.content.append(part)
+                    message.content = list(self._split_parts(name, records))
             yield Row(name, from_milliseconds(created), message or Message(), in_totals)
 
-    def rows(self, session_id: str, losses: Losses) -> Iterator[Row]:
+    def rows(self, session_id: str, records: RecordReader) -> Iterator[Row]:
         if "session_message" not in self.tables:
-            return self._old_rows(session_id, losses)
+            return self._old_rows(session_id, records)
         is_new = self.has_new and bool(self._columns("session_v2", session_id))
         if not is_new and self.has_new and not self.migrated_at:
-            return self._old_rows(session_id, losses)  # its rows in the new table are a copy in progress
-        new = self._new_rows(session_id, losses, in_totals=is_new)
+            return self._old_rows(session_id, records)  # its rows in the new table are a copy in progress
+        new = self._new_rows(session_id, records, in_totals=is_new)
         if not self.has_old or (is_new and not self.migrated_at):
             return new
         # 1.x can go on writing to a session that 2.x has copied.
-        return merge(new, self._old_rows(session_id, losses, self.migrated_at if is_new else 0), key=lambda row: row.at)
+        return merge(
+            new, self._old_rows(session_id, records, self.migrated_at if is_new else 0), key=lambda row: row.at
+        )
 
     def rows_before_migration(self, session_id: str) -> Iterator[Row]:
-        return self._old_rows(session_id, Losses())
+        return self._old_rows(session_id, RecordReader())
 
     def sessions_active_at(self, moment: int) -> list[str]:
-        layouts = [("session", "message")] * self.has_old + [("session_v2", "session_message")] * self.has_new
-        found = set()
-        for sessions, messages in layouts:
-            found |= set(
-                self.query(
-                    f"select id from {sessions} s where time_created <= ?1"
-                    f" and exists (select 1 from {messages} where session_id = s.id and time_created = ?1)",
-                    (moment,),
-                )
-            )
+        """Those that may hold a message of their own from that millisecond."""
+        found: set[tuple[bytes]] = set()
+        for sessions, messages in (("session", "message"), ("session_v2", "session_message")):
+            if {sessions, messages} <= self.tables:
+                has_message = f"exists (select 1 from {messages} where session_id = s.id and time_created = ?1)"
+                query = f"select id from {sessions} s where time_created <= ?1 and {has_message}"
+                found.update(self.query(query, (moment,)))
         return sorted(_text(session_id) for (session_id,) in found)
 
     def raw_records(self, source: Source) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from msgspec import Struct, field
 
 from recall.harnesses.kit.folders import modified, names_in, optional_stamp, report, spelt_out, stamp_of, walk
-from recall.harnesses.kit.records import Json, Losses, Record, Shape, read_optional, string
+from recall.harnesses.kit.records import Json, Record, RecordReader, Shape, read_optional, string
 from recall.harnesses.kit.times import from_milliseconds
 from recall.harnesses.opencode.rows import MESSAGE, PART, Message, Row, Session, Times
 from recall.model.sources import Inventory, Source
@@ -34,14 +34,14 @@ def _stems(folder: str) -> list[str]:
     return [name.removesuffix(".json") for name in names_in(folder) if name.endswith(".json")]
 
 
-def _load(path: str, shape: Shape[Record], losses: Losses) -> Record | None:
+def _load(path: str, shape: Shape[Record], records: RecordReader) -> Record | None:
     name = spelt_out(os.path.basename(path))
     try:
-        return losses.decode(shape, read_regular(path), name)
+        return records.decode(shape, read_regular(path), name)
     except FileNotFoundError:
         return None
     except OSError as error:
-        losses.add(f"{name}: {error.strerror}")
+        records.lose(f"{name}: {error.strerror}")
         return None
 
 
@@ -60,14 +60,12 @@ class JsonStore:
 
     def add_sources(self, inventory: Inventory, imported: Set[str]) -> None:
         """List the sessions that no database has taken over."""
-        unreadable, seen = Inventory(), set(imported)
+        seen = set(imported)
         try:
-            files = sorted(walk(f"{self.folder}/session", (".json",), unreadable))
+            files = sorted(walk(f"{self.folder}/session", (".json",), inventory))
         except OSError as error:
             files = []
-            report(unreadable, f"{self.folder}/session", error, "")
-        inventory.problems += unreadable.problems
-        inventory.unlisted += [""] * bool(unreadable.unlisted)
+            report(inventory, f"{self.folder}/session", error, "")
         for _, name, path, status in files:
             session_id = name.removesuffix(".json")
             if session_id in seen:
@@ -80,8 +78,8 @@ class JsonStore:
             stamp = sha256(" ".join(stamps).encode()).hexdigest()[:32]
             inventory.sources.append(Source(spelt_out(session_id), stamp, 50_000, modified(status), (path,), "json"))
 
-    def session(self, source: Source, losses: Losses) -> Session | None:
-        stored = losses.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
+    def session(self, source: Source, records: RecordReader) -> Session | None:
+        stored = records.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
         return Session(
             id=source.key,
             directory=stored.directory,
@@ -93,15 +91,16 @@ class JsonStore:
             archived=stored.time.archived is not None,
         )
 
-    def rows(self, session_id: str, losses: Losses) -> Iterator[Row]:
-        folder, stored = f"{self.folder}/message/{session_id}", []
+    def rows(self, session_id: str, records: RecordReader) -> Iterator[Row]:
+        folder = f"{self.folder}/message/{session_id}"
+        stored = []
         for message_id in _stems(folder):
-            message = _load(f"{folder}/{message_id}.json", MESSAGE, losses) or Message()
+            message = _load(f"{folder}/{message_id}.json", MESSAGE, records) or Message()
             stored.append((from_milliseconds(message.time and message.time.created), message_id, message))
         stored.sort(key=lambda item: item[:2], reverse=True)
         while stored:
             at, message_id, message = stored.pop()
-            message.content = [part for path in self._part_paths(message_id) if (part := _load(path, PART, losses))]
+            message.content = [part for path in self._part_paths(message_id) if (part := _load(path, PART, records))]
             if message.role:
                 yield Row(spelt_out(message_id), at, message)
 
@@ -112,7 +111,7 @@ class JsonStore:
         found = []
         with suppress(OSError):
             for _, name, path, _ in walk(f"{self.folder}/session", (".json",), Inventory()):
-                stored = read_optional(path, _SESSION.decoder)
+                stored = read_optional(path, _SessionFile)
                 if stored and stored.time.created <= moment <= stored.time.updated + _IDLE_SECONDS * 1000:
                     found.append(spelt_out(name.removesuffix(".json")))
         return sorted(found)

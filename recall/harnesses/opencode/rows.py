@@ -1,13 +1,12 @@
 """One shape for OpenCode's sessions, messages and parts, whichever generation stored them and wherever."""
 
-from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from recall.harnesses.kit.records import ABSENT, Json, Losses, Shape
-from recall.model.sources import Source
+from recall.harnesses.kit.records import ABSENT, Json, Shape
 
+IS_SUMMARY = Raw(b"true")
 READ_TYPES = ("user", "assistant", "compaction", "shell")
 
 
@@ -95,20 +94,6 @@ class Session(Struct, kw_only=True):
     archived: bool = False
     totals: Message | None = None  # 2.x: tokens and cost, with calls that no message holds
     totals_include_copies: bool = False
-
-
-class Store(Protocol):
-    def session(self, source: Source, losses: Losses) -> Session | None: ...
-
-    def rows(self, session_id: str, losses: Losses) -> Iterator[Row]:
-        """In order, each message with its parts in `content`."""
-
-    def rows_before_migration(self, session_id: str) -> Iterator[Row]: ...
-
-    def sessions_active_at(self, moment: int) -> list[str]:
-        """Those that may hold a message of their own from that millisecond."""
-
-    def raw_records(self, source: Source) -> Iterator[bytes]: ...
 
 
 def _part_matters(record: Json) -> bool:

@@ -4,13 +4,14 @@ import re
 from contextlib import AbstractContextManager, nullcontext
 
 from recall.harnesses.kit.conversation import Conversation, sane_cost, text_of
-from recall.harnesses.kit.records import Losses, string
-from recall.harnesses.opencode.database import open_database
+from recall.harnesses.kit.records import RecordReader, string
+from recall.harnesses.opencode.database import Database, open_database
 from recall.harnesses.opencode.json_store import JsonStore
-from recall.harnesses.opencode.rows import Message, Model, Part, Row, Session, Store, ToolState
+from recall.harnesses.opencode.rows import IS_SUMMARY, Message, Model, Part, Row, Session, Tokens, ToolState
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
+Store = Database | JsonStore
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
 _QUOTED_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
 _MIGRATION_NOTICE = re.compile(r"\n{0,2}\[Attachment unavailable after migration: [^\n]*\]")
@@ -47,9 +48,8 @@ def _model_name(message: Message) -> str:
 
 def _figures(message: Message) -> list[float]:
     """Cost and tokens the way that a session's columns add them up."""
-    cost, tokens = sane_cost(message.cost) or 0, message.tokens
-    if tokens is None:
-        return [cost, 0, 0, 0, 0]
+    tokens = message.tokens or Tokens()
+    cost = sane_cost(message.cost) or 0
     return [cost, tokens.input, tokens.output + tokens.reasoning, tokens.cache.read, tokens.cache.write]
 
 
@@ -57,76 +57,76 @@ class SessionReader:
     def __init__(self, store: Store, source: Source, deep: frozenset[str]) -> None:
         self.store = store
         self.source = source
-        self.talk = Conversation(deep)
+        self.conversation = Conversation(deep)
         self.model = ""
         self.accounted: list[list[float]] = []  # the calls within the session's totals that a message holds
 
     def read(self) -> Reading:
-        talk = self.talk
-        session = self.store.session(self.source, talk.losses)
+        conversation = self.conversation
+        session = self.store.session(self.source, conversation.records)
         if session is None:
-            return talk.nothing()
-        talk.cwd = session.directory
-        undone, last_copy, recognised, empty = None, None, False, True
-        for row in self.store.rows(session.id, talk.losses):
+            return conversation.nothing()
+        conversation.cwd = session.directory
+        undone = last_copy = None
+        recognised = None  # It stays None in a session without rows.
+        for row in self.store.rows(session.id, conversation.records):
             if row.id == session.reverted_from:
-                undone = len(talk.entries)
-            talk.copied = 0 < row.at < session.created
-            if talk.copied and row.message.role in ("user", "assistant"):
+                undone = len(conversation.entries)
+            conversation.copied = 0 < row.at < session.created
+            if conversation.copied and row.message.role in ("user", "assistant"):
                 last_copy = row
-            recognised, empty = recognised or row.in_totals or bool(row.message.role), False
+            recognised = recognised or row.in_totals or bool(row.message.role)
             self._row(row)
-        if not talk.entries:
-            return talk.nothing(recognised=recognised or empty)
+        if not conversation.entries:
+            return conversation.nothing(recognised=recognised is not False)
         if undone is not None:
-            talk.abandon(undone)
-        talk.copied = False
+            conversation.abandon(undone)
+        conversation.copied = False
         if session.totals:
             self._balance(session, session.totals, has_copies=last_copy is not None)
         return self._finish(session, last_copy)
 
     def _row(self, row: Row) -> None:
-        talk, message, at = self.talk, row.message, row.at
+        conversation = self.conversation
+        message = row.message
         if message.role == "user":
-            talk.say("user", _typed_text(_prose(message)), at)
+            conversation.say("user", _typed_text(_prose(message)), row.at)
         elif message.role == "assistant":
             self.model = _model_name(message)
-            talk.use_model(self.model)
-            kind = "summary" if len(message.summary) == 4 and bytes(message.summary) == b"true" else "assistant"
+            conversation.use_model(self.model)
+            kind = "summary" if message.summary == IS_SUMMARY else "assistant"
             for part in message.content:
                 if part.state and part.type == "tool":
-                    self._tool(part, part.state, at)
+                    self._tool(part, part.state, row.at)
                 elif part.type == "text" and not (part.synthetic or part.ignored):
-                    talk.say(kind, part.text, at)
+                    conversation.say(kind, part.text, row.at)
                 elif part.type == "reasoning":
-                    talk.say_deep("reasoning", part.text, at)
+                    conversation.say_deep("reasoning", part.text, row.at)
             self._spend(row, self.model)
         elif message.role == "compaction":
             if message.status == "completed":
-                talk.say("summary", text_of(message.summary), at)
+                conversation.say("summary", text_of(message.summary), row.at)
             self._spend(row, _model_name(message) or self.model)
         elif message.role == "shell":
-            talk.command("", "shell", message.command, at)
-            talk.result("", string(message.output, "output") or string(message.output), at, failed=bool(message.exit))
+            conversation.command("", "shell", message.command, row.at)
+            output = string(message.output, "output") or string(message.output)
+            conversation.result("", output, row.at, failed=bool(message.exit))
 
     def _tool(self, part: Part, state: ToolState, at: int) -> None:
-        self.talk.call("", part.tool or part.name, state.input, at)
+        self.conversation.call("", part.tool or part.name, state.input, at)
         failed = state.status == "error" or bool(state.metadata and state.metadata.exit)
-        if failed or self.talk.deep:
+        if failed or self.conversation.deep:
             error = string(state.error) or string(state.error, "message")
-            self.talk.result("", error or text_of(state.output) or text_of(state.content), at, failed=failed)
+            self.conversation.result("", error or text_of(state.output) or text_of(state.content), at, failed=failed)
 
     def _spend(self, row: Row, model: str) -> None:
-        message, tokens = row.message, row.message.tokens
-        if row.in_totals and not self.talk.copied:
-            self.accounted.append(_figures(message))
-        if tokens is None:
-            self.talk.spend(row.at, model, 0, 0, 0, 0, message.cost)
-            return
+        tokens = row.message.tokens or Tokens()
+        if row.in_totals and not self.conversation.copied:
+            self.accounted.append(_figures(row.message))
         read, write, output = tokens.cache.read, tokens.cache.write, tokens.output
-        if tokens.total != tokens.input + output + read + write:  # if it does, `output` includes the reasoning
+        if tokens.total != tokens.input + output + read + write:  # Where they are equal, `output` includes it.
             output += tokens.reasoning
-        self.talk.spend(row.at, model, tokens.input, output, read, write, message.cost)
+        self.conversation.spend(row.at, model, tokens.input, output, read, write, row.message.cost)
 
     def _balance(self, session: Session, totals: Message, *, has_copies: bool) -> None:
         """Add what was spent on titles and on turns that an undo has deleted."""
@@ -136,13 +136,14 @@ class SessionReader:
         columns = zip(_figures(totals), *self.accounted, strict=True)
         cost, *counts = (max(0, total - sum(calls)) for total, *calls in columns)
         uncached, output, read, write = map(int, counts)
-        self.talk.spend(self.talk.last_time(), self.model, uncached, output, read, write, cost if cost > 1e-9 else None)
+        at = self.conversation.last_time()
+        self.conversation.spend(at, self.model, uncached, output, read, write, cost if cost > 1e-9 else None)
 
     def _origin_of(self, copy: Row) -> str:
         """1.x stores no link from a fork, so look for the session that holds the same message as its own."""
         wanted = (copy.at, copy.message.role, _typed_text(_prose(copy.message)))
         for candidate in self.store.sessions_active_at(copy.at):
-            for row in self.store.rows(candidate, Losses()):
+            for row in self.store.rows(candidate, RecordReader()):
                 if row.at == copy.at and (row.at, row.message.role, _typed_text(_prose(row.message))) == wanted:
                     return candidate
         return ""
@@ -164,5 +165,5 @@ class SessionReader:
             transcript.relation, transcript.parent_id = "fork", session.forked_from
         elif last_copy:
             transcript.relation, transcript.parent_id = "fork", self._origin_of(last_copy)
-            return self.talk.finish(transcript, [transcript.parent_id])  # while it is unknown, any session may be it
-        return self.talk.finish(transcript)
+            return self.conversation.finish(transcript, [transcript.parent_id])  # An empty id depends on any session.
+        return self.conversation.finish(transcript)

@@ -1,29 +1,19 @@
 """Pi, and its fork oh-my-pi: one JSON-lines file for each session, holding a tree of entries."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 
-from msgspec.json import Decoder
+from msgspec import Struct
 
-from recall.harnesses.base import Harness
-from recall.harnesses.kit.folders import (
-    Found,
-    expand,
-    hold_deletions,
-    in_home,
-    located,
-    modified,
-    names_in,
-    spelt_out,
-    stamp_of,
-    walk,
-)
-from recall.harnesses.kit.records import read_optional, string
+from recall.harnesses.kit.folders import FoundFile, hold_deletions, in_home, located, names_in, walk
+from recall.harnesses.kit.jsonl import JsonlHarness
+from recall.harnesses.kit.records import read_optional
 from recall.model.sources import Inventory, Reading, Source
-from recall.system.folders import Environment, xdg_folder
+from recall.system.folders import Environment, absolute_path, xdg_folder
 
-_SUFFIXES = (".jsonl", ".jsonl.gz")
+
+class _Settings(Struct, rename="camel"):
+    session_dir: str = ""
 
 
 def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
@@ -35,51 +25,45 @@ def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
     return [root for root in roots if os.path.isdir(root)]
 
 
-def _strays(root: str, inventory: Inventory) -> list[Found]:
-    """Pi 0.30.0 left its sessions beside the sessions folder."""
-    if root.endswith("/agent/sessions"):
-        with suppress(OSError):
-            beside = walk(
-                os.path.dirname(root), _SUFFIXES, Inventory(watched=inventory.watched), lambda below, name: False
-            )
-            return [("../", name, path, status) for _, name, path, status in beside if name[:4].isdigit()]
-    return []
-
-
-class Pi(Harness):
+class Pi(JsonlHarness):
     name = "pi"
     label = "Pi"
     tested_versions = ("0.30.2", "1.10.0")
     location_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_CONFIG_DIR", "XDG_DATA_HOME")
     session_variable = "PI_SESSION_ID"
+    suffixes = (".jsonl", ".jsonl.gz")
 
-    def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
-        if configured:
-            return list(configured)
+    def default_roots(self, environment: Environment) -> list[str]:
         agent = located(environment, "PI_CODING_AGENT_DIR", ".pi/agent")
-        chosen = environment.get("PI_CODING_AGENT_SESSION_DIR") or string(
-            read_optional(f"{agent}/settings.json", Decoder()), "sessionDir"
-        )
+        settings = read_optional(f"{agent}/settings.json", _Settings) or _Settings()
+        chosen = environment.get("PI_CODING_AGENT_SESSION_DIR") or settings.session_dir
         # The default folder stays: it holds what was recorded before another was chosen.
         roots = [f"{agent}/sessions", *_oh_my_pi_roots(environment, agent)]
         if chosen and "\0" not in chosen:
-            with suppress(OSError):  # a relative folder, and no current directory
-                roots.insert(0, expand(environment, chosen))
+            with suppress(OSError):  # A relative folder needs a current directory, which may be gone.
+                roots.insert(0, absolute_path(chosen, environment))
         return list(dict.fromkeys(roots))
 
-    def scan(self, root: str) -> Inventory:
-        inventory = Inventory()
-        found = _strays(root, inventory)
+    def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
+        strays = []
+        if root.endswith("/agent/sessions"):  # Pi 0.30.0 left its sessions beside this folder.
+            with suppress(OSError):
+                watching = Inventory(watched=inventory.watched)
+                beside = walk(os.path.dirname(root), self.suffixes, watching, lambda folder, name: False)
+                strays = [file._replace(folder="../") for file in beside if file.name[:4].isdigit()]
         try:
-            found.extend(walk(root, _SUFFIXES, inventory))
+            return strays + super().find(root, inventory)
         except FileNotFoundError:
-            if not found:
+            if not strays:
                 raise
-        for below, name, path, status in found:
-            # The name leads, so that a fork can depend on its parent's file in whichever folder that is.
-            key = spelt_out(f"{name}/{below}")
-            inventory.sources.append(Source(key, stamp_of(status), status.st_size, modified(status), (path,)))
-        return hold_deletions(inventory)
+            return strays
+
+    def key_of(self, file: FoundFile) -> str:
+        """The name leads, so that a fork can depend on its parent's file in whichever folder that is."""
+        return f"{file.name}/{file.folder}"
+
+    def scan(self, root: str) -> Inventory:
+        return hold_deletions(super().scan(root))
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.pi.session import SessionReader

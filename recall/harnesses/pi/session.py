@@ -8,16 +8,16 @@ from itertools import islice
 
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.records import Losses
+from recall.harnesses.kit.records import RecordReader
 from recall.harnesses.kit.times import from_iso
-from recall.harnesses.pi.lines import LINE, Line, Message, Tokens
+from recall.harnesses.pi.lines import LINE, Block, Line, Message, Tokens
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WRAPPER = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
 _BRANCH_LEAD_IN = "The user explored a different conversation branch before returning here.\n"
-_SEARCH_TOOLS = ("grep", "find")  # built in; an extension's tool may mean anything by its arguments
+_SEARCHES = ("grep", "find")  # These are built in. An extension's tool may mean anything by its arguments.
 
 
 def _typed_text(text: str) -> str:
@@ -34,7 +34,7 @@ def _text(message: Message) -> str:
 
 def _id_in_header(path: str) -> str:
     with suppress(OSError):
-        return next((line.id for line in islice(Losses().lines(path, LINE), 2) if line.type == "session"), "")
+        return next((line.id for line in islice(RecordReader().lines(path, LINE), 2) if line.type == "session"), "")
     return ""
 
 
@@ -46,7 +46,7 @@ class SessionReader:
     def __init__(self, path: str, deep: frozenset[str], list_sources: Callable[[], list[Source]]) -> None:
         self.path = path
         self.list_sources = list_sources
-        self.talk = Conversation(deep)
+        self.conversation = Conversation(deep)
         self.session = Transcript(harness="pi", id="", source_path=path, archived="/archive/sessions/" in path)
         self.header: Line | None = None
         self.forked_at = 0
@@ -55,10 +55,10 @@ class SessionReader:
         self.nodes: list[tuple[int, int]] = []  # the position of each line's parent, and its first entry
 
     def read(self) -> Reading:
-        talk, nodes, entries = self.talk, self.nodes, self.talk.entries
+        conversation = self.conversation
         positions: dict[str, int] = {}
         empty = True
-        for line in talk.losses.lines(self.path, LINE):
+        for line in conversation.records.lines(self.path, LINE):
             empty = False
             if line.type == "session":
                 self._header(line)
@@ -66,88 +66,88 @@ class SessionReader:
             if line.type == "title":
                 self.session.title = line.title or ""
                 continue
-            parent = len(nodes) - 1
+            parent = len(self.nodes) - 1
             if line.parent_id:
                 # A parent that was lost to damage stood just before its first child.
                 parent = positions.setdefault(line.parent_id, parent)
             elif line.parent_id is None:
                 parent = -1
-            positions[line.id] = len(nodes)
-            nodes.append((parent, len(entries)))
+            positions[line.id] = len(self.nodes)
+            self.nodes.append((parent, len(conversation.entries)))
             at = from_iso(line.timestamp)
             if self.forked_at and at:
-                talk.copied = at < self.forked_at
+                conversation.copied = at < self.forked_at
             if line.type == "message" and line.message:
                 self._message(line.message, at)
             else:
                 self._other(line, at)
-        if not entries:
-            return talk.nothing(recognised=empty or self.header is not None)
+        if not conversation.entries:
+            return conversation.nothing(recognised=empty or self.header is not None)
         self._abandon_other_branches()
         return self._finish()
 
     def _header(self, line: Line) -> None:
         if self.header is None:
             self.header = line
-            self.talk.cwd = line.cwd
+            self.conversation.cwd = line.cwd
             self.session.title = self.session.title or line.title or ""
             if line.parent_session or line.branched_from:
                 self.forked_at = from_iso(line.timestamp)
 
     def _message(self, message: Message, at: int) -> None:
-        talk, role = self.talk, message.role
-        if role == "assistant":
-            self.model = message.model
-            talk.use_model(message.model)
-            if isinstance(message.content, str):
-                talk.say("assistant", message.content, at)
-            else:
-                for block in message.content:
-                    if block.type == "toolCall":
-                        talk.call(block.id, block.name, block.arguments, at, opaque=block.name not in _SEARCH_TOOLS)
-                    elif block.type == "text":
-                        talk.say("assistant", block.text, at)
-                    elif block.type == "thinking":
-                        talk.say_deep("reasoning", block.thinking, at)
-        elif role == "toolResult":
-            if message.is_error or talk.deep:
-                talk.result(message.tool_call_id, _text(message), at, failed=message.is_error)
-        elif role == "user":
+        conversation = self.conversation
+        if message.role == "assistant":
+            self._assistant(message, at)
+        elif message.role == "toolResult":
+            if message.is_error or conversation.deep:
+                conversation.result(message.tool_call_id, _text(message), at, failed=message.is_error)
+        elif message.role == "user":
             text = _typed_text(_text(message))
-            repeats_task = self.subagent and len(talk.entries) == 1 and talk.entries[0].text == text
+            repeats_task = self.subagent and len(conversation.entries) == 1 and conversation.entries[0].text == text
             if not repeats_task:
-                talk.say("user", text, at)
-        elif role == "bashExecution":
-            talk.command("!", "bash", message.command, at)
-            talk.result("!", message.output, at, failed=bool(message.exit_code))
+                conversation.say("user", text, at)
+        elif message.role == "bashExecution":
+            conversation.command("!", "bash", message.command, at)
+            conversation.result("!", message.output, at, failed=bool(message.exit_code))
         if message.usage:
             self._spend(message.usage, message.model, at)
+
+    def _assistant(self, message: Message, at: int) -> None:
+        self.model = message.model
+        self.conversation.use_model(message.model)
+        for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
+            if block.type == "toolCall":
+                self.conversation.call(block.id, block.name, block.arguments, at, opaque=block.name not in _SEARCHES)
+            elif block.type == "text":
+                self.conversation.say("assistant", block.text, at)
+            elif block.type == "thinking":
+                self.conversation.say_deep("reasoning", block.thinking, at)
 
     def _other(self, line: Line, at: int) -> None:
         if line.type == "session_info":
             self.session.title = line.name or ""
         elif line.type == "session_init":
             self.subagent = True
-            self.talk.say("user", line.task, at)
+            self.conversation.say("user", line.task, at)
         elif line.type == "compaction":
-            self.talk.say("summary", line.summary, at)
+            self.conversation.say("summary", line.summary, at)
         elif line.type == "branch_summary":
             summary = line.summary.removeprefix(_BRANCH_LEAD_IN).removeprefix("Summary of that exploration:")
-            self.talk.say("summary", summary.lstrip(), at)
+            self.conversation.say("summary", summary.lstrip(), at)
         if line.usage and line.type in ("compaction", "branch_summary", "usage", "model_usage"):
             self._spend(line.usage, line.model, at)
 
     def _spend(self, tokens: Tokens, model: str, at: int) -> None:
         counts = tokens.input or 0, tokens.output or 0, tokens.cache_read or 0, tokens.cache_write or 0
-        self.talk.spend(at, model or self.model, *counts, tokens.cost.total if tokens.cost else None)
+        self.conversation.spend(at, model or self.model, *counts, tokens.cost.total if tokens.cost else None)
 
     def _abandon_other_branches(self) -> None:
         """Climb from the last line. A parent always comes earlier, so the lines jumped over are other branches."""
-        nodes, position = self.nodes, len(self.nodes) - 1
+        position = len(self.nodes) - 1
         while position >= 0:
-            parent, start = nodes[position]
+            parent, start = self.nodes[position]
             if parent != position - 1:
-                self.talk.abandon(nodes[parent + 1][1], start)
+                self.conversation.abandon(self.nodes[parent + 1][1], start)
             position = parent
 
     def _parent_id(self, name: str, *, trust_name: bool) -> str:
@@ -160,9 +160,11 @@ class SessionReader:
         return _id_in_name(name) if trust_name else ""
 
     def _finish(self) -> Reading:
-        session, header = self.session, self.header or Line()
+        session = self.session
+        header = self.header or Line()
         session.id = header.id or _id_in_name(os.path.basename(self.path))
-        session.cwd, session.started_at = header.cwd, from_iso(header.timestamp)
+        session.cwd = header.cwd
+        session.started_at = from_iso(header.timestamp)
         if not _UUID.fullmatch(session.id):
             session.qualifier = header.timestamp
         parent = header.parent_session or header.branched_from or ""
@@ -172,7 +174,7 @@ class SessionReader:
             session.relation = "subagent" if self.subagent else "fork"
         if not parent.endswith(".jsonl"):
             session.parent_id = parent  # oh-my-pi may record an id
-            return self.talk.finish(session)
+            return self.conversation.finish(session)
         name = parent.replace("\\", "/").rpartition("/")[2]
         session.parent_id = self._parent_id(name, trust_name=header.version > 1)
-        return self.talk.finish(session, [spelt_out(name)])
+        return self.conversation.finish(session, [spelt_out(name)])

@@ -1,0 +1,46 @@
+"""The base of a harness that keeps each session in a JSON-lines file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from recall.harnesses.base import Harness
+from recall.harnesses.kit.folders import FoundFile, modified, optional_stamp, spelt_out, stamp_of, walk
+from recall.model.sources import Inventory, Source
+from recall.system.files import read_regular
+
+
+class JsonlHarness(Harness):
+    """Finds the files and notices their changes. A subclass adds `default_roots`, `read` and `resume_command`."""
+
+    suffixes: tuple[str, ...] = (".jsonl",)
+
+    def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
+        """The transcripts under a root. Override it to leave out other files that have the same suffix."""
+        return walk(root, self.suffixes, inventory)
+
+    def side_files(self, path: str) -> list[str]:
+        """Other files that belong to this transcript. They need not exist."""
+        return []
+
+    def key_of(self, file: FoundFile) -> str:
+        """The source's key. If it does not start with the folder, pass the scan through `hold_deletions`."""
+        return file.folder + file.name
+
+    def scan(self, root: str) -> Inventory:
+        inventory = Inventory()
+        for file in self.find(root, inventory):
+            stamp = stamp_of(file.status)
+            for path in self.side_files(file.path):
+                stamp += " " + optional_stamp(path, inventory)
+                if not inventory.watched[path] and os.path.dirname(path) in inventory.watched:
+                    del inventory.watched[path]  # Its folder changes when it appears.
+            key = spelt_out(self.key_of(file))
+            inventory.sources.append(Source(key, stamp, file.status.st_size, modified(file.status), (file.path,)))
+        return inventory
+
+    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
+        yield from super().raw_chunks(root, source)
+        for path in self.side_files(source.paths[0]):
+            with suppress(OSError):
+                yield read_regular(path)
