@@ -185,4 +185,4 @@ def test_a_scan_loads_no_parser(home):
     )
     count, *modules = subprocess.check_output([sys.executable, "-c", script], env=home.env, text=True).split()
     assert count == "5"
-    assert not {"zstandard", "recall.harnesses.kit.conversation"} & set(modules)
+    assert not {"zstandard", "orjson", "recall.harnesses.kit.conversation"} & set(modules)

@@ -9,7 +9,7 @@ from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
 
-CHECKPOINT_BYTES = 3_000_000  # a smaller transcript is read whole in a few milliseconds
+CHECKPOINT_BYTES = 3_000_000  # A smaller transcript is read whole in a few milliseconds.
 DESKTOP_FOLDER = "Library/Application Support/Claude"
 _DESKTOP_TRANSCRIPTS = "local-agent-mode-sessions"
 _SIDE_FOLDERS = ("tool-results", "model-calls", "memory")
@@ -57,7 +57,10 @@ class Claude(JsonlHarness):
         from recall.harnesses.claude.appended import CheckpointingReader
 
         reader = CheckpointingReader(source, deep)
-        return reader.read_whole() if source.size >= CHECKPOINT_BYTES else reader.read()
+        reading = reader.read()
+        if source.size >= CHECKPOINT_BYTES:
+            reading.checkpoint = reader.checkpoint()
+        return reading
 
     def read_appended(
         self, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
@@ -72,5 +75,5 @@ class Claude(JsonlHarness):
     def retention_days(self, environment: Environment, version: str) -> int | None:
         settings = read_optional(located(environment, "CLAUDE_CONFIG_DIR", ".claude") + "/settings.json")
         days = field(settings, "cleanupPeriodDays")
-        least = 0 if version.startswith(("0.", "1.")) else 1  # later releases reject 0
+        least = 0 if version.startswith(("0.", "1.")) else 1  # Later releases reject 0.
         return days if type(days) is int and least <= days < 1_000_000 else 30

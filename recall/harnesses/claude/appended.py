@@ -12,7 +12,7 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
-from recall.harnesses.claude.lines import LINE, Block, Line, is_legacy
+from recall.harnesses.claude.lines import LINE, is_legacy
 from recall.harnesses.claude.session import SessionReader
 from recall.harnesses.kit.folders import stamp_of
 from recall.harnesses.kit.records import decode_or_none
@@ -48,16 +48,6 @@ class CheckpointingReader(SessionReader):
     def __init__(self, source: Source, deep: frozenset[str]) -> None:
         super().__init__(source, deep)
         self.start = Checkpoint(0, 0, 0, 0, [], b"", [], "", b"", ("", None))
-        self.self_contained = True
-
-    def _tool_result(self, line: Line, block: Block) -> None:
-        self.self_contained &= block.tool_use_id in self.conversation.calls
-        super()._tool_result(line, block)
-
-    def read_whole(self) -> Reading:
-        reading = self.read()
-        reading.checkpoint = self._checkpoint()
-        return reading
 
     def read_on(self, checkpoint: bytes, before: Transcript) -> Reading | None:
         start = self.start = msgspec.msgpack.decode(checkpoint, type=Checkpoint)
@@ -80,7 +70,7 @@ class CheckpointingReader(SessionReader):
         if not self._follows_on() or not (known_branch or self.session.branch):
             return None
         reading.reused = start.entries
-        reading.checkpoint = self._checkpoint()
+        reading.checkpoint = self.checkpoint()
         return reading
 
     def _is_plain(self) -> bool:
@@ -97,9 +87,10 @@ class CheckpointingReader(SessionReader):
         first = next(iter(self.trail.landmarks), None)
         repeated = any(name in self.start.ids for name in _hashed([*self.tree.nodes, *self.replies]))
         same_prompt = first and first.offset == self.start.offset and first.links == self.start.prompt
-        return bool(same_prompt and self._is_linked(0) and not repeated and self.self_contained and self._is_plain())
+        refers_back = repeated or self.trail.has_late_result or not self._is_linked(0)
+        return bool(same_prompt) and not refers_back and self._is_plain()
 
-    def _checkpoint(self) -> bytes:
+    def checkpoint(self) -> bytes:
         landmarks = self.trail.landmarks if self.start.offset else self.trail.landmarks[1:]  # Never the first prompt.
         if not landmarks or not self._is_plain():
             return b""

@@ -80,9 +80,8 @@ class SessionReader:
             elif block.type == "thinking":
                 self.conversation.say_deep("reasoning", block.thinking, at)
         message.content = ""  # Only its usage is needed from here on.
-        self.replies[message.id or line.uuid or str(len(self.replies))] = Reply(
-            at, message, len(self.conversation.entries)
-        )
+        name = message.id or line.uuid or str(len(self.replies))
+        self.replies[name] = Reply(at, message, len(self.conversation.entries))
         if self.subagent:
             self.session.parent_id = self.session.parent_id or line.session_id
         elif line.request_session_id and line.request_session_id != self.session.id:
@@ -121,6 +120,7 @@ class SessionReader:
             self.conversation.say("user", "\n".join(answers), from_iso(line.timestamp))
 
     def _tool_result(self, line: Line, block: Block) -> None:
+        self.trail.has_late_result |= block.tool_use_id not in self.conversation.calls
         text = text_of(block.content)
         if text.startswith("<persisted-output>") and isinstance(line.tool_use_result, ToolUseResult):
             text = text_of(line.tool_use_result.stdout) or text

@@ -62,22 +62,21 @@ def costs_by_model(state: Line) -> dict[str, float]:
     return costs if abs(sum(costs.values()) - total) < 1e-7 else {"": total}
 
 
-def _cost_state_at(path: str, moment: int) -> Line | None:
+def _costs_at(path: str, moment: int) -> dict[str, float]:
     """The running total that a session had written by then. Such records have no time of their own."""
-    state = None
+    costs = {}
     with suppress(OSError, ValueError):
         for line in RecordReader().lines(path, LINE):
             if line.type == "cost-state":
-                state = line
+                costs = costs_by_model(line)
             elif line.type in ("user", "assistant") and from_iso(line.timestamp) > moment:
                 break
-    return state
+    return costs
 
 
 def without_inherited(costs: dict[str, float], parent_path: str, forked_at: int) -> dict[str, float]:
     """A fork's costs, less what its parent had spent by then."""
-    before = _cost_state_at(parent_path, forked_at)
-    inherited = costs_by_model(before) if before else {}
+    inherited = _costs_at(parent_path, forked_at)
     if inherited.keys() <= costs.keys():
         return {model: cost - inherited.get(model, 0) for model, cost in costs.items()}
     return {"": sum(costs.values()) - sum(inherited.values())}

@@ -43,3 +43,4 @@ class Trail(Struct):
     calls_before: list[int] = []  # usage items before each reply, and after the last
     previous_branch: str = ""
     first_cwd: str = ""
+    has_late_result: bool = False  # A tool result answers a call that this reading did not see.

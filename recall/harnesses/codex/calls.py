@@ -52,7 +52,7 @@ class Calls:
     def call(self, payload: Payload, at: int) -> None:
         conversation = self.conversation
         call = payload.call_id or ""
-        self._settled.discard(call)  # some providers number their calls from 0 in each response
+        self._settled.discard(call)  # Some providers number their calls from 0 in each response.
         self._listed.discard(call)
         name, arguments = _tool_and_arguments(payload)
         argv = arguments.get("command")
@@ -80,11 +80,11 @@ class Calls:
             self._settle(call)
             return
         if not isinstance(output := decode_any(payload.output), str):
-            if isinstance(output, list) and output and string(output[0], "text").startswith("Script "):
-                # A script that ran to its end only repeats the output of the commands in it.
-                if string(output[0], "text").startswith("Script failed"):
-                    conversation.result(call, output[1:], at, failed=True)
-                return
+            verdict = string(output[0], "text") if isinstance(output, list) and output else ""
+            if verdict.startswith("Script failed"):
+                conversation.result(call, output[1:], at, failed=True)
+            if verdict.startswith("Script "):
+                return  # A script that ran to its end only repeats the output of the commands in it.
             output = text_of(output) or string(output, "content")
         if output.startswith('{"output"') and (wrapped := decode_any(output.encode())):
             text = string(wrapped, "output")
@@ -95,10 +95,8 @@ class Calls:
                 self._processes[running[1]] = call
                 self._partial.setdefault(call, []).append(text)
                 return
-            rejected = text.startswith("apply_patch verification failed") or (
-                text.startswith("error:") and conversation.calls.get(call) == "apply_patch"
-            )
-            failed = _failed(header) if header else rejected
+            patch_error = text.startswith("error:") and conversation.calls.get(call) == "apply_patch"
+            failed = _failed(header) if header else patch_error or text.startswith("apply_patch verification failed")
         if call in self._patches and not failed:
             self._list_files(call, tools.patched_paths(self._patches.pop(call)), at)
         conversation.result(call, "".join([*self._partial.get(call, ()), text]), at, failed=failed)

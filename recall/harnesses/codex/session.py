@@ -50,7 +50,7 @@ class SessionReader:
         self.model = ""
         self.title = ""
         self.copied_parent = ""  # the id in a second header
-        self.parent_lines: Iterator[Line] | None = None  # while a 0.44 fork still repeats them
+        self.parent_lines: Iterator[Line] | None = None  # Set while a 0.44 fork still repeats its parent.
         self.turns: list[int] = []  # the first entry of each live turn
         self.prompts_in_turn: int | None = None  # None in files that do not mark the start of a turn
         self.reviewing = False

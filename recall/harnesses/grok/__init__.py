@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from recall.harnesses.kit.folders import FoundFile, hold_deletions, located, names_in, walk
+from recall.harnesses.kit.folders import FoundFile, located, names_in, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
-from recall.harnesses.kit.records import chunks_of, field
+from recall.harnesses.kit.records import field
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.files import read_regular
 from recall.system.folders import Environment
@@ -23,6 +23,7 @@ class Grok(JsonlHarness):
     expires = True
     location_variables = ("GROK_HOME",)
     session_variable = "GROK_SESSION_ID"
+    keys_start_with_folder = False
 
     def default_roots(self, environment: Environment) -> list[str]:
         return [located(environment, "GROK_HOME", ".grok") + "/sessions"]
@@ -41,9 +42,6 @@ class Grok(JsonlHarness):
         group, session_id, _ = file.folder.split("/")
         return f"{session_id}/{group}"
 
-    def scan(self, root: str) -> Inventory:
-        return hold_deletions(super().scan(root))
-
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.grok.session import SessionReader
 
@@ -56,13 +54,12 @@ class Grok(JsonlHarness):
         from recall.harnesses.grok.lines import streamed_text
 
         streamed = []
-        for chunk in chunks_of(source.paths[0]):
+        for chunk in super().raw_chunks(root, source):
             yield chunk
             streamed.append(streamed_text(chunk))
         yield b"".join(streamed)  # a reply may be flushed in the middle of a word
-        folder = os.path.dirname(source.paths[0])
-        checkpoints = [f"compaction_checkpoints/{name}" for name in names_in(f"{folder}/compaction_checkpoints")]
-        for name in ("summary.json", *checkpoints):
+        folder = f"{os.path.dirname(source.paths[0])}/compaction_checkpoints"
+        for name in names_in(folder):
             with suppress(OSError):
                 yield read_regular(f"{folder}/{name}")
 

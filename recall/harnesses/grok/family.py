@@ -12,9 +12,9 @@ from recall.harnesses.kit.times import from_iso
 _DAY = 86_400_000
 
 
-def _updates(folder: str) -> Iterator[tuple[Update, float]]:
+def _updates(folder: str | None) -> Iterator[tuple[Update, float]]:
     with suppress(OSError):
-        for line in RecordReader().lines(f"{folder}/updates.jsonl", LINE):
+        for line in RecordReader().lines(f"{folder}/updates.jsonl", LINE) if folder else ():
             params = line.params or line
             if params.update:
                 yield params.update, params.meta.agent_timestamp_ms if params.meta else 0
@@ -55,10 +55,9 @@ def _folder_of(root: str, session_id: str) -> str | None:
 
 
 def turns_of(root: str, session_id: str, since: float = 0, until: float = 0) -> list[Tokens]:
-    folder = _folder_of(root, session_id)
     return [
         update.usage
-        for update, at in (_updates(folder) if folder else ())
+        for update, at in _updates(_folder_of(root, session_id))
         if update.kind == "turn_completed" and update.usage and (not at or since <= at <= (until or at))
     ]
 

@@ -172,7 +172,7 @@ class SessionReader:
         if flags.bash_mode and self.user_command is not None:
             self.conversation.calls[update.call_id] = self.conversation.calls["!"]
             self.user_command = None
-        elif command and (flags.bash_mode or " " in tool):  # such a title is a caption, not a tool's name
+        elif command and (flags.bash_mode or " " in tool):  # Such a title is a caption, not a tool's name.
             self.conversation.command(update.call_id, _SHELL, command, at)
         else:
             self.conversation.call(update.call_id, tool, update.raw_input, at)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from recall.harnesses.base import Harness
-from recall.harnesses.kit.folders import FoundFile, modified, optional_stamp, spelt_out, stamp_of, walk
+from recall.harnesses.kit.folders import FoundFile, hold_deletions, modified, optional_stamp, spelt_out, stamp_of, walk
 from recall.model.sources import Inventory, Source
 from recall.system.files import read_regular
 
@@ -14,6 +14,7 @@ class JsonlHarness(Harness):
     """Finds the files and notices their changes. A subclass adds `default_roots`, `read` and `resume_command`."""
 
     suffixes: tuple[str, ...] = (".jsonl",)
+    keys_start_with_folder = True  # Otherwise no session counts as deleted while any folder cannot be listed.
 
     def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
         """The transcripts under a root. Override it to leave out other files that have the same suffix."""
@@ -24,7 +25,6 @@ class JsonlHarness(Harness):
         return []
 
     def key_of(self, file: FoundFile) -> str:
-        """The source's key. If it does not start with the folder, pass the scan through `hold_deletions`."""
         return file.folder + file.name
 
     def scan(self, root: str) -> Inventory:
@@ -37,7 +37,7 @@ class JsonlHarness(Harness):
                     del inventory.watched[path]  # Its folder changes when it appears.
             key = spelt_out(self.key_of(file))
             inventory.sources.append(Source(key, stamp, file.status.st_size, modified(file.status), (file.path,)))
-        return inventory
+        return inventory if self.keys_start_with_folder else hold_deletions(inventory)
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         yield from super().raw_chunks(root, source)

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-_parse = datetime.fromisoformat
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ROUNDING_ERROR = 0.001  # of a float that holds milliseconds
 _YEAR_2200 = 7_258_118_400_000
@@ -17,7 +16,7 @@ def from_iso(text: str | None) -> int:
     if not text:
         return 0
     try:
-        moment = _parse(text)
+        moment = datetime.fromisoformat(text)
         seconds = (moment - _EPOCH).total_seconds() if moment.tzinfo else moment.timestamp()
         milliseconds = int(seconds * 1000 + _ROUNDING_ERROR)
     except (ValueError, OverflowError, OSError):

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from recall.harnesses.kit.records import Json, string
+from recall.harnesses.kit.records import Json, items, string
 
 SHELL_TOOLS = frozenset(
     {"bash", "shell", "powershell", "exec_command", "shell_command", "container.exec", "run_terminal_command"}
@@ -43,6 +43,5 @@ def patched_paths(patch: str) -> list[str]:
 
 def written_text(arguments: Json) -> str:
     """What a write or an edit took out and put in."""
-    edits = arguments.get("edits")
-    changes = [arguments, *edits] if isinstance(edits, list) else [arguments]
+    changes = [arguments, *items(arguments, "edits")]
     return "\n".join(text for change in changes for key in _BODY_KEYS if (text := string(change, key)))

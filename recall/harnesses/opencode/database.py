@@ -84,9 +84,8 @@ class Database:
         present = {_text(column[1]) for column in self.query(f"pragma table_info({table})")}
         columns = ", ".join(name if name in present else "null" for name in _STAMP_COLUMNS)
         counter = "(select seq from event_sequence where aggregate_id = s.id)"
-        rows = self.query(
-            f"select id, {counter if 'event_sequence' in self.tables else 'null'}, {columns} from {table} s"
-        )
+        events = counter if "event_sequence" in self.tables else "null"
+        rows = self.query(f"select id, {events}, {columns} from {table} s")
         return {_text(row[0]): row[1:] for row in rows if _text(row[0])}
 
     def _activity(self, session_id: str) -> list[tuple[Any, ...]]:
@@ -185,10 +184,8 @@ class Database:
         split = set()
         if "session_part" in self.tables:
             split = set(self.query("select distinct message_id from session_part where session_id = ?", arguments))
-        rows = self.query(
-            "select id, type, time_created, data from session_message where session_id = ? order by seq", arguments
-        )
-        for message_id, kind, created, data in rows:
+        query = "select id, type, time_created, data from session_message where session_id = ? order by seq"
+        for message_id, kind, created, data in self.query(query, arguments):
             name = _text(message_id)
             role = _text(kind)
             message = records.decode(MESSAGE, _json(data), name) if role in READ_TYPES else None
@@ -208,9 +205,8 @@ class Database:
         if not self.has_old or (is_new and not self.migrated_at):
             return new
         # 1.x can go on writing to a session that 2.x has copied.
-        return merge(
-            new, self._old_rows(session_id, records, self.migrated_at if is_new else 0), key=lambda row: row.at
-        )
+        later = self._old_rows(session_id, records, self.migrated_at if is_new else 0)
+        return merge(new, later, key=lambda row: row.at)
 
     def rows_before_migration(self, session_id: str) -> Iterator[Row]:
         return self._old_rows(session_id, RecordReader())

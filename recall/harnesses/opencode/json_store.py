@@ -104,9 +104,6 @@ class JsonStore:
             if message.role:
                 yield Row(spelt_out(message_id), at, message)
 
-    def rows_before_migration(self, session_id: str) -> Iterator[Row]:
-        return iter(())
-
     def sessions_active_at(self, moment: int) -> list[str]:
         found = []
         with suppress(OSError):

@@ -123,14 +123,15 @@ class SessionReader:
         tokens = row.message.tokens or Tokens()
         if row.in_totals and not self.conversation.copied:
             self.accounted.append(_figures(row.message))
-        read, write, output = tokens.cache.read, tokens.cache.write, tokens.output
+        read, write = tokens.cache.read, tokens.cache.write
+        output = tokens.output
         if tokens.total != tokens.input + output + read + write:  # Where they are equal, `output` includes it.
             output += tokens.reasoning
         self.conversation.spend(row.at, model, tokens.input, output, read, write, row.message.cost)
 
     def _balance(self, session: Session, totals: Message, *, has_copies: bool) -> None:
         """Add what was spent on titles and on turns that an undo has deleted."""
-        if has_copies and session.totals_include_copies:
+        if has_copies and session.totals_include_copies and isinstance(self.store, Database):
             rows = self.store.rows_before_migration(session.id)
             self.accounted += [_figures(row.message) for row in rows if row.at < session.created]
         columns = zip(_figures(totals), *self.accounted, strict=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from recall.harnesses.kit.folders import FoundFile, hold_deletions, in_home, located, names_in, walk
+from recall.harnesses.kit.folders import FoundFile, in_home, located, names_in, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import read_optional
 from recall.model.sources import Inventory, Reading, Source
@@ -31,6 +31,7 @@ class Pi(JsonlHarness):
     tested_versions = ("0.30.2", "1.10.0")
     location_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_CONFIG_DIR", "XDG_DATA_HOME")
     session_variable = "PI_SESSION_ID"
+    keys_start_with_folder = False
     suffixes = (".jsonl", ".jsonl.gz")
 
     def default_roots(self, environment: Environment) -> list[str]:
@@ -61,9 +62,6 @@ class Pi(JsonlHarness):
     def key_of(self, file: FoundFile) -> str:
         """The name leads, so that a fork can depend on its parent's file in whichever folder that is."""
         return f"{file.name}/{file.folder}"
-
-    def scan(self, root: str) -> Inventory:
-        return hold_deletions(super().scan(root))
 
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.pi.session import SessionReader
