@@ -9,20 +9,19 @@ from pathlib import Path
 from typer.core import TyperArgument, TyperOption
 
 from recall.cli.app import build
-from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS
-from recall.cli.parsing.table import COMMANDS, SETTING_FLAGS
+from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS, SETTING_FLAGS
+from recall.cli.parsing.table import COMMANDS
 
 INTRODUCTION = """# Reference
 
 Generated from the command line by `make docs`; edit the help texts, not this file. `recall COMMAND --help` prints the
 same. A first argument that is not a command is a query, as is everything after `--`.
 """
-_FILTERS = [flag.names[0] for flag in FILTER_FLAGS]
 # Flags that several commands share are listed once.
 GROUPS = {
-    "Search options": [flag.names[0] for flag in SEARCH_FLAGS if flag.names[0] not in _FILTERS],
-    "Session filters": _FILTERS,
-    "Settings": list(SETTING_FLAGS),
+    "Search options": [flag.name for field, flag in SEARCH_FLAGS.items() if field not in FILTER_FLAGS],
+    "Session filters": [flag.name for flag in FILTER_FLAGS.values()],
+    "Settings": [flag.name for flag in SETTING_FLAGS.values()],
 }
 
 
@@ -62,7 +61,8 @@ def row(parameter: TyperArgument | TyperOption) -> tuple[str, str]:
 def reference() -> str:
     application = build(COMMANDS)
     shared = {parameter.opts[0]: parameter for parameter in application.commands["search"].params}
-    summaries, pages = [], []
+    summaries = []
+    pages = []
     for name, command in application.commands.items():
         own = {parameter.opts[0]: parameter for parameter in command.params if not parameter.hidden}
         groups = [title for title, flags in GROUPS.items() if own.keys() >= set(flags)]

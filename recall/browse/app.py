@@ -2,22 +2,23 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
+from textual import on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from recall.api import Recall
-from recall.browse.background import Lane, Refresher
+from recall.browse.background import JobRunner, Refresher
 from recall.browse.bars import filter_bar, key_bar, message_bar, progress_text
+from recall.browse.contents import FIRST_LIMITS, Contents, More, fetch_contents
 from recall.browse.dialogs import Help, Picker
-from recall.browse.filters import FILTERS, Values, current_project
-from recall.browse.listing import FIRST_LIMITS, Listing, More, fetch_listing
+from recall.browse.filters import FILTER_KEYS, Values, current_project
 from recall.browse.preview import Preview
 from recall.browse.result_list import ResultList
 from recall.browse.rows import FAILURE, NOTICE
@@ -25,19 +26,18 @@ from recall.browse.text_field import TextField
 from recall.browse.theme import CSS, THEME
 from recall.errors import Notice, RecallError
 from recall.model.results import Session, SessionHit
+from recall.reports.listing import Resume
 from recall.system.clipboard import copy_to_desktop
+from recall.system.shell import pasteable
 from recall.text.terminal import one_line, printable
 
-if TYPE_CHECKING:
-    from recall.reports.listing import Resume
-
 _SIDE_BY_SIDE_COLUMNS = 120
-_RELIST_SECONDS = 2.0  # how often a long refresh shows what it has so far
+_RELIST_SECONDS = 2.0  # A long refresh shows what it has so far this often.
 _STOP_SECONDS = 0.3
 
 
 class Browser(App[str]):
-    """`open_recall` takes `Recall`'s arguments. `pasteable` spells a resume line so that a shell can take it."""
+    """`open_recall` takes `Recall`'s arguments."""
 
     TITLE = "recall"
     CSS = CSS
@@ -55,37 +55,37 @@ class Browser(App[str]):
         Binding("ctrl+r", "copy_resume_line"),
         Binding("ctrl+l", "refresh_index"),
         Binding("f1", "help"),
-        *(Binding(spec.key, f"pick('{name}')") for name, spec in FILTERS.items()),
+        *(Binding(spec.key, f"pick('{name}')") for name, spec in FILTER_KEYS.items()),
     ]
 
-    def __init__(
-        self,
-        open_recall: Callable[..., Recall],
-        query: str = "",
-        filters: Mapping[str, Any] | None = None,
-        *,
-        pasteable: Callable[[str], str] = printable,
-    ) -> None:
+    def __init__(self, open_recall: Callable[..., Recall], query: str = "", filters: Values | None = None) -> None:
         super().__init__()
         self.register_theme(THEME)
         self.theme = THEME.name
-        self.recall, self._refresher, self._pasteable = open_recall(refresh=False), Refresher(open_recall), pasteable
-        self._values, self._limits = dict(filters or {}), dict(FIRST_LIMITS)
+        self.recall = open_recall(refresh=False)
+        self._refresher = Refresher(open_recall)
+        self._first_query = one_line(query)
+        self._values = dict(filters or {})
         self._default_project = current_project(self.recall)
-        self._searching, self._refreshing, self._resuming, self._copying = (Lane(self) for _ in range(4))
-        self._listing, self._listed_at, self._new_question = Listing(), time.monotonic(), True
+        self._limits = dict(FIRST_LIMITS)
+        self._searching, self._refreshing, self._resuming, self._copying = (JobRunner(self) for _ in range(4))
+        self._contents = Contents()
+        self._listed_at = time.monotonic()
+        self._new_question = True
         self._refresh_messages: list[str] = []
         self._retry_seconds = 1.0
-        self._reply = Text()  # to the last key; the next one clears it
-        self._input, self._first_query = TextField("Type to search"), one_line(query)
-        self._filter_bar, self._progress_bar = Static(id="filters"), Static(id="progress")
+        self._reply = Text()  # This answers the last key, and the next key clears it.
+        self._input = TextField("Type to search")
+        self._filter_bar = Static(id="filters")
+        self._progress_bar = Static(id="progress")
         self._message_bar = Static(id="messages")
-        self._results, self._preview = ResultList(), Preview(self.recall)
+        self._results = ResultList()
+        self._preview = Preview(self.recall)
 
     @property
     def working(self) -> bool:
-        lanes = (self._searching, self._refreshing, self._resuming, self._copying, self._preview.lane)
-        return any(lane.busy for lane in lanes)
+        runners = (self._searching, self._refreshing, self._resuming, self._copying, self._preview.jobs)
+        return any(runner.busy for runner in runners)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="query"):
@@ -101,7 +101,7 @@ class Browser(App[str]):
 
     def on_mount(self) -> None:
         self._switch_interval = sys.getswitchinterval()
-        sys.setswitchinterval(0.001)  # a keystroke needs the interpreter many times, and waits this long for each
+        sys.setswitchinterval(0.001)  # A keystroke needs the interpreter many times, and waits this long for each.
         self._input.insert_text_at_cursor(self._first_query)
         self._ask()
         self.action_refresh_index()
@@ -110,15 +110,6 @@ class Browser(App[str]):
     def on_unmount(self) -> None:
         self._refresher.stop(_STOP_SECONDS)
         sys.setswitchinterval(self._switch_interval)
-
-    def on_input_changed(self) -> None:
-        self._ask()
-
-    def on_input_submitted(self) -> None:
-        self._choose()
-
-    def on_result_list_chosen(self) -> None:
-        self._choose()
 
     def on_result_list_moved(self) -> None:
         self._preview.open(self._results.selected)
@@ -133,13 +124,13 @@ class Browser(App[str]):
     def action_pick(self, name: str) -> None:
         def apply(chosen: Values | None) -> None:
             if chosen is not None:
-                self._values = FILTERS[name].applied(self._values, chosen)
+                self._values = FILTER_KEYS[name].applied(self._values, chosen)
                 self._ask()
 
         self.push_screen(Picker(self.recall, name), apply)
 
     def action_help(self) -> None:
-        self.push_screen(Help([*filter(None, [self._reply.plain]), *self._listing.remarks, *self._warnings()]))
+        self.push_screen(Help([*filter(None, [self._reply.plain]), *self._contents.remarks, *self._warnings()]))
 
     def action_copy_cite(self) -> None:
         item = self._results.selected
@@ -151,7 +142,7 @@ class Browser(App[str]):
     def action_copy_resume_line(self) -> None:
         item = self._results.selected
         if isinstance(item, Session) and item.resume:
-            self._copy(self._pasteable(item.resume))
+            self._copy(printable(pasteable(item.resume)))
         elif isinstance(item, Session):
             self._resuming.submit(partial(self.recall.resume, item.ref), self._explain)
         elif item is not None and not isinstance(item, More):
@@ -161,21 +152,24 @@ class Browser(App[str]):
         if not self._refreshing.busy:
             self._refreshing.submit(self._refresher.run, self._refreshed)
 
+    @on(Input.Changed)
     def _ask(self) -> None:
         """The query or a filter has changed."""
-        self._limits, self._new_question = dict(FIRST_LIMITS), True
+        self._limits = dict(FIRST_LIMITS)
+        self._new_question = True
         self._filter_bar.update(filter_bar(self._values, self._default_project))
         self._say("")
         self._search()
 
     def _search(self) -> None:
-        job = partial(fetch_listing, self.recall, self._input.value, self._values, dict(self._limits))
-        self._searching.submit(job, self._show_listing)
+        job = partial(fetch_contents, self.recall, self._input.value, self._values, dict(self._limits))
+        self._searching.submit(job, self._show_contents)
 
-    def _show_listing(self, listing: Listing | RecallError) -> None:
-        self._listing = Listing(sessions_error=listing) if isinstance(listing, RecallError) else listing
-        self._results.show(self._listing.sections, keep_place=not self._new_question)
-        self._listed_at, self._new_question = time.monotonic(), False
+    def _show_contents(self, contents: Contents | RecallError) -> None:
+        self._contents = Contents(sessions_error=contents) if isinstance(contents, RecallError) else contents
+        self._results.show(self._contents.sections, keep_place=not self._new_question)
+        self._listed_at = time.monotonic()
+        self._new_question = False
         self._show_messages()
 
     def _refreshed(self, warnings: list[Notice] | RecallError) -> None:
@@ -197,16 +191,16 @@ class Browser(App[str]):
             self._search()
 
     def _warnings(self) -> list[str]:
-        messages = [*self._refresh_messages, *(notice.message for notice in self._listing.warnings)]
+        messages = [*self._refresh_messages, *(notice.message for notice in self._contents.warnings)]
         return [f"warning: {message}" for message in dict.fromkeys(messages)]
 
     def _show_messages(self) -> None:
-        error, first = self._listing.sessions_error, self._reply
-        if error and not first:
+        first = self._reply
+        if not first and (error := self._contents.sessions_error):
             building = error.type == "index_unavailable" and self._refreshing.busy
             notice = Text("Building the index. Sessions appear as they are read.", NOTICE)
             first = notice if building else Text(one_line(error.message), FAILURE)
-        text = message_bar(first, self._listing.remarks, self._warnings())
+        text = message_bar(first, self._contents.remarks, self._warnings())
         if text != self._message_bar.content:
             self._message_bar.update(text)
         self._message_bar.display = bool(text)
@@ -220,6 +214,8 @@ class Browser(App[str]):
         self._copying.submit(partial(copy_to_desktop, text), lambda _: None)
         self._say(f"Copied: {one_line(text, 300)}")
 
+    @on(Input.Submitted)
+    @on(ResultList.Chosen)
     def _choose(self) -> None:
         item = self._results.selected
         if isinstance(item, More):
@@ -230,11 +226,11 @@ class Browser(App[str]):
         elif item is not None:
             self._say("A memory has nothing to resume. ctrl+r copies its text, and ctrl+y its id.")
 
-    def _resume(self, plan: "Resume | RecallError") -> None:
+    def _resume(self, plan: Resume | RecallError) -> None:
         if isinstance(plan, RecallError) or plan.obstacle:
             self._explain(plan)
         else:
             self.exit(plan.session.ref)
 
-    def _explain(self, plan: "Resume | RecallError") -> None:
+    def _explain(self, plan: Resume | RecallError) -> None:
         self._say(plan.message if isinstance(plan, RecallError) else f"Cannot resume: {plan.obstacle}", FAILURE)

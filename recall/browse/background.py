@@ -17,7 +17,7 @@ from recall.errors import Notice, RecallError, describe
 Answer = TypeVar("Answer")
 
 
-class Lane:
+class JobRunner:
     """Runs one job at a time. A newer job replaces a waiting one, and an outdated answer is dropped."""
 
     def __init__(self, owner: MessagePump) -> None:
@@ -39,7 +39,8 @@ class Lane:
         self._newest = None
 
     def _start(self) -> None:
-        request, loop = self._newest, asyncio.get_running_loop()
+        request = self._newest
+        loop = asyncio.get_running_loop()
         assert request
 
         def run() -> None:
@@ -49,7 +50,7 @@ class Lane:
                 answer = RecallError("io", describe(error) + (f": {error.filename}" if error.filename else ""))
             except Exception as error:
                 answer = error
-            with suppress(RuntimeError):  # the UI has closed
+            with suppress(RuntimeError):  # The UI may have closed.
                 loop.call_soon_threadsafe(self._owner.call_later, self._finish, request, answer)
 
         self._running = True
@@ -60,7 +61,8 @@ class Lane:
         if isinstance(answer, Exception) and not isinstance(answer, RecallError):
             raise answer
         if self._newest is request and self._newest:
-            deliver, self._newest = self._newest[1], None
+            _, deliver = self._newest
+            self._newest = None
             deliver(answer)
         elif self._newest:
             self._start()
@@ -77,7 +79,8 @@ class Refresher:
 
     def __init__(self, open_recall: Callable[..., Recall]) -> None:
         self._recall = open_recall(refresh=True, progress=self._progress)
-        self._stopping, self._idle = threading.Event(), threading.Event()
+        self._stopping = threading.Event()
+        self._idle = threading.Event()
         self._idle.set()
         self.step: Step | None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from recall.browse.background import Step
-from recall.browse.filters import FILTERS, Values
+from recall.browse.filters import FILTER_KEYS, Values
 from recall.browse.rows import NAME, NOTICE, QUIET
 from recall.model.options import flag_name
 from recall.text.terminal import one_line
@@ -15,12 +15,13 @@ _BAR_CELLS = 12
 
 
 def filter_bar(values: Values, default_project: str) -> Text:
-    defaults, parts = {"project": default_project, "harness": "all", "dates": "any"}, []
-    for name, spec in FILTERS.items():
+    defaults = {"project": default_project, "harness": "all", "dates": "any"}
+    parts = []
+    for name, spec in FILTER_KEYS.items():
         chosen = spec.describe(values)
         value = (one_line(chosen or defaults[name], 24), f"bold {NAME}" if chosen else "")
         parts.append(Text.assemble((spec.key.replace("ctrl+", "^"), "bold"), (f" {name}: ", QUIET), value))
-    keyed = {field for spec in FILTERS.values() for field in spec.fields}
+    keyed = {field for spec in FILTER_KEYS.values() for field in spec.fields}
     parts += [Text(flag_name(field), f"bold {NAME}") for field in values if field not in keyed]
     return Text("   ").join(parts)
 

@@ -12,8 +12,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from recall.api import Recall
-from recall.browse.background import Lane
-from recall.browse.filters import FILTERS, Choice, Values
+from recall.browse.background import JobRunner
+from recall.browse.filters import FILTER_KEYS, Choice, Values
 from recall.browse.rows import NOTICE, QUIET
 from recall.browse.text_field import TextField
 from recall.errors import RecallError
@@ -25,7 +25,7 @@ _KEYS = {
     "enter": "resume the session, in its harness and folder",
     "ctrl+y": "copy the cite, or a memory's id",
     "ctrl+r": "copy the resume line, or a memory's text",
-    **{spec.key: f"filter by {name}" for name, spec in FILTERS.items()},
+    **{spec.key: f"filter by {name}" for name, spec in FILTER_KEYS.items()},
     "ctrl+l": "look for new sessions",
     "ctrl+u": "clear the query",
     "esc, ctrl+c": "quit",
@@ -43,8 +43,10 @@ class Picker(ModalScreen[Values | None]):
 
     def __init__(self, recall: Recall, name: str) -> None:
         super().__init__(name=name)
-        self._recall, self._filter, self.lane = recall, FILTERS[name], Lane(self)
-        self._input = TextField(f"Pick or type: {self._filter.hint}")
+        self._recall = recall
+        self._filter = FILTER_KEYS[name]
+        self.jobs = JobRunner(self)
+        self._input = TextField(f"Pick or type: {self._filter.example}")
         self._options = OptionList(markup=False, compact=True)
         self._options.can_focus = False
         self._choices: list[Choice] = []
@@ -58,7 +60,7 @@ class Picker(ModalScreen[Values | None]):
             yield self._options
 
     def on_mount(self) -> None:
-        self.lane.submit(partial(self._filter.choices, self._recall), self._offer)
+        self.jobs.submit(partial(self._filter.choices, self._recall), self._offer)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
@@ -67,7 +69,7 @@ class Picker(ModalScreen[Values | None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         self._submitted = True
-        if not self.lane.busy:
+        if not self.jobs.busy:
             self._take_highlighted()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

@@ -3,30 +3,29 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.text import Text
 
 from recall.api import Recall
 from recall.browse.rows import FAILURE, MATCH, NAME, NOTICE, QUIET, fitted, title_of
+from recall.memories.record import Memory
 from recall.model.results import Entry, MemoryHit, Session, SessionHit
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line, printable
-
-if TYPE_CHECKING:
-    from recall.memories.record import Memory
 
 _ENTRY_CHARACTERS = 4000
 _MEMORY_CHARACTERS = 40_000
 _SPEAKERS = {"user": "bold green", "assistant": "bold blue", "error": f"bold {FAILURE}", "summary": f"bold {NOTICE}"}
 _ACTIONS = ("command", "file")
+_CONSOLE = Console()
 
 
 class Document(NamedTuple):
     header: Text
     lines: list[Text]
-    starts: dict[int, int]  # each entry's first line, by seq
+    starts: dict[int, int]  # This has the first line of each entry, by its seq.
     match_line: int = 0
     more_before: bool = False
     more_after: bool = False
@@ -37,7 +36,8 @@ class _Marker:
 
     def __init__(self, item: object) -> None:
         hit = item if isinstance(item, SessionHit | MemoryHit) else None
-        self._excerpt, self._highlights = (hit.excerpt, hit.highlights) if hit else ("", [])
+        self._excerpt = hit.excerpt if hit else ""
+        self._highlights = hit.highlights if hit else []
         self.words = list(dict.fromkeys(self._excerpt[start:end] for start, end in self._highlights))
         patterns = [self._pattern(word) for word in sorted(self.words, key=len, reverse=True) if word.strip()]
         self._any = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
@@ -47,7 +47,7 @@ class _Marker:
         return r"\s+".join(map(re.escape, text.split()))
 
     def _pattern(self, word: str) -> str:
-        is_short = len(word) < 4 and word.isascii() and word.isalnum()  # it would turn up inside many others
+        is_short = len(word) < 4 and word.isascii() and word.isalnum()  # It would turn up inside many other words.
         return rf"\b{word}\b" if is_short else self._spaced(word)
 
     def mark(self, text: Text) -> Text:
@@ -56,7 +56,7 @@ class _Marker:
         return text
 
     def position(self, text: str) -> int:
-        """Of the passage that the excerpt shows, else of the first marked word."""
+        """Where the excerpt's passage is in the text, or else the first marked word."""
         start, end = self._highlights[0] if self._highlights else (0, 0)
         passage = self._spaced(self._excerpt[start : end + 60].strip("…"))
         found = (re.search(passage, text) if passage else None) or self._any.search(text)
@@ -67,49 +67,52 @@ def _clean(text: str) -> str:
     return printable(text).expandtabs(4).strip("\n")
 
 
-def _wrapped(text: Text, width: int, console: Console) -> Iterator[tuple[int, Text]]:
+def _wrapped(text: Text, width: int) -> Iterator[tuple[int, Text]]:
     """Each line, with where it starts in the text."""
     offset = 0
     for paragraph in text.split(allow_blank=True):
         position = 0
-        for line in paragraph.wrap(console, width) if paragraph.cell_len > width else [paragraph]:
+        for line in paragraph.wrap(_CONSOLE, width) if paragraph.cell_len > width else [paragraph]:
             position = max(paragraph.plain.find(line.plain, position), position)
             yield offset + position, line
             position += len(line)
         offset += len(paragraph) + 1
 
 
-def _body(text: str, style: str, marker: _Marker, width: int, console: Console) -> tuple[list[Text], int]:
+def _body(text: str, style: str, marker: _Marker, width: int) -> tuple[list[Text], int]:
     """The lines, and which of them holds the match."""
-    wrapped = list(_wrapped(marker.mark(Text.assemble((text, style))), max(width, 10), console))
+    wrapped = list(_wrapped(marker.mark(Text.assemble((text, style))), max(width, 10)))
     return [line for _, line in wrapped], bisect_right([start for start, _ in wrapped], marker.position(text)) - 1
 
 
-def _entry_lines(entry: Entry, marker: _Marker, width: int, console: Console) -> tuple[list[Text], int]:
+def _entry_lines(entry: Entry, marker: _Marker, width: int) -> tuple[list[Text], int]:
     if entry.kind in _ACTIONS:
-        lines, match = _body(_clean(entry.text), QUIET, marker, width - 4, console)
+        lines, match = _body(_clean(entry.text), QUIET, marker, width - 4)
         sign = "  $ " if entry.kind == "command" else "  · "
         return [Text.assemble(("    " if n else sign, QUIET), line) for n, line in enumerate(lines)], match
     flags = "".join(f" ({name})" for name in ("abandoned", "copied") if getattr(entry, name))
     time = f" · {local_time(entry.at, '%Y-%m-%d %H:%M')}" if entry.at else ""
-    label = Text.assemble(
-        (entry.kind, _SPEAKERS.get(entry.kind, "bold")), (flags, NOTICE), (f" {entry.seq}{time}", QUIET)
-    )
-    lines, match = _body(_clean(entry.text), "", marker, width - 2, console)
+    speaker = (entry.kind, _SPEAKERS.get(entry.kind, "bold"))
+    label = Text.assemble(speaker, (flags, NOTICE), (f" {entry.seq}{time}", QUIET))
+    lines, match = _body(_clean(entry.text), "", marker, width - 2)
     return [label, *(Text.assemble("  ", line) for line in lines)], match + 1
 
 
 def session_document(recall: Recall, session: Session, context: int, width: int) -> Document:
     """`context` entries on either side of the hit, or of the session's start."""
-    marker, console = _Marker(session), Console()
+    marker = _Marker(session)
     cite = session.cite if isinstance(session, SessionHit) else f"{session.ref}:0"
     page = recall.show(cite, query=" ".join(marker.words), context=context, budget=_ENTRY_CHARACTERS * 2 * context)
-    lines, starts, match_line = list[Text](), dict[int, int](), 0
+    lines: list[Text] = []
+    starts: dict[int, int] = {}
+    match_line = 0
     for entry in page.entries:
-        entry_lines, match = _entry_lines(entry, marker, width, console)
-        lines += [Text()] if lines and entry.kind == "user" else []
+        entry_lines, match = _entry_lines(entry, marker, width)
+        if lines and entry.kind == "user":
+            lines.append(Text())
         starts.setdefault(entry.seq, len(lines))
-        match_line = len(lines) + match if entry.cite == cite else match_line
+        if entry.cite == cite:
+            match_line = len(lines) + match
         lines += entry_lines
     facts = [cite.removesuffix(":0"), counted(session.turns, "turn"), session.branch, session.cwd]
     if isinstance(session, SessionHit) and session.missing_terms:
@@ -119,12 +122,13 @@ def session_document(recall: Recall, session: Session, context: int, width: int)
     return Document(header, lines, starts, match_line, page.previous is not None, page.next is not None)
 
 
-def memory_document(memory: "MemoryHit | Memory", width: int) -> Document:
-    marker, text = _Marker(memory), _clean(memory.content)
+def memory_document(memory: MemoryHit | Memory, width: int) -> Document:
+    marker = _Marker(memory)
+    text = _clean(memory.content)
     if len(text) > _MEMORY_CHARACTERS:
         start = max(marker.position(text) - _MEMORY_CHARACTERS // 2, 0)
         text = f"[… a part only: `recall show {memory.id}` has all …]\n{text[start : start + _MEMORY_CHARACTERS]}"
-    lines, match_line = _body(text, "", marker, width, Console())
+    lines, match_line = _body(text, "", marker, width)
     facts = [memory.project_key or memory.scope, f"revision {memory.current_revision}", memory.updated_at[:10]]
     about = Text(one_line(" · ".join(facts)), QUIET)
     header = Text("\n").join([Text.assemble(("[memory] ", NAME), (memory.id, "bold")), fitted(about, width)])

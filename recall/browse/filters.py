@@ -7,7 +7,7 @@ from recall.api import Recall
 from recall.errors import RecallError
 from recall.text.terminal import counted
 
-Values = Mapping[str, Any]  # keyword arguments of `Recall.search`
+Values = Mapping[str, Any]  # These are keyword arguments of `Recall.search`.
 
 
 class Choice(NamedTuple):
@@ -16,13 +16,13 @@ class Choice(NamedTuple):
     note: str = ""
 
 
-class Filter(NamedTuple):
+class FilterKey(NamedTuple):
     key: str
     fields: tuple[str, ...]
-    hint: str
-    describe: Callable[[Values], str]  # empty while it is not set
+    example: str
+    describe: Callable[[Values], str]  # It gives no text while the filter is not set.
     choices: Callable[[Recall], list[Choice]]
-    parse: Callable[[str], Values]  # for typed text that is none of the choices
+    parse: Callable[[str], Values]  # It reads typed text that is none of the choices.
 
     def applied(self, values: Values, chosen: Values) -> dict[str, Any]:
         return {**{name: value for name, value in values.items() if name not in self.fields}, **chosen}
@@ -41,7 +41,7 @@ def _counts(recall: Recall, expression: str) -> list[tuple[str, str]]:
     statement = f"SELECT {expression}, count(*) FROM sessions WHERE {expression} != '' GROUP BY 1 ORDER BY 2 DESC, 1"
     try:
         rows = recall.sql(statement).rows
-    except RecallError:  # no index yet; the list says so
+    except RecallError:  # There is no index yet, and the list says so.
         return []
     return [(str(name), counted(int(count or 0), "session")) for name, count in rows]
 
@@ -67,8 +67,9 @@ def _describe_project(values: Values) -> str:
 
 
 def _describe_dates(values: Values) -> str:
-    since, before = values.get("since", ""), values.get("before", "")
-    return f"{since}..{before}" if before else f"since {since}" if since else ""
+    if before := values.get("before"):
+        return f"{values.get('since', '')}..{before}"
+    return f"since {values['since']}" if values.get("since") else ""
 
 
 def _parse_dates(text: str) -> Values:
@@ -76,8 +77,8 @@ def _parse_dates(text: str) -> Values:
     return {name: bound.strip() for name, bound in (("since", since), ("before", before)) if bound.strip()}
 
 
-FILTERS = {
-    "project": Filter(
+FILTER_KEYS = {
+    "project": FilterKey(
         "ctrl+p",
         ("project", "all_projects", "path"),
         "a name, key or path",
@@ -85,7 +86,7 @@ FILTERS = {
         _projects,
         lambda text: {"project": text},
     ),
-    "harness": Filter(
+    "harness": FilterKey(
         "ctrl+g",
         ("harness",),
         "one, or several with commas",
@@ -93,12 +94,7 @@ FILTERS = {
         _harnesses,
         lambda text: {"harness": [text]},
     ),
-    "dates": Filter(
-        "ctrl+t",
-        ("since", "before"),
-        "2w, yesterday, 2026-08-03..2026-08-09",
-        _describe_dates,
-        _dates,
-        _parse_dates,
+    "dates": FilterKey(
+        "ctrl+t", ("since", "before"), "2w, yesterday, 2026-08-03..2026-08-09", _describe_dates, _dates, _parse_dates
     ),
 }

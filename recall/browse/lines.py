@@ -23,7 +23,7 @@ class LineView(ScrollView, can_focus=False):
     def render_line(self, y: int) -> Strip:
         number = self.scroll_offset.y + y
         line = self.line_at(number) if number < len(self.lines) else Text()
-        if line.style:  # `render` applies only the spans
+        if line.style:  # `render` applies only the spans.
             line = Text.assemble(line)
         strip = Strip(line.render(self.app.console)).apply_style(self.rich_style)
         return strip.adjust_cell_length(self.size.width, self.rich_style)

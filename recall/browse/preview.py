@@ -8,10 +8,10 @@ from textual.containers import Vertical
 from textual.widgets import Static
 
 from recall.api import Recall
-from recall.browse.background import Lane
+from recall.browse.background import JobRunner
+from recall.browse.contents import Item, More
 from recall.browse.document import Document, memory_document, session_document
 from recall.browse.lines import LineView
-from recall.browse.listing import Item, More
 from recall.browse.rows import FAILURE
 from recall.errors import RecallError
 from recall.model.results import Session
@@ -26,11 +26,15 @@ class Preview(Vertical):
 
     def __init__(self, recall: Recall) -> None:
         super().__init__()
-        self._recall, self.lane = recall, Lane(self)
-        self._header, self._view = Static(markup=False), LineView()
+        self._recall = recall
+        self.jobs = JobRunner(self)
+        self._header = Static(markup=False)
+        self._view = LineView()
         self._item: Item | None = None
         self._width = 0
-        self._document, self._context_entries, self._opened = _NOTHING, _FIRST_CONTEXT, False
+        self._document = _NOTHING
+        self._context_entries = _FIRST_CONTEXT
+        self._opened = False
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -44,8 +48,10 @@ class Preview(Vertical):
             self._width = self.size.width
             self._load()
 
-    def open(self, item: "Item | None") -> None:
-        self._item, self._context_entries, self._opened = item, _FIRST_CONTEXT, False
+    def open(self, item: Item | None) -> None:
+        self._item = item
+        self._context_entries = _FIRST_CONTEXT
+        self._opened = False
         self._load()
 
     def turn(self, pages: int) -> None:
@@ -53,27 +59,30 @@ class Preview(Vertical):
         self._read_on()
 
     def _read_on(self) -> None:
-        top, document = self._view.scroll_offset.y, self._document
+        top = self._view.scroll_offset.y
+        document = self._document
         at_edge = (document.more_before and top <= 0) or (document.more_after and top >= self._view.max_scroll_y)
-        if at_edge and self._opened and not self.lane.busy:
+        if at_edge and self._opened and not self.jobs.busy:
             self._context_entries *= 2
             self._load()
 
     def _load(self) -> None:
-        item, width = self._item, self._width
+        item = self._item
+        width = self._width
         if item is None or isinstance(item, More) or not width:
-            self.lane.drop()
+            self.jobs.drop()
             self._show(_NOTHING)
         elif isinstance(item, Session):
-            self.lane.submit(partial(session_document, self._recall, item, self._context_entries, width), self._show)
+            self.jobs.submit(partial(session_document, self._recall, item, self._context_entries, width), self._show)
         else:
-            self.lane.submit(partial(memory_document, item, width), self._show)
+            self.jobs.submit(partial(memory_document, item, width), self._show)
 
     def _show(self, document: Document | RecallError) -> None:
         if isinstance(document, RecallError):
             document = _NOTHING._replace(header=Text(one_line(document.message), FAILURE))
         top = self._same_place(document) if self._opened else document.match_line - self._view.size.height // 3
-        self._document, self._opened = document, False
+        self._document = document
+        self._opened = False
         self._header.update(document.header)
         # Blank lines let a match near the end stand as high as any other.
         short = document.match_line + self._view.size.height * 2 // 3 + 1 - len(document.lines)

@@ -6,8 +6,8 @@ from rich.text import Text
 from textual import events
 from textual.message import Message
 
+from recall.browse.contents import Item, More, Section, key_of
 from recall.browse.lines import LineView
-from recall.browse.listing import Item, More, Section, key_of
 from recall.browse.rows import NAME, heading_line, item_lines
 from recall.model.results import Session
 
@@ -26,20 +26,21 @@ class ResultList(LineView):
         self.sections: Sequence[Section] = ()
         self.items: list[Item] = []
         self._position = 0
-        self._owners: list[int | None] = []  # for each line the position of its item; None for a heading
+        self._owners: list[int | None] = []  # Each line has the position of its item, or None if it is a heading.
         self._moved_by_hand = False
 
     @property
-    def selected(self) -> "Item | None":
+    def selected(self) -> Item | None:
         return self.items[self._position] if self.items else None
 
     def show(self, sections: Sequence[Section], *, keep_place: bool) -> None:
         before = self.selected
-        self.sections, self.items = sections, [item for section in sections for item in section.items]
+        self.sections = sections
+        self.items = [item for section in sections for item in section.items]
         self._moved_by_hand &= keep_place
         keys = [key_of(item) for item in self.items]
-        if before is not None and self._moved_by_hand and isinstance(before, More):
-            position = self._position  # the first of the rows that took its place
+        if self._moved_by_hand and isinstance(before, More):
+            position = self._position  # This is the first of the rows that took its place.
         elif before is not None and self._moved_by_hand and key_of(before) in keys:
             position = keys.index(key_of(before))
         else:
@@ -70,7 +71,8 @@ class ResultList(LineView):
                 self.post_message(self.Chosen())
 
     def _lay_out(self) -> None:
-        lines, position = list[Text](), 0
+        lines: list[Text] = []
+        position = 0
         self._owners = []
         for section in self.sections:
             lines.append(heading_line(section, self.size.width))
@@ -81,11 +83,11 @@ class ResultList(LineView):
                 position += 1
         self.set_lines(lines)
 
-    def _select(self, position: int, before: "Item | None") -> None:
+    def _select(self, position: int, before: Item | None) -> None:
         self._position = max(min(position, len(self.items) - 1), 0)
         if self.items:
             first = self._owners.index(self._position)
-            top = first - 1  # with the line above, which may be its heading
+            top = first - 1  # The line above may be its heading.
             bottom = first + self._owners.count(self._position)
             self.jump_to(min(max(self.scroll_offset.y, bottom - self.size.height), top if self._position else 0))
         self.refresh()

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from recall.browse.listing import Item, More, Section
+from recall.browse.contents import Item, More, Section
 from recall.model.results import MemoryHit, Session, SessionHit
 from recall.reports.labels import labels_of, place_of
 from recall.text.dates import local_time
 from recall.text.terminal import one_line, printable
 
 # Only the terminal's own colours, and none of its whites, blacks or yellows: these read on light and on dark.
-MATCH, NAME, NOTICE, QUIET, FAILURE = "bold red", "cyan", "magenta", "dim", "red"
-_LEAD = 24  # characters shown before a match that would be out of sight
+MATCH = "bold red"
+NAME = "cyan"
+NOTICE = "magenta"
+QUIET = "dim"
+FAILURE = "red"
+_LEAD = 24  # A match that would be out of sight is shown after this many characters.
 
 
 def fitted(text: Text, width: int) -> Text:
@@ -26,13 +30,16 @@ def spread(left: Text, right: Text, width: int) -> Text:
 
 
 def title_of(session: Session) -> Text:
-    labels = labels_of(session) + ["abandoned"] * (isinstance(session, SessionHit) and session.abandoned)
+    labels = labels_of(session)
+    if isinstance(session, SessionHit) and session.abandoned:
+        labels.append("abandoned")
     notice = one_line(f"({', '.join(labels)})") + " " if labels else ""
     return Text.assemble((f"[{session.harness}] ", NAME), (notice, NOTICE), (one_line(session.name, 200), "bold"))
 
 
 def _excerpt(text: str, highlights: Sequence[tuple[int, int]], width: int) -> Text:
-    line, position = Text(), 0
+    line = Text()
+    position = 0
     if highlights and Text(text[: highlights[0][1]]).cell_len > width * 2 // 3:
         start = max(highlights[0][0] - min(_LEAD, width // 6), 0)
         position = text.find(" ", start, highlights[0][0]) + 1 or start

@@ -1,109 +1,97 @@
 """Builds the typer application, which owns help, completion, usage errors and every command but a plain search."""
 
 import inspect
-import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from typer.core import TyperArgument, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
+from typer.main import get_click_param
+from typer.utils import get_params_from_function
 
 from recall.api import Recall
+from recall.cli.commands.search import run_search, search_line
 from recall.cli.parsing.arguments import Arguments, sort_arguments
-from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS, Flag
+from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS, SETTING_FLAGS
 from recall.cli.parsing.parameters import LooksLikeQuery
-from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS, SETTING_FLAGS
+from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS
+from recall.cli.render.output import trace_start_up
 from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
+from recall.model.declarations import Flag
 from recall.model.progress import no_progress
+from recall.system.shell import shell_line
 
 _ABOUT = """Search your coding-agent sessions and hand-written memories.
 
 Start with:  recall "what you remember of it"
 
 Anything that is not a command is a query. `recall search --help` lists the search options."""
-_SETTINGS = {key.replace(".", "_"): (flag, key, value, text) for flag, (key, value, text) in SETTING_FLAGS.items()}
 
 
-def _keyword(name: str, shape: Any, info: Any, default: object = None) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[shape, info])
-
-
-def _flag_parameters(flags: Iterable[Flag]) -> list[inspect.Parameter]:
+def _typer_options(flags: Mapping[str, Flag], panel: str | None = None) -> list[TyperOption]:
     return [
-        _keyword(
-            flag.field,
-            list[str] | None if flag.repeatable else str | None if flag.value else bool,
-            typer.Option(*flag.names, metavar=flag.value or None, help=flag.help),
-            None if flag.value else False,
+        TyperOption(
+            param_decls=[key.replace(".", "_"), flag.name],
+            metavar=flag.placeholder or None,
+            is_flag=not flag.placeholder,
+            multiple=flag.repeatable,
+            help=flag.help,
+            rich_help_panel=panel,
         )
-        for flag in flags
+        for key, flag in flags.items()
     ]
 
 
-def _setting_parameters() -> list[inspect.Parameter]:
-    return [
-        _keyword(name, str | None, typer.Option(flag, metavar=value, help=text, rich_help_panel="Settings"))
-        for name, (flag, _, value, text) in _SETTINGS.items()
-    ]
+def _given(values: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, Any]:
+    """The values that typer read for these flags, without those that the user left out."""
+    read = {key: values.get(key.replace(".", "_")) for key in flags}
+    return {key: value for key, value in read.items() if value not in (None, False, ())}
 
 
-def _take(values: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """Remove the names from `values`, and return those that were given."""
-    taken = {name: values.pop(name) for name in names}
-    return {name: value for name, value in taken.items() if value not in (None, False, [])}
+def search_command(name: str, run: Callable[..., None]) -> TyperCommand:
+    def callback(query: tuple[str, ...], **values: Any) -> None:
+        run(name, list(query), _given(values, SEARCH_FLAGS), _given(values, SETTING_FLAGS))
+
+    query = TyperArgument(param_decls=["query"], nargs=-1, help="What you remember of it.", show_default=False)
+    options = _typer_options(SEARCH_FLAGS) + _typer_options(SETTING_FLAGS, "Settings")
+    return TyperCommand(name, callback=callback, params=[query, *options], help=SEARCH_COMMANDS[name])
 
 
-def _take_settings(values: dict[str, Any]) -> dict[str, str]:
-    return {_SETTINGS[name][1]: value for name, value in _take(values, _SETTINGS).items()}
-
-
-def _signed(function: Callable[..., Any], parameters: list[inspect.Parameter], text: str | None) -> Callable[..., Any]:
-    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    function.__doc__ = text
-    return function
-
-
-def search_callback(name: str, run: Callable[..., None]) -> Callable[..., Any]:
-    def callback(query: list[str] | None, **values: Any) -> None:
-        settings = _take_settings(values)
-        run(name, query or [], _take(values, list(values)), settings)
-
-    query = _keyword("query", list[str] | None, typer.Argument(help="What you remember of it.", show_default=False))
-    return _signed(callback, [query, *_flag_parameters(SEARCH_FLAGS), *_setting_parameters()], SEARCH_COMMANDS[name])
-
-
-def _callback(name: str) -> Callable[..., Any]:
-    """Wrap a command's function, turning its `recall` and `filters` parameters into flags."""
-    module = import_module(f"recall.cli.commands.{COMMANDS[name]}")
-    if name in SEARCH_COMMANDS:
-        return search_callback(name, module.run_search)
-    function = getattr(module, "list_" if name == "list" else name)
-    declared = inspect.signature(function).parameters
-    parameters = [value for key, value in declared.items() if key not in ("recall", "filters")]
-    parameters += _flag_parameters(FILTER_FLAGS) if "filters" in declared else []
-    parameters += _setting_parameters() if "recall" in declared else []
+def _command(name: str) -> TyperCommand:
+    """Typer reads the function's parameters, except `filters`, `settings` and `recall`, which shared flags fill."""
+    function = getattr(import_module(f"recall.cli.commands.{COMMANDS[name]}"), "list_" if name == "list" else name)
+    declared = get_params_from_function(function)
+    own = {key: get_click_param(declared[key]) for key in declared if key not in ("filters", "settings", "recall")}
+    parameters = [parameter for parameter, _ in own.values()]
+    if "filters" in declared:
+        parameters += _typer_options(FILTER_FLAGS)
+    if "settings" in declared or "recall" in declared:
+        parameters += _typer_options(SETTING_FLAGS, "Settings")
 
     def callback(**values: Any) -> Any:
+        trace_start_up()
+        arguments = {key: convert(values[key]) if convert else values[key] for key, (_, convert) in own.items()}
         if "filters" in declared:
-            values["filters"] = _take(values, [flag.field for flag in FILTER_FLAGS])
+            arguments["filters"] = _given(values, FILTER_FLAGS)
+        if "settings" in declared:
+            arguments["settings"] = _given(values, SETTING_FLAGS)
         if "recall" in declared:
             progress = no_progress if values.get("quiet") else show_progress
-            values["recall"] = Recall(settings=_take_settings(values), progress=progress)
-        return function(**values)
+            arguments["recall"] = Recall(settings=_given(values, SETTING_FLAGS), progress=progress)
+        return function(**arguments)
 
-    return _signed(callback, parameters, function.__doc__)
+    return TyperCommand(name, callback=callback, params=list(parameters), help=inspect.getdoc(function))
 
 
 def build(names: Iterable[str]) -> TyperGroup:
     app = typer.Typer(help=_ABOUT, context_settings={"help_option_names": ["-h", "--help"]})
-    app.callback()(lambda: None)  # keeps a single command a subcommand
-    for name in names:
-        app.command(name)(_callback(name))
+    app.callback()(lambda: None)  # A callback makes the application a group of commands.
     group = typer.main.get_command(app)
     assert isinstance(group, TyperGroup)
+    for name in names:
+        group.add_command(search_command(name, run_search) if name in SEARCH_COMMANDS else _command(name))
     return group
 
 
@@ -111,7 +99,7 @@ def _invoke(group: TyperGroup, arguments: list[str]) -> int:
     try:
         code = group.main(arguments, prog_name="recall", standalone_mode=False)
     except SystemExit as stop:
-        if isinstance(stop.__context__, BrokenPipeError):  # typer would call that a failure
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer would call a closed pipe a failure.
             return 0
         raise
     except typer.Abort:
@@ -121,12 +109,8 @@ def _invoke(group: TyperGroup, arguments: list[str]) -> int:
     return code if isinstance(code, int) else 0
 
 
-def _search_line(name: str, words: list[str]) -> str:
-    return shlex.join(["recall", "search", " ".join([name, *words])])
-
-
 def _as_query(name: str, words: list[str]) -> UsageError:
-    line = _search_line(name, words)
+    line = search_line(name, words)
     return UsageError(f"`{name}` is a command, and these are not its arguments. To search for the words:\n  {line}")
 
 
@@ -155,7 +139,7 @@ def run_command(name: str, arguments: list[str]) -> int:
 
         known = [spelling for parameter in group.commands[name].params for spelling in parameter.opts]
         guess = "".join(f" Did you mean {flag}?" for flag in get_close_matches(given.unknown[0], known, 1, 0.7))
-        line = shlex.join(["recall", name, "--", *(argument for argument in arguments if argument != "--")])
+        line = shell_line(["recall", name, "--", *(argument for argument in arguments if argument != "--")])
         raise UsageError(f"{given.unknown[0]} is not an option of `{name}`.{guess} To use it as text:\n  {line}")
     if -1 not in counts and len(given.words) > sum(counts) and not given.unknown:
         raise _as_query(name, given.words)
@@ -168,8 +152,8 @@ def run_command(name: str, arguments: list[str]) -> int:
     except RecallError as error:
         if error.type != "not_found" or not "".join(given.words).isalpha():
             raise
-        hint = _search_line(name, given.words)
-        raise RecallError(error.type, f"{error}. To search for the words:\n  {hint}") from error
+        line = search_line(name, given.words)
+        raise RecallError(error.type, f"{error}. To search for the words:\n  {line}") from error
 
 
 def _flag_splits_text(group: TyperGroup, name: str, arguments: list[str]) -> bool:

@@ -1,8 +1,6 @@
 """Where a memory's text comes from: the arguments, standard input or the user's editor."""
 
 import os
-import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -14,10 +12,11 @@ from recall.cli.render.output import tell
 from recall.errors import RecallError, UsageError, describe
 from recall.memories.service import CONTENT_LIMIT
 from recall.system.files import make_folder
-from recall.system.folders import xdg_folder
+from recall.system.folders import data_folder
+from recall.system.programs import run_editor
 
 Result = TypeVar("Result")
-_READ_LIMIT = CONTENT_LIMIT + 4096  # room for a BOM and outer whitespace, which are not stored
+_READ_LIMIT = CONTENT_LIMIT + 4096  # This leaves room for a BOM and outer whitespace, which are not stored.
 # A draft is backdated, so that a save shows however soon it comes and however coarse the file system's clock is.
 _BACKDATED_SECONDS = 1_000_000_000
 
@@ -45,7 +44,7 @@ def compose(initial: str, store: Callable[[str], Result]) -> Result | None:
     if not editor:
         raise UsageError("no text: give it as arguments or on standard input, or set $VISUAL or $EDITOR")
     offered = f"{initial}\n".encode() if initial else b""
-    draft = _new_draft(xdg_folder(os.environ, "XDG_DATA_HOME", ".local/share") / "recall" / "drafts", offered)
+    draft = _new_draft(data_folder(os.environ) / "drafts", offered)
     try:
         _run_editor(editor, draft)
         typed = _saved(draft, offered)
@@ -101,17 +100,9 @@ def _holds_nothing_new(draft: Path, offered: bytes) -> bool:
 
 
 def _run_editor(editor: str, draft: Path) -> None:
-    """Through the shell, as Git does, so that `code --wait` works."""
-    is_program = os.path.isabs(editor) and os.path.isfile(editor)  # whose path may hold spaces
-    command = [editor] if is_program else ["/bin/sh", "-c", f'trap : INT; {editor} "$0"']
-    # Ctrl-C belongs to the editor. A handler is used because the editor would inherit SIG_IGN.
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        screen = None if sys.stdout.isatty() else sys.stderr
-        status = subprocess.call([*command, draft], stdout=screen)
+        status = run_editor(editor, draft)
     except OSError as error:
         raise RecallError("editor", f"cannot start the editor {editor}: {describe(error)}") from error
-    finally:
-        signal.signal(signal.SIGINT, previous)
     if status:
         raise RecallError("editor", f"the editor ({editor}) ended with status {status}, so nothing was stored")

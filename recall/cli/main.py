@@ -15,15 +15,18 @@ def main() -> None:
     arguments = sys.argv[1:]
     if len(arguments) == 1 and arguments[0] in _VERSION:
         print(__version__)
-        return None
+        return
     if arguments == ["--worker"] and getattr(sys, "frozen", False):
         from recall.system.worker import serve
 
-        return serve()
+        serve()
+        return
     import gc
 
+    from recall.system.debug import is_debugging
+
     gc.freeze()
-    gc.set_threshold(50_000)  # start-up allocates much and frees little
+    gc.set_threshold(50_000)  # Start-up allocates much and frees little.
     try:
         code = _run(arguments)
         sys.stdout.flush()
@@ -32,7 +35,8 @@ def main() -> None:
         code = 0
     except KeyboardInterrupt:
         code = 130
-    if "typer" not in sys.modules:  # a search has closed all that it opened, and Python's teardown adds a tenth to it
+    # A search has closed all that it opened, and Python's teardown adds a tenth to it. Profilers need it, though.
+    if "typer" not in sys.modules and not is_debugging():
         sys.stderr.flush()
         os._exit(code)
     sys.exit(code)
@@ -63,7 +67,8 @@ def _run(arguments: list[str]) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     first = arguments[0] if arguments else "help"
-    command, rest = (first, arguments[1:]) if first in COMMANDS else ("search", arguments)
+    command = first if first in COMMANDS else "search"
+    rest = arguments[1:] if first in COMMANDS else arguments
     if first in _HELP or first.partition("=")[0] in _TYPER_FLAGS or "_RECALL_COMPLETE" in os.environ:
         from recall.cli.app import run_general
 

@@ -137,8 +137,14 @@ class Correction(Result, frozen=True, kw_only=True):
 
 
 class Suggestion(Result, frozen=True, kw_only=True):
+    """Advice on an empty or weak result. Programs read `about`, `count` and `changes`, and never the English."""
+
     message: str
     command: str
+    finding: str  # This is the message without its remedy.
+    about: list[str]
+    count: int | None
+    changes: dict[str, object]  # These are keyword arguments of `Recall.search`.
 
 
 class SearchResult(Result, frozen=True, kw_only=True):

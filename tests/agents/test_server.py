@@ -1,6 +1,7 @@
 """One server answers nearly all of these, since importing the SDK takes seconds. It rereads its configuration."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from recall.model.options import FILTERS
 from tests.agents.wire import Wire
 from tests.home import Home
 from tests.transcripts import assistant, command, user, write_lines, write_session
@@ -58,6 +60,13 @@ def harnesses_found(reply):
 def test_writing_tools_are_neither_offered_nor_run_by_default(world):
     assert set(world.wire.tools()) == READING
     assert world.wire.call("forget", id=world.own_memory)["error"]["type"] == "read_only"
+
+
+def test_each_filter_is_an_argument_of_just_the_tools_that_it_names(world):
+    schemas = {name: tool["inputSchema"]["properties"] for name, tool in world.wire.tools().items()}
+    for field, declared in FILTERS.items():
+        argument = re.sub("_(.)", lambda found: found[1].upper(), field)
+        assert {name for name, arguments in schemas.items() if argument in arguments} == set(declared.tools), field
 
 
 def test_definitions_are_described_annotated_and_short(world):

@@ -1,29 +1,27 @@
 import subprocess
 
 import pytest
-import typer
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recall import __version__
-from recall.cli.app import search_callback, sort_for
+from recall.cli.app import build, search_command, sort_for
 from recall.cli.commands.search import parse_search
-from recall.cli.parsing.flags import SEARCH_FLAGS
-from recall.cli.parsing.table import COMMANDS, SETTING_FLAGS
+from recall.cli.parsing.flags import SEARCH_FLAGS, SETTING_FLAGS
+from recall.cli.parsing.table import COMMANDS
 from tests.home import RECALL
 from tests.reports.test_show import on_terminal
 
 
 def test_the_quick_parser_agrees_with_typer():
     seen = []
-    app = typer.Typer()
-    app.callback()(lambda: None)
-    app.command("search")(search_callback("search", lambda name, *request: seen.append(request)))
-    group = typer.main.get_command(app)
+    group = build([])
+    group.add_command(search_command("search", lambda name, *request: seen.append(request)))
+    flags = (SEARCH_FLAGS | SETTING_FLAGS).values()
     values = st.sampled_from(["x", "a b", "-1", "--json", "k=v"])
-    takes_value = [flag.names[0] for flag in SEARCH_FLAGS if flag.value] + list(SETTING_FLAGS)
+    takes_value = [flag.name for flag in flags if flag.placeholder]
     pieces = st.one_of(
-        st.sampled_from([[flag.names[0]] for flag in SEARCH_FLAGS if not flag.value]),
+        st.sampled_from([[flag.name] for flag in flags if not flag.placeholder]),
         st.tuples(st.sampled_from(takes_value), values).map(list),
         st.sampled_from([["word"], ["two words"], ["--"], ["-json"], ["--json=false"], ["-limit=3"], ["-"], ["-n 1"]]),
     )

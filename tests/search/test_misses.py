@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from recall import Recall
 from tests.transcripts import assistant, command, user
 
 
@@ -43,6 +44,17 @@ def test_the_suggested_command_finds_it(home, arguments, named):
     suggestion = home.json("search", *arguments)["suggestions"][0]
     assert named in suggestion["message"]
     assert [hit["ref"] for hit in follow(home, suggestion)["sessions"]["results"]] == [target.ref]
+
+
+def test_a_suggestion_is_data_that_a_program_can_follow(home):
+    target = home.session("one", "zeppelin", "Done.")
+    given = {"since": "1d", "branch": "x"}
+    suggestion = home.json("search", "zeppelin", "--since", "1d", "--branch", "x")["suggestions"][0]
+    assert suggestion["about"] == ["dates", "branch"]
+    assert (suggestion["finding"], suggestion["count"]) == ("1 match removed by filters", 1)
+    assert suggestion["changes"] == {"since": None, "branch": None}
+    found = Recall().search("zeppelin", **given | suggestion["changes"])
+    assert [hit.ref for hit in found.sessions.results] == [target.ref]
 
 
 def test_a_newcomer_is_told_what_recall_reads(home):

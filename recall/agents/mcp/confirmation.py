@@ -10,12 +10,11 @@ from mcp.server.context import ServerRequestContext
 
 from recall.errors import RecallError
 
-ANSWER_SECONDS = 50.0  # below the minute after which harnesses give up on a call
-_ROUND_TRIP_PROTOCOL = (
-    "2026-07-28"  # from here on a server cannot send requests: the client calls again with the answer
-)
+ANSWER_SECONDS = 50.0  # Harnesses give up on a call after a minute.
+# From this version on a server cannot send requests, so the client calls again with the answer.
+_ROUND_TRIP_PROTOCOL = "2026-07-28"
 _KEY = "confirm"
-# A field that must be set, since a client may accept an empty form without showing it.
+# The field must be set, since a client may accept an empty form without showing it.
 _FORM = {"type": "object", "properties": {_KEY: {"type": "boolean", "title": "Allow this change"}}, "required": [_KEY]}
 
 
@@ -65,9 +64,8 @@ class Confirmations:
             state = secrets.token_hex(16)
             self._asked[state] = _Asked(question, now + ANSWER_SECONDS)
             form = types.ElicitRequestFormParams(message=question, requested_schema=_FORM)
-            return types.InputRequiredResult(
-                input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=state
-            )
+            requests: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
+            return types.InputRequiredResult(input_requests=requests, request_state=state)
         asked = self._asked.pop(call.request_state, None)
         if asked is None:
             raise _refusal("no confirmation came in time")

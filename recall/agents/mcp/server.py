@@ -1,4 +1,4 @@
-"""`recall mcp`: the tools over the official SDK. Its low-level server, since the other refuses what we repair."""
+"""`recall mcp`: the tools over the official SDK. Its high-level server would refuse arguments that we repair."""
 
 import gc
 import os
@@ -16,16 +16,18 @@ from msgspec.structs import replace
 from recall import __version__
 from recall.agents.mcp.confirmation import Confirmations
 from recall.agents.mcp.tools import counting, finding, reading, writing
-from recall.agents.mcp.tools.base import Call, Change, Reply, Tool, as_arguments
+from recall.agents.mcp.tools.base import Call, Proposal, Reply, Tool, as_arguments
 from recall.agents.mcp.tools.schema import read_arguments, schema_of
 from recall.agents.setup.integration import CALLER_ARGUMENT, ToolCall, integration_of
 from recall.agents.workplace import DATA_NOTICE, Workplace, open_workplace, read_config
 from recall.errors import RecallError, UsageError, describe
 from recall.harnesses import HARNESSES
+from recall.system.debug import trace_exception
 from recall.text.terminal import valid_text
 
 _REFRESH_SECONDS = 2.0
-_MOST_WARNINGS, _ERROR_WIDTH = 12, 2000
+_MOST_WARNINGS = 12
+_ERROR_WIDTH = 2000
 _INSTRUCTIONS = (
     "recall searches the user's past coding-agent sessions and saved memories. Use it when the user refers to earlier"
     f" work, and before claiming that something never happened. Cite what you use. {DATA_NOTICE}"
@@ -66,6 +68,7 @@ def _success(reply: Reply, warnings: list[str]) -> types.CallToolResult:
 
 
 def _failure(kind: str, message: str) -> types.CallToolResult:
+    trace_exception()
     error = {"type": kind, "message": valid_text(as_arguments(message)[:_ERROR_WIDTH])}
     text = types.TextContent(text=msgspec.json.encode({"error": error}).decode())
     return types.CallToolResult(content=[text], is_error=True)
@@ -87,7 +90,7 @@ class _Handlers:
     async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         try:
             may_write = self._workplace().config.agents_access != "read-only"
-        except RecallError:  # each call reports it, where the user will see it
+        except RecallError:  # Each call reports it, where the user will see it.
             may_write = False
         offered = [_definition(tool) for tool in _TOOLS.values() if may_write or not tool.writes]
         return types.ListToolsResult(tools=offered)
@@ -105,7 +108,8 @@ class _Handlers:
     async def _call(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        place, tool = self._workplace(), _TOOLS.get(params.name)
+        place = self._workplace()
+        tool = _TOOLS.get(params.name)
         if tool is None:
             raise UsageError(f"there is no tool named {params.name}")
         if tool.writes and place.config.agents_access == "read-only":
@@ -115,7 +119,7 @@ class _Handlers:
         call = Call(place, lambda: _caller(context, named, place.cwd), [])
         arguments = read_arguments(tool.arguments, _SCHEMAS[tool.name], given, call.warnings, strict=tool.writes)
         reply = await anyio.to_thread.run_sync(tool.run, call, arguments)
-        if isinstance(reply, Change):
+        if isinstance(reply, Proposal):
             must_ask = place.config.agents_access == "ask-changes"
             if must_ask and (question := await self._confirmations.obtain(context, params, reply.question)):
                 return question
@@ -137,5 +141,5 @@ async def _serve() -> None:
 
 
 def serve() -> None:
-    gc.freeze()  # else each full collection walks the SDK's many objects, in the middle of a search
+    gc.freeze()  # Otherwise each full collection walks the SDK's many objects, in the middle of a search.
     anyio.run(_serve)

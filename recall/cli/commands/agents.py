@@ -1,20 +1,15 @@
 """`mcp`, `setup`, `hook` and `pin`. Each docstring is the command's help."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from recall.api import Recall
 from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
-from recall.cli.render.output import print_json, say, tell, warn
+from recall.cli.render.output import report, say, tell
 from recall.errors import RecallError, UsageError
 from recall.harnesses import HARNESSES
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from recall.agents.setup.plan import SetupReport
 
 
 def mcp() -> None:
@@ -27,14 +22,6 @@ def mcp() -> None:
         message = "the MCP server needs the `mcp` extra: install recall as 'recall-search[mcp]'"
         raise RecallError("missing_extra", message) from error
     serve()
-
-
-def _show_plan(plan: "SetupReport", show: "Callable[[str], None]") -> None:
-    for change in plan.changes:
-        show(f"{change.action.capitalize()} {change.path}")
-        show("".join(f"  {line}\n" for line in change.diff.splitlines()))
-    for command in plan.commands:
-        show(f"Run {command}")
 
 
 def setup(
@@ -54,21 +41,21 @@ def setup(
     from recall.agents.setup.plan import Setup
 
     job = Setup(target.lower(), hooks, os.environ, remove=remove)
-    report = job.plan()
-    pending = bool(report.changes or report.commands)
+    plan = job.plan()
     if not as_json or not (yes or dry_run):
-        _show_plan(report, tell if as_json else say)
+        show = tell if as_json else say
+        for change in plan.changes:
+            show(f"{change.action.capitalize()} {change.path}")
+            show("".join(f"  {line}\n" for line in change.diff.splitlines()))
+        for command in plan.commands:
+            show(f"Run {command}")
+    pending = bool(plan.changes or plan.commands)
     if pending and not dry_run:
-        if not confirm("Make these changes?", yes=yes):
-            raise RecallError("declined", "not confirmed, so nothing was changed")
-        report = job.apply()
-    if as_json:
-        return print_json(report)
-    warn(report.warnings)
-    say("Done." if report.applied else "Dry run: nothing was changed." if pending else "Nothing to change.")
-    for step in report.next_steps:
-        say(f"- {step}")
-    return None
+        if not yes:
+            confirm("Make these changes?")
+        plan = job.apply()
+    unchanged = "Dry run: nothing was changed." if pending else "Nothing to change."
+    report(plan, as_json, "\n- ".join(["Done." if plan.applied else unchanged, *plan.next_steps]))
 
 
 def hook(
@@ -85,7 +72,7 @@ def pin(
     recall: Recall,
     ref: Annotated[str | None, Argument(metavar="[REF]", help="The session.")] = None,
     remove: Annotated[bool, Option("--remove", help="Unpin REF, or without one all of this project's pins.")] = False,
-    listing: Annotated[bool, Option("--list", help="Show this project's pins.")] = False,
+    only_list: Annotated[bool, Option("--list", help="Show this project's pins.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Put a past session's brief into this project's new sessions, through the start hook."""
@@ -93,7 +80,7 @@ def pin(
     from recall.agents.setup.plan import missing_start_hook
     from recall.agents.workplace import read_config
 
-    if listing and (ref is not None or remove):
+    if only_list and (ref is not None or remove):
         raise UsageError("--list takes neither a REF nor --remove")
     pins = Pins(recall, read_config(os.environ), os.getcwd())
     if remove:
@@ -103,9 +90,5 @@ def pin(
     found = pins.describe()
     if found.results and not remove:
         found.warnings.extend(missing_start_hook(os.environ))
-    if as_json:
-        return print_json(found)
-    warn(found.warnings)
     lines = [f"{item.ref}  {item.name or '(purged or missing: nothing is injected)'}" for item in found.results]
-    say("\n".join(done or lines) or "This project has no pins.")
-    return None
+    report(found, as_json, "\n".join(done or lines) or "This project has no pins.")

@@ -4,7 +4,9 @@ import os
 import threading
 from contextlib import suppress
 
-_SECONDS = 1.2  # leaves time for the interpreter's start within the 1.5 s that are promised
+from recall.system.debug import is_debugging, phase, trace_exception
+
+_SECONDS = 1.2  # With the interpreter's start, this stays within the 1.5 s that are promised.
 _USAGE = (
     "usage: recall hook start|prompt|compact --harness NAME, with the event as JSON on standard input\n"
     'To search for the word instead: recall search "hook …"'
@@ -12,7 +14,7 @@ _USAGE = (
 
 
 def _read_event() -> bytes:
-    # Not through sys.stdin, whose lock a thread that is still waiting would hold at exit.
+    # This avoids sys.stdin, whose lock a thread that is still waiting would hold at exit.
     return b"" if os.isatty(0) else b"".join(iter(lambda: os.read(0, 1 << 16), b""))
 
 
@@ -28,10 +30,11 @@ def _collect(arguments: list[str], answers: list[str]) -> None:
         match [word for argument in arguments for word in argument.split("=", 1)]:
             case [hook, "--harness", harness] | ["--harness", harness, hook]:
                 for answer in respond(hook, harness, _read_event()):
-                    answers.append(answer)  # one at a time, since the deadline may come first
+                    answers.append(answer)  # Each is kept at once, since the deadline may come before the next.
             case _:
                 _write(2, _USAGE)
     except Exception as error:
+        trace_exception()
         _write(2, f"recall hook: {error}")
 
 
@@ -40,10 +43,11 @@ def run_hook(arguments: list[str]) -> None:
     answers: list[str] = []
     worker = threading.Thread(target=_collect, args=(arguments, answers), daemon=True)
     worker.start()
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), phase("hook"):
         worker.join(_SECONDS)
     if answers:
         _write(1, answers[-1])
     if worker.is_alive():
         _write(2, "recall hook: out of time")
-        os._exit(0)  # the worker only reads, and may be stuck in a call that cannot be interrupted
+        if not is_debugging():
+            os._exit(0)  # The worker only reads, and may be stuck in a call that cannot be interrupted.

@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 from recall.api import Recall
 from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
-from recall.cli.render.output import print_json, say, tell, warn
-from recall.errors import RecallError
+from recall.cli.render.output import report, tell
+from recall.cli.render.search import no_sessions_yet
+from recall.model.options import split_names
 from recall.text.terminal import counted, one_line
 
 if TYPE_CHECKING:
@@ -17,30 +18,25 @@ if TYPE_CHECKING:
     from recall.upkeep.indexing import IndexReport
 
 
-def _declined() -> RecallError:
-    return RecallError("declined", "not confirmed, so nothing was changed")
-
-
 def _remask(recall: Recall, yes: bool) -> "Remask":
     plan = recall.remask(dry_run=True)
     entries = counted(plan.entries, "entry", "entries")
     tell(f"The current patterns change {entries} in {counted(plan.files, 'archive file')}.")
-    if plan.files and not confirm("The archive may be the only copy. Rewrite them for good?", yes=yes):
-        raise _declined()
+    if plan.files and not yes:
+        confirm("The archive may be the only copy. Rewrite them for good?")
     return recall.remask() if plan.files else plan
 
 
-def _print_report(report: "IndexReport") -> None:
-    sessions = f"{counted(report.sessions, 'session')} ({report.indexed:,} indexed, {report.removed:,} removed)"
-    say(f"{sessions} and {counted(report.memories, 'memory', 'memories')} in {report.seconds:.1f} s.")
-    if report.expired:
-        say(f"{report.expired:,} expired, and kept in the archive: `recall purge REF` removes one.")
-    if (vectors := report.embeddings).provider != "none":
-        say(f"Embeddings ({vectors.provider}): {vectors.added:,} added, {vectors.pending:,} pending.")
-    if not report.sessions:
-        from recall.cli.render.search import no_sessions_yet
-
-        say(no_sessions_yet())
+def _describe_index(done: "IndexReport") -> str:
+    sessions = f"{counted(done.sessions, 'session')} ({done.indexed:,} indexed, {done.removed:,} removed)"
+    lines = [f"{sessions} and {counted(done.memories, 'memory', 'memories')} in {done.seconds:.1f} s."]
+    if done.expired:
+        lines.append(f"{done.expired:,} expired, and kept in the archive: `recall purge REF` removes one.")
+    if (vectors := done.embeddings).provider != "none":
+        lines.append(f"Embeddings ({vectors.provider}): {vectors.added:,} added, {vectors.pending:,} pending.")
+    if not done.sessions:
+        lines.append(no_sessions_yet())
+    return "\n".join(lines)
 
 
 def index(
@@ -62,15 +58,11 @@ def index(
 ) -> None:
     """Bring the indexes, the archive and the embeddings up to date."""
     remasked = _remask(recall, yes) if remask else None
-    names = [name.strip().lower() for given in harness or () for name in given.split(",") if name.strip()]
-    report = recall.index(harnesses=names, rebuild=rebuild, reembed=reembed, download_models=download_models)
-    report.warnings.extend(remasked.warnings if remasked else ())
-    if as_json:
-        print_json(msgspec.to_builtins(report) | ({"remask": remasked} if remasked else {}))
-        return
-    warn(report.warnings)
-    if not quiet and not report.busy:
-        _print_report(report)
+    names = split_names(harness or ())
+    done = recall.index(harnesses=names, rebuild=rebuild, reembed=reembed, download_models=download_models)
+    done.warnings.extend(remasked.warnings if remasked else ())
+    result = msgspec.to_builtins(done) | {"remask": remasked} if remasked and as_json else done
+    report(result, as_json, "" if quiet or done.busy else _describe_index(done))
 
 
 def _describe_purge(plan: "Purge") -> list[str]:
@@ -98,21 +90,16 @@ def purge(
     """Remove a session and its subagents from the index, the archive and the vectors, and keep them out."""
     if undo:
         undone = recall.undo_purge(ref)
-        if as_json:
-            return print_json(undone)
-        warn(undone.warnings)
-        return say(
-            f"Lifted the tombstone of {', '.join(undone.lifted)}. What still has a transcript is searchable again."
-        )
+        lifted = ", ".join(undone.lifted)
+        report(undone, as_json, f"Lifted the tombstone of {lifted}. What still has a transcript is searchable again.")
+        return
     if not yes:
         plan = recall.purge(ref, dry_run=True)
         listed = [f"{session.ref} [{session.harness}] {one_line(session.name, 80)}" for session in plan.sessions]
         tell("\n".join([*listed, *_describe_purge(plan)]))
-        if not confirm(f"Purge {counted(len(plan.sessions), 'session')}?", yes=False):
-            raise _declined()
+        confirm(f"Purge {counted(len(plan.sessions), 'session')}?")
     done = recall.purge(ref)
-    if as_json:
-        return print_json(done)
-    warn(done.warnings)
-    say("\n".join([f"Purged {', '.join(session.ref for session in done.sessions)}.", *_describe_purge(done)]))
-    return None if done.last_copy else say(f"To undo: recall purge --undo {done.sessions[0].ref}")
+    lines = [f"Purged {', '.join(session.ref for session in done.sessions)}.", *_describe_purge(done)]
+    if not done.last_copy:
+        lines.append(f"To undo: recall purge --undo {done.sessions[0].ref}")
+    report(done, as_json, "\n".join(lines))

@@ -1,22 +1,29 @@
 """The commands that write and read memories. Each docstring is the command's help."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from difflib import unified_diff
 from typing import Annotated, Any
 
 import msgspec
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from recall.api import Recall
 from recall.cli.editor import compose, given_text
 from recall.cli.parsing.parameters import JsonFlag, LooksLikeQuery
-from recall.cli.render.output import print_json, say, tell, warn
+from recall.cli.render.output import report, tell, warn
 from recall.errors import Notice, RecallError, UsageError
 from recall.memories.record import Memory, Revision
 from recall.text.terminal import counted, one_line
 
-MemoryId = Annotated[str, Argument(metavar="ID", help="A memory's id, or a unique start of it such as m_ab12.")]
+
+def _memory_id(context: Context, id: str) -> str:
+    if not context.resilient_parsing and not id.startswith("m_"):
+        raise LooksLikeQuery
+    return id
+
+
+_ID_HELP = "A memory's id, or a unique start of it such as m_ab12."
+MemoryId = Annotated[str, Argument(metavar="ID", help=_ID_HELP, callback=_memory_id)]
 Words = Annotated[
     list[str] | None,
     Argument(metavar="[TEXT]...", help="The text. Without it: standard input, or on a terminal $VISUAL or $EDITOR."),
@@ -39,19 +46,18 @@ def remember(
     def store(content: str) -> Memory:
         return recall.memories.remember(content, project=project, is_global=is_global, source=source)
 
-    recall.memories.owner(project=project, is_global=is_global)  # refuse before anything is typed
+    recall.memories.owner(project=project, is_global=is_global)  # This refuses before anything is typed.
     content = given_text(text)
     memory = compose("", store) if content is None else store(content)
     if memory is None:
         raise UsageError("nothing was saved in the editor, so nothing was remembered")
-    _report(memory, f"Remembered {memory.id} [{memory.scope}]", as_json)
+    report(memory, as_json, f"Remembered {memory.id} [{memory.scope}]")
     if not as_json:
         tell(f"To undo: recall forget {memory.id}")
 
 
 def edit(recall: Recall, id: MemoryId, text: Words = None, as_json: JsonFlag = False) -> None:
     """Replace a memory's text. The earlier text stays in its history."""
-    _require_id(id)
     content = given_text(text)
     if content is None:
         _edit_in_editor(recall, id, as_json)
@@ -61,16 +67,14 @@ def edit(recall: Recall, id: MemoryId, text: Words = None, as_json: JsonFlag = F
 
 def forget(recall: Recall, id: MemoryId, as_json: JsonFlag = False) -> None:
     """Archive a memory. It leaves searches and lists, and `restore` brings it back."""
-    _require_id(id)
     memory = recall.memories.forget(id)
-    _report(memory, f"Archived {memory.id}", as_json)
+    report(memory, as_json, f"Archived {memory.id}")
 
 
 def restore(recall: Recall, id: MemoryId, as_json: JsonFlag = False) -> None:
     """Bring back a memory that `forget` archived."""
-    _require_id(id)
     memory = recall.memories.restore(id)
-    _report(memory, f"Restored {memory.id}", as_json)
+    report(memory, as_json, f"Restored {memory.id}")
 
 
 def history(
@@ -80,22 +84,16 @@ def history(
     as_json: JsonFlag = False,
 ) -> None:
     """Show every revision of a memory, oldest first."""
-    _require_id(id)
     found = recall.memories.history(id)
-    conflicts = recall.memories.conflicts(found.id)
-    steps = list(zip((None, *found.revisions), found.revisions, strict=False))
-    if as_json:
-        fields = _with_warnings(found, conflicts)
+    fields = msgspec.to_builtins(found)
+    lines = [f"{found.id}: {counted(len(found.revisions), 'revision')}"]
+    for number, revision in enumerate(found.revisions):
+        text = revision.content
         if diff:
-            for revision, step in zip(fields["revisions"], steps, strict=True):
-                revision["diff"] = _diff(*step)
-        print_json(fields)
-        return
-    warn(conflicts)
-    say(f"{found.id}: {counted(len(steps), 'revision')}")
-    for before, revision in steps:
-        say(f"\nRevision {revision.revision} · {_local_time(revision.created_at)}")
-        say((_diff(before, revision) or "(the same text)") if diff else revision.content)
+            text = _diff(found.revisions[number - 1] if number else None, revision)
+            fields["revisions"][number]["diff"] = text
+        lines += [f"\nRevision {revision.revision} · {_local_time(revision.created_at)}", text or "(the same text)"]
+    _report_with_conflicts(fields, recall.memories.conflicts(found.id), as_json, lines)
 
 
 def list_(
@@ -109,68 +107,50 @@ def list_(
     as_json: JsonFlag = False,
 ) -> None:
     """List this project's memories and the global ones, latest update first."""
-    listing = recall.memories.list(
+    found = recall.memories.list(
         project=project, is_global=is_global, all_projects=all_projects, include_archived=include_archived
     )
-    if as_json:
-        print_json(listing)
-        return
-    warn(listing.warnings)
-    for memory in listing.results:
-        labels = [_local_time(memory.updated_at), memory.project_key, "archived" if memory.archived_at else ""]
-        say(f"{memory.id} [{memory.scope}] {' · '.join(filter(None, labels))}")
-        say(f"   {one_line(memory.content, _PREVIEW_WIDTH)}")
-    if not listing.results:
+    report(found, as_json, "\n".join(map(_list_item, found.results)))
+    if not found.results and not as_json:
         _explain_empty_list(recall)
+
+
+def _list_item(memory: Memory) -> str:
+    labels = [_local_time(memory.updated_at), memory.project_key, "archived" if memory.archived_at else ""]
+    heading = f"{memory.id} [{memory.scope}] {' · '.join(filter(None, labels))}"
+    return f"{heading}\n   {one_line(memory.content, _PREVIEW_WIDTH)}"
 
 
 def show_memory(recall: Recall, id: str, as_json: bool) -> None:
     memory = recall.memories.get(id)
+    facts = {
+        "ID:": memory.id,
+        "Scope:": memory.scope,
+        "Project:": memory.project_key and f"{memory.project_name} ({memory.project_key})",
+        "Source:": memory.source,
+        "Created:": _local_time(memory.created_at),
+        "Updated:": _local_time(memory.updated_at),
+        "Archived:": memory.archived_at and _local_time(memory.archived_at),
+        "Revision:": memory.current_revision,
+    }
+    lines = [f"{label:<10}{value}" for label, value in facts.items() if value]
     conflicts = recall.memories.conflicts(memory.id)
-    if as_json:
-        print_json(_with_warnings(memory, conflicts))
-        return
-    warn(conflicts)
-    for label, value in (
-        ("ID", memory.id),
-        ("Scope", memory.scope),
-        ("Project", memory.project_key and f"{memory.project_name} ({memory.project_key})"),
-        ("Source", memory.source),
-        ("Created", _local_time(memory.created_at)),
-        ("Updated", _local_time(memory.updated_at)),
-        ("Archived", memory.archived_at and _local_time(memory.archived_at)),
-        ("Revision", memory.current_revision),
-    ):
-        if value:
-            say(f"{label + ':':<10}{value}")
-    say(f"\n{memory.content}")
-
-
-def _require_id(id: str) -> None:
-    if not id.startswith("m_"):
-        raise LooksLikeQuery()
+    _report_with_conflicts(msgspec.to_builtins(memory), conflicts, as_json, [*lines, "", memory.content])
 
 
 def _edit_in_editor(recall: Recall, id: str, as_json: bool) -> None:
     before = recall.memories.get(id)
-    for conflict in recall.memories.conflicts(before.id):  # refuse before anything is typed
+    for conflict in recall.memories.conflicts(before.id):  # This refuses before anything is typed.
         raise RecallError(conflict.type, conflict.message)
     after = compose(before.content, lambda typed: recall.memories.edit(before.id, typed, expected=before))
     if after is None:
-        _report(before, f"Unchanged {before.id}: nothing was saved in the editor", as_json)
+        report(before, as_json, f"Unchanged {before.id}: nothing was saved in the editor")
     else:
         _report_edit(after, as_json)
 
 
-def _report(memory: Memory, line: str, as_json: bool) -> None:
-    if as_json:
-        print_json(memory)
-    else:
-        say(line)
-
-
 def _report_edit(memory: Memory, as_json: bool) -> None:
-    _report(memory, f"Edited {memory.id} (revision {memory.current_revision})", as_json)
+    report(memory, as_json, f"Edited {memory.id} (revision {memory.current_revision})")
     if memory.archived_at and not as_json:
         tell(f"It is still archived. To bring it back: recall restore {memory.id}")
 
@@ -184,19 +164,20 @@ def _explain_empty_list(recall: Recall) -> None:
         tell('No memories yet. Store one with: recall remember "TEXT"')
 
 
-def _with_warnings(result: object, warnings: Sequence[Notice]) -> dict[str, Any]:
-    """Without warnings the output is exactly the Go tool's, which a strict reader may depend on."""
-    fields: dict[str, Any] = msgspec.to_builtins(result)
-    return fields | {"warnings": warnings} if warnings else fields
+def _report_with_conflicts(fields: dict[str, Any], conflicts: list[Notice], as_json: bool, lines: list[str]) -> None:
+    """Without conflicts the JSON is exactly the Go tool's, which a strict reader may depend on."""
+    if not as_json:
+        warn(conflicts)
+    report(fields | {"warnings": conflicts} if conflicts else fields, as_json, "\n".join(lines))
 
 
 def _diff(before: Revision | None, after: Revision) -> str:
     lines = unified_diff(before.content.split("\n") if before else [], after.content.split("\n"), lineterm="")
-    return "\n".join(list(lines)[2:])  # the first two would name files
+    return "\n".join(list(lines)[2:])  # The first two lines would name files.
 
 
 def _local_time(text: str) -> str:
     try:
         return datetime.fromisoformat(text).astimezone().strftime("%Y-%m-%d %H:%M")
-    except (OverflowError, ValueError):  # in the years 1 and 9999
+    except (OverflowError, ValueError):  # The years 1 and 9999 may have no local time.
         return text

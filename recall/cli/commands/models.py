@@ -7,13 +7,29 @@ from typer import Argument, Option
 from recall.api import Recall
 from recall.cli.commands.search import tell_how_to_search
 from recall.cli.parsing.parameters import Filters, JsonFlag
-from recall.cli.render.output import print_json, say, warn
+from recall.cli.render.output import report, say
 from recall.cli.render.style import heading_of, styled
 from recall.reports.labels import place_of
+from recall.search.ask import Answer
 from recall.text.dates import local_time
 from recall.text.terminal import counted
 
 _STOPS = {"limit": "--limit was reached", "budget": "the time budget ran out", "failures": "the model kept failing"}
+
+
+def _print_answer(found: Answer) -> None:
+    if passage := found.answer:
+        session = passage.session
+        judged = f", chosen by {found.judge}" if found.judge else ""
+        say(passage.text + "\n")
+        print(heading_of(session))
+        path = f"session {session.ref} → turn {passage.path.turn} → entry {passage.path.entry} ({passage.kind})"
+        print(styled(f"{local_time(session.updated_at)} · {place_of(session)} · {path}", "dim"))
+        print(styled(f"confidence {found.confidence:.2f}{judged} · recall show {passage.cite}", "dim"))
+    elif found.judge:
+        say(f"Found no answer: {found.judge} rejected every candidate. `recall search` lists partial matches.")
+    else:
+        say(f"Found no answer: the best confidence was {found.confidence:.2f}. `recall search` lists partial matches.")
 
 
 def ask(
@@ -26,26 +42,9 @@ def ask(
     as_json: JsonFlag = False,
 ) -> None:
     """Quote the passage of a past session that answers a question."""
-    found = recall.ask(" ".join(question), timeout=timeout, **filters)
-    if as_json:
-        print_json(found)
-        return
-    warn(found.warnings)
-    if passage := found.answer:
-        session, judged = passage.session, f", chosen by {found.judge}" if found.judge else ""
-        say(passage.text + "\n")
-        print(heading_of(session))
-        path = f"session {session.ref} → turn {passage.path.turn} → entry {passage.path.entry} ({passage.kind})"
-        print(styled(f"{local_time(session.updated_at)} · {place_of(session)} · {path}", "dim"))
-        print(styled(f"confidence {found.confidence:.2f}{judged} · recall show {passage.cite}", "dim"))
-    else:
-        why = (
-            f"{found.judge} rejected every candidate"
-            if found.judge
-            else f"the best confidence was {found.confidence:.2f}"
-        )
-        say(f"Found no answer: {why}. `recall search` lists partial matches.")
-    tell_how_to_search("ask", question, "Asked")
+    report(recall.ask(" ".join(question), timeout=timeout, **filters), as_json, _print_answer)
+    if not as_json:
+        tell_how_to_search("ask", question, "Asked")
 
 
 def summarize(
@@ -60,13 +59,8 @@ def summarize(
     """Have llm.model, in the local Ollama, write a short summary of each new or changed session."""
     if ref:
         filters["within"] = [ref, *filters.get("within", ())]
-    report = recall.summarize(limit=limit, budget=budget, timeout=timeout, **filters)
-    if as_json:
-        print_json(report)
-    else:
-        warn(report.warnings)
-        counts = f"{report.unchanged:,} unchanged, {report.failed:,} failed, {report.remaining:,} to go"
-        say(f"Summarized {counted(len(report.summarized), 'session')} ({counts}).")
-        if report.stopped:
-            say(f"Stopped early, because {_STOPS[report.stopped]}.")
-    return int(report.stopped == "failures" or (report.failed > 0 and not report.summarized))
+    done = recall.summarize(limit=limit, budget=budget, timeout=timeout, **filters)
+    counts = f"{done.unchanged:,} unchanged, {done.failed:,} failed, {done.remaining:,} to go"
+    stop = f"\nStopped early, because {_STOPS[done.stopped]}." if done.stopped else ""
+    report(done, as_json, f"Summarized {counted(len(done.summarized), 'session')} ({counts}).{stop}")
+    return int(done.stopped == "failures" or (done.failed > 0 and not done.summarized))

@@ -1,17 +1,18 @@
 """`sessions`, `show` and `resume`. Each docstring is the command's help."""
 
-import os
-import sys
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from recall.api import Recall
 from recall.cli.parsing.parameters import Filters, JsonFlag
-from recall.cli.render.output import print_json, say, tell, warn
-from recall.cli.render.search import left_out_text, no_sessions_yet, resume_line
+from recall.cli.render.output import report, say, tell
+from recall.cli.render.pages import print_markdown, print_page
 from recall.cli.render.sessions import print_outline, print_sessions
 from recall.errors import RecallError, UsageError
+from recall.system.programs import replace_process
+from recall.system.shell import pasteable
 
 
 def sessions(
@@ -24,18 +25,7 @@ def sessions(
 ) -> None:
     """List sessions, newest first."""
     found = recall.sessions(sort=sort.lower(), limit=limit, offset=offset, **filters)
-    if as_json:
-        return print_json(found)
-    warn(found.warnings)
-    print_sessions(found.results)
-    if found.next_offset:
-        say(f"More: --offset {found.next_offset}")
-    if not found.results and found.left_out:
-        widen = " Add --all-projects to widen." if "otherProjects" in found.left_out else ""
-        say(f"No sessions. Left out: {left_out_text(found.left_out)}.{widen}")
-    elif not found.results:
-        say("No more sessions." if offset else no_sessions_yet())
-    return None
+    report(found, as_json, partial(print_sessions, offset=offset))
 
 
 def _refuse(mode: str, **given: object) -> None:
@@ -84,14 +74,10 @@ def show(
     elif brief:
         _refuse("--brief", **paging, outline=outline, depth=depth)
         summary = recall.brief(id, budget=2000 if budget is None else budget)
-        if as_json:
-            return print_json(summary)
-        warn(summary.warnings)
-        say(summary.text)
+        report(summary, as_json, summary.text)
     elif outline:
         _refuse("--outline", **paging, budget=budget)
-        ranges = recall.outline(id, depth=1 if depth is None else depth)
-        (print_json if as_json else print_outline)(ranges)
+        report(recall.outline(id, depth=1 if depth is None else depth), as_json, print_outline)
     else:
         is_cite = ":" in id and id.rpartition(":")[2].isdigit()
         _refuse("a page: add --outline", depth=depth)
@@ -101,13 +87,7 @@ def show(
         _refuse("--json", markdown=markdown and as_json)
         whole = everything or (markdown and start is None and limit is None and context is None and ":" not in id)
         page = recall.show(id, start=start, limit=limit, everything=whole, context=context, deep=deep, query=query)
-        if as_json:
-            return print_json(page)
-        from recall.cli.render.pages import print_markdown, print_page
-
-        warn(page.warnings)
-        print_markdown(page) if markdown else print_page(page, deep=deep)
-    return None
+        report(page, as_json, print_markdown if markdown else partial(print_page, deep=deep))
 
 
 def resume(
@@ -118,18 +98,11 @@ def resume(
 ) -> None:
     """Reopen a session in its harness, in its folder."""
     plan = recall.resume(ref)
-    if as_json:
-        print_json(plan)
-    elif only_print:
-        say(resume_line(plan.session.resume))
-        if plan.obstacle:
+    if as_json or only_print:
+        report(plan, as_json, lambda _: say(pasteable(plan.session.resume)), with_warnings=False)
+        if plan.obstacle and not as_json:
             tell(f"warning: {plan.obstacle}")
     elif plan.obstacle:
         raise RecallError("not_resumable", f"cannot resume {plan.session.ref}: {plan.obstacle}")
     else:
-        import shutil
-
-        program = os.path.abspath(shutil.which(plan.command[0]) or plan.command[0])
-        os.chdir(plan.session.cwd or ".")
-        sys.stdout.flush()
-        os.execve(program, plan.command, {**os.environ, "PWD": plan.session.cwd or os.getcwd()})
+        replace_process(plan.command, plan.session.cwd)

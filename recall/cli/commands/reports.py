@@ -1,6 +1,7 @@
 """`stats` and `sql`. Each docstring is the command's help."""
 
 import csv
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -10,11 +11,13 @@ from typer import Argument, Option
 
 from recall.api import Recall
 from recall.cli.parsing.parameters import CsvFlag, Filters, JsonFlag, LooksLikeQuery
-from recall.cli.render.output import print_json, say, tell, warn
+from recall.cli.render.output import report, say, tell
 from recall.errors import UsageError
+from recall.model.options import OTHER_PROJECTS
 from recall.text.terminal import counted, one_line, printable
 
 if TYPE_CHECKING:
+    from recall.reports.sql import SqlResult
     from recall.reports.stats import Stats, StatsRow
 
 _BAR_WIDTH = 16
@@ -36,12 +39,11 @@ def _print_table(rows: list[list[str]], right_aligned: Sequence[bool]) -> None:
 
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        say(
-            "  ".join(
-                gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, right_aligned, strict=True)
-            ).rstrip()
-        )
+        padded = []
+        for cell, width, right in zip(row, widths, right_aligned, strict=True):
+            gap = " " * (width - cell_len(cell))
+            padded.append(gap + cell if right else cell + gap)
+        say("  ".join(padded).rstrip())
 
 
 def _one_format(as_json: bool, as_csv: bool) -> None:
@@ -56,29 +58,27 @@ def _short(number: int) -> str:
     return f"{number:,}"
 
 
+def _cost(row: "StatsRow") -> str:
+    if row.cost is None:
+        return "not recorded"
+    decimals = 4 if 0 < row.cost < 0.1 else 2
+    return f"${row.cost:,.{decimals}f}" + ("+" if row.sessions_without_cost else "")
+
+
 def _print_stats(found: "Stats") -> None:
     most = max((sum(astuple(row.tokens)) for row in found.results), default=0) or 1
 
     def cells(row: "StatsRow") -> list[str]:
-        cost = (
-            "not recorded"
-            if row.cost is None
-            else f"${row.cost:,.{4 if 0 < row.cost < 0.1 else 2}f}" + "+" * bool(row.sessions_without_cost)
-        )
-        bar = "" if row is found.total else "█" * -(-sum(astuple(row.tokens)) * _BAR_WIDTH // most)
-        return [
-            one_line(row.key, 50),
-            f"{row.sessions:,}",
-            *(_short(n) if bar or row is found.total else "-" for n in astuple(row.tokens)),
-            cost,
-            bar,
-        ]
+        tokens = astuple(row.tokens)
+        bar = "" if row is found.total else "█" * math.ceil(sum(tokens) * _BAR_WIDTH / most)
+        counts = [_short(count) if bar or row is found.total else "-" for count in tokens]
+        return [one_line(row.key, 50), f"{row.sessions:,}", *counts, _cost(row), bar]
 
     heading = [found.by, "sessions", "input", "output", "cache read", "cache write", "cost", ""]
     _print_table([heading, *map(cells, [*found.results, found.total])], [False, *[True] * 6, False])
     if unpriced := found.total.sessions_without_cost:
         say(f"No cost was recorded for {counted(unpriced, 'session')}; + marks a sum without them.")
-    if elsewhere := found.left_out.get("otherProjects"):
+    if elsewhere := found.left_out.get(OTHER_PROJECTS):
         say(f"Not counted: {counted(elsewhere, 'session')} in other projects. Add --all-projects.")
 
 
@@ -91,28 +91,29 @@ def stats(
 ) -> None:
     """Count sessions, tokens and recorded cost."""
     _one_format(as_json, as_csv)
-    found = recall.stats(by.lower(), **filters)
-    if as_json:
-        return print_json(found)
-    warn(found.warnings)
-    if not as_csv:
-        return _print_stats(found)
+    report(recall.stats(by.lower(), **filters), as_json, _print_stats_csv if as_csv else _print_stats)
+
+
+def _print_stats_csv(found: "Stats") -> None:
     heading = [found.by, "sessions", "input", "output", "cacheRead", "cacheWrite", "cost", "sessionsWithoutCost"]
     rows = [[row.key, row.sessions, *astuple(row.tokens), row.cost, row.sessions_without_cost] for row in found.results]
-    return _print_csv([heading, *rows])
+    _print_csv([heading, *rows])
 
 
 def _print_schema(as_json: bool) -> None:
     from recall.index.read.views import VIEWS
 
-    if as_json:
-        views = [{"name": name, "row": row, "columns": columns.split()} for name, (row, columns) in VIEWS.items()]
-        return print_json({"views": views, "warnings": []})
-    return say(
-        "\n".join(
-            f"-- Each row is {row}.\n{name} ({', '.join(columns.split())})" for name, (row, columns) in VIEWS.items()
-        )
-    )
+    views = [{"name": name, "row": row, "columns": columns.split()} for name, (row, columns) in VIEWS.items()]
+    lines = [f"-- Each row is {view['row']}.\n{view['name']} ({', '.join(view['columns'])})" for view in views]
+    report({"views": views, "warnings": []}, as_json, "\n".join(lines))
+
+
+def _print_rows(found: "SqlResult") -> None:
+    cells = [["NULL" if value is None else one_line(str(value), 120) for value in row] for row in found.rows]
+    numeric = [isinstance(value, int | float) for value in (found.rows[0] if found.rows else found.columns)]
+    _print_table([[one_line(name, 120) for name in found.columns], *cells], numeric)
+    if not found.rows:
+        tell("No rows.")
 
 
 def sql(
@@ -128,17 +129,10 @@ def sql(
     """Run one read-only SQL statement over all sessions and memories."""
     _one_format(as_json, as_csv)
     if schema:
-        return _print_schema(as_json)
+        _print_schema(as_json)
+        return
     if statement and statement.isalpha() and statement.lower() not in ("vacuum", "analyze", "reindex", "begin"):
         raise LooksLikeQuery
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if statement == "-" else statement or ""
     found = recall.sql(text, limit=limit)
-    if as_json:
-        return print_json(found)
-    warn(found.warnings)
-    if as_csv:
-        return _print_csv([found.columns, *found.rows])
-    cells = [["NULL" if value is None else one_line(str(value), 120) for value in row] for row in found.rows]
-    numeric = [isinstance(value, int | float) for value in (found.rows[0] if found.rows else found.columns)]
-    _print_table([[one_line(name, 120) for name in found.columns], *cells], numeric)
-    return None if found.rows else tell("No rows.")
+    report(found, as_json, (lambda _: _print_csv([found.columns, *found.rows])) if as_csv else _print_rows)

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from recall.errors import UsageError
 
-_TRUE, _FALSE = ("1", "t", "true"), ("0", "f", "false")
+_TRUE = ("1", "t", "true")
+_FALSE = ("0", "f", "false")
 
 
 class Arguments(NamedTuple):
     flags: list[tuple[str, str | None]]
     words: list[str]
     unknown: list[str]
-    interleaved: bool  # a flag stood between two words
+    interleaved: bool  # A flag stood between two words.
 
     def canonical(self) -> list[str]:
         flags = [name if value is None else f"{name}={value}" for name, value in self.flags]

@@ -1,6 +1,6 @@
-"""The table of commands, and the flags that all of them share. A plain search reads it without importing typer."""
+"""The table of commands. A plain search reads it without importing typer."""
 
-# Command name: the module in `cli.commands` whose function of that name runs it (`list` is `list_`).
+# A command is the function of its name (`list_` for `list`) in this module of `cli.commands`.
 COMMANDS = {
     "search": "search",
     "session": "search",
@@ -34,13 +34,4 @@ SEARCH_COMMANDS = {
     "search": "Search sessions and memories. `recall QUERY` does the same; `-` reads the query from standard input.",
     "session": "Search sessions only.",
     "memory": "Search memories only.",
-}
-
-# Flag: the configuration key that it overrides, its placeholder and its help.
-SETTING_FLAGS = {
-    "--index": ("index", "FILE", "Session index to use."),
-    "--memory-directory": ("memory_directory", "DIR", "Memory folder to use."),
-    "--memory-index": ("memory_index", "FILE", "Memory index to use."),
-    "--embedding-url": ("embedding.url", "URL", "Ollama's address, on loopback."),
-    "--embedding-model": ("embedding.model", "NAME", "Ollama's embedding model."),
 }

@@ -1,18 +1,14 @@
 """A page of a session: rendered and paged on a terminal, plain in a pipe, or as Markdown."""
 
-import os
 import re
-import shlex
-import shutil
-import subprocess
 import sys
-from contextlib import suppress
 
 from recall.cli.render.output import say, use_colour
-from recall.cli.render.search import resume_line
 from recall.cli.render.sessions import facts_of
 from recall.cli.render.style import heading_of
 from recall.model.results import Entry, SessionPage
+from recall.system.programs import show_in_pager
+from recall.system.shell import pasteable
 from recall.text.dates import local_time
 from recall.text.terminal import one_line, printable
 
@@ -27,16 +23,20 @@ def _label(entry: Entry) -> str:
     return " · ".join([f"{entry.seq} {entry.kind}", *when, *(label for label, applies in flags.items() if applies)])
 
 
+def _with_prompt(entry: Entry) -> str:
+    return f"$ {entry.text}" if entry.kind == "command" else entry.text
+
+
 def _ways_on(page: SessionPage, deep: bool) -> list[str]:
-    show, extra = f"recall show {page.session.ref}", " --deep" if deep else ""
+    extra = " --deep" if deep else ""
     ways = [
-        f"{label}: {show} --from {seq}{extra}"
+        f"{label}: recall show {page.session.ref} --from {seq}{extra}"
         for label, seq in (("Earlier", page.previous), ("Next", page.next))
         if seq is not None
     ]
     if cut := next((entry for entry in page.entries if entry.truncated), None):
         ways.append(f"A cut entry in full: recall show {cut.cite} --context 0 --all{extra}")
-    return ways + ([f"Resume: {resume_line(page.session.resume)}"] if page.session.resume else [])
+    return ways + ([f"Resume: {pasteable(page.session.resume)}"] if page.session.resume else [])
 
 
 def _rendered(page: SessionPage) -> str:
@@ -50,16 +50,16 @@ def _rendered(page: SessionPage) -> str:
     console = Console(color_system="auto" if use_colour() else None, highlight=False, markup=False, emoji=False)
     with console.capture() as captured:
         for entry in page.entries:
-            text = printable(entry.text)
+            text = printable(_with_prompt(entry))
             body: RenderableType = Text(text, "dim" if entry.kind in ("output", "reasoning") else "")
             if entry.kind in ("assistant", "summary"):
                 body = Markdown(_tags_as_text(text), code_theme="ansi_dark", hyperlinks=False)
             elif entry.kind in _LANGUAGES:
-                prompt = "$ " if entry.kind == "command" else ""
-                body = Syntax(prompt + text, _LANGUAGES[entry.kind], theme="ansi_dark", word_wrap=True)
+                body = Syntax(text, _LANGUAGES[entry.kind], theme="ansi_dark", word_wrap=True)
             elif entry.kind == "error":
                 body = Panel(body, border_style="red", expand=False)
-            console.print(Text("\n" * (entry.kind in _PROSE) + _label(entry), _COLOURS.get(entry.kind, "dim")))
+            gap = "\n" if entry.kind in _PROSE else ""
+            console.print(Text(gap + _label(entry), _COLOURS.get(entry.kind, "dim")))
             console.print(Padding(body, (0, 0, 0, 2), expand=False))
     return captured.get()
 
@@ -70,30 +70,13 @@ def _tags_as_text(markdown: str) -> str:
     return "".join(piece if number % 2 else piece.replace("<", r"\<") for number, piece in enumerate(pieces))
 
 
-def _through_pager(text: str) -> None:
-    if text.count("\n") >= shutil.get_terminal_size().lines - 1:
-        with suppress(OSError, ValueError, IndexError):
-            command = shlex.split(os.environ.get("PAGER", "less"))
-            subprocess.run(
-                command, input=text.encode(), env={"LESS": "FRX", **os.environ} | _raw_colours(), check=False
-            )
-            return
-    sys.stdout.write(text)
-
-
-def _raw_colours() -> dict[str, str]:
-    return {"LESS": os.environ["LESS"] + " -R"} if "LESS" in os.environ else {}
-
-
 def print_page(page: SessionPage, *, deep: bool) -> None:
     head = f"{heading_of(page.session)}\n{facts_of(page.session)}\n"
     foot = "".join(f"\n{printable(line)}" for line in _ways_on(page, deep)) + "\n"
     if sys.stdout.isatty():
-        _through_pager(head + _rendered(page) + foot)
+        show_in_pager(head + _rendered(page) + foot)
     else:
-        body = "".join(
-            f"\n[{_label(entry)}]\n{'$ ' * (entry.kind == 'command')}{entry.text}\n" for entry in page.entries
-        )
+        body = "".join(f"\n[{_label(entry)}]\n{_with_prompt(entry)}\n" for entry in page.entries)
         sys.stdout.write(head + printable(body) + foot)
 
 
@@ -106,17 +89,19 @@ def _closed(markdown: str) -> str:
     """A reply that was interrupted inside a code block would swallow the rest of the export."""
     fence = ""
     for found, rest in re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})([^`\n]*)$", markdown):
-        fence = ("" if found.startswith(fence) and not rest.strip() else fence) if fence else found
+        if not fence:
+            fence = found
+        elif found.startswith(fence) and not rest.strip():
+            fence = ""
     return f"{markdown}\n{fence}" if fence else markdown
 
 
 def print_markdown(page: SessionPage) -> None:
     say(f"# {one_line(page.session.name)}\n\n{page.session.harness} · {facts_of(page.session)}")
     for entry in page.entries:
-        say(
-            f"\n## {_label(entry)}\n\n{_closed(entry.text)}"
-            if entry.kind in _PROSE
-            else f"\n**{_label(entry)}**\n\n{_fenced(entry)}"
-        )
+        if entry.kind in _PROSE:
+            say(f"\n## {_label(entry)}\n\n{_closed(entry.text)}")
+        else:
+            say(f"\n**{_label(entry)}**\n\n{_fenced(entry)}")
     if page.next is not None:
         say(f"\nContinues at `recall show {page.session.ref} --markdown --from {page.next}`.")

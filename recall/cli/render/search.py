@@ -2,11 +2,11 @@
 
 import re
 
-from recall.cli.render.output import warn
 from recall.cli.render.style import heading_of, highlighted, styled
 from recall.harnesses import HARNESSES
 from recall.model.results import MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
 from recall.reports.labels import place_of
+from recall.system.shell import pasteable
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line, printable
 
@@ -20,10 +20,9 @@ def no_sessions_yet() -> str:
 
 
 def left_out_text(left_out: dict[str, int]) -> str:
-    """`3 (other projects), 1 (dates)`."""
-    return re.sub(
-        "[A-Z]", lambda capital: " " + capital[0].lower(), ", ".join(f"{n:,} ({why})" for why, n in left_out.items())
-    )
+    """For example `3 (other projects), 1 (dates)`."""
+    text = ", ".join(f"{count:,} ({reason})" for reason, count in left_out.items())
+    return re.sub("[A-Z]", lambda capital: " " + capital[0].lower(), text)
 
 
 def _details(hit: SessionHit | MemoryHit) -> list[str]:
@@ -41,19 +40,6 @@ def _memory_lines(hit: MemoryHit) -> list[str]:
     return [heading, highlighted(hit.excerpt, hit.highlights), *_details(hit)]
 
 
-def _pasteable(line: str) -> str:
-    """A folder's name may hold control characters; only a shell's `$'…'` can spell them safely."""
-    return re.sub(
-        r"[\x00-\x1f\x7f-\x9f]",
-        lambda found: "'$'" + "".join(f"\\x{byte:02x}" for byte in found[0].encode()) + "''",
-        line,
-    )
-
-
-def resume_line(line: str) -> str:
-    return printable(_pasteable(line))
-
-
 def _session_lines(hit: SessionHit) -> list[str]:
     flags = {"abandoned": hit.abandoned, "copied": hit.copied, "generated": hit.generated}
     lines = [
@@ -66,7 +52,7 @@ def _session_lines(hit: SessionHit) -> list[str]:
     for entry in hit.context or ():
         mark = ">" if entry.cite == hit.cite else " "
         lines.append(f"{styled(f'{mark} {entry.seq} {entry.kind}:', 'dim')} {one_line(entry.text, 300)}")
-    return [*lines, *_details(hit), styled(resume_line(hit.resume) or f"recall show {hit.cite}", "dim")]
+    return [*lines, *_details(hit), styled(pasteable(hit.resume) or f"recall show {hit.cite}", "dim")]
 
 
 def _section(title: str, found: MemoryResults | SessionResults, hits: list[list[str]], nothing: str) -> str:
@@ -85,32 +71,26 @@ def _section(title: str, found: MemoryResults | SessionResults, hits: list[list[
 def _session_section(found: SessionResults, offset: object) -> str:
     coverage = found.coverage
     reasons = left_out_text(coverage.left_out)
-    nothing = f"No matches in {counted(coverage.searched, 'session')}." + (f" Left out: {reasons}." if reasons else "")
-    nothing = f"No matches after the first {offset}." if offset and not found.weak else nothing
+    if not coverage.searched and not reasons:
+        nothing = no_sessions_yet()
+    elif offset and not found.weak:
+        nothing = f"No matches after the first {offset}."
+    else:
+        nothing = f"No matches in {counted(coverage.searched, 'session')}." + (
+            f" Left out: {reasons}." if reasons else ""
+        )
     title = "SESSIONS" + (" (widened to all projects)" if found.widened else "")
-    hits = [_session_lines(hit) for hit in found.results]
-    return _section(title, found, hits, nothing if coverage.searched or reasons else no_sessions_yet())
+    return _section(title, found, [_session_lines(hit) for hit in found.results], nothing)
 
 
 def print_result(result: SearchResult, source: str, offset: object) -> None:
-    warn(result.warnings)
-    parts = [
-        styled(f'Corrected "{correction.typed}" to "{correction.corrected}".', "notice")
-        for correction in result.corrections
-    ]
-    parts = ["\n".join(parts)] if parts else []
+    corrections = [styled(f'Corrected "{fix.typed}" to "{fix.corrected}".', "notice") for fix in result.corrections]
+    parts = ["\n".join(corrections)]
     if source != "sessions":
-        parts.append(
-            _section(
-                "MEMORIES", result.memories, [_memory_lines(hit) for hit in result.memories.results], "No matches."
-            )
-        )
+        hits = [_memory_lines(hit) for hit in result.memories.results]
+        parts.append(_section("MEMORIES", result.memories, hits, "No matches."))
     if source != "memories":
         parts.append(_session_section(result.sessions, offset))
-    if result.suggestions:
-        parts.append(
-            "\n".join(
-                f"{printable(hint.message)}\n{_INDENT}{styled(hint.command, 'dim')}" for hint in result.suggestions
-            )
-        )
-    print("\n\n".join(parts))
+    advice = [f"{printable(item.message)}\n{_INDENT}{styled(item.command, 'dim')}" for item in result.suggestions]
+    parts.append("\n".join(advice))
+    print("\n\n".join(filter(None, parts)))

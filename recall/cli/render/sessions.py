@@ -2,9 +2,11 @@
 
 import os
 
-from recall.cli.render.output import warn
+from recall.cli.render.output import say
+from recall.cli.render.search import left_out_text, no_sessions_yet
 from recall.cli.render.style import heading_of, styled
-from recall.model.results import Session
+from recall.model.options import OTHER_PROJECTS
+from recall.model.results import Session, SessionList
 from recall.reports.labels import place_of
 from recall.reports.outline import Outline, OutlineNode
 from recall.text.dates import local_time
@@ -29,31 +31,34 @@ def _print_family(session: Session, children: dict[str | None, list[Session]], d
         _print_family(child, children, depth + 1)
 
 
-def print_sessions(sessions: list[Session]) -> None:
+def print_sessions(found: SessionList, offset: int) -> None:
     """Subagents fold under their parent, where it is listed too."""
-    listed = {session.session_id for session in sessions}
+    listed = {session.session_id for session in found.results}
     children: dict[str | None, list[Session]] = {}
-    for session in sessions:
+    for session in found.results:
         folded = session.relation == "subagent" and session.parent_id in listed - {session.session_id}
         children.setdefault(session.parent_id if folded else None, []).append(session)
     for session in children.pop(None, []):
         _print_family(session, children)
+    if found.next_offset:
+        say(f"More: --offset {found.next_offset}")
+    if not found.results and found.left_out:
+        widen = " Add --all-projects to widen." if OTHER_PROJECTS in found.left_out else ""
+        say(f"No sessions. Left out: {left_out_text(found.left_out)}.{widen}")
+    elif not found.results:
+        say("No more sessions." if offset else no_sessions_yet())
 
 
 def _print_nodes(nodes: list[OutlineNode], depth: int) -> None:
     for node in nodes:
-        turns = (
-            f"turn {node.first_turn}"
-            if node.first_turn == node.last_turn
-            else f"turns {node.first_turn}-{node.last_turn}"
-        )
+        is_one_turn = node.first_turn == node.last_turn
+        turns = f"turn {node.first_turn}" if is_one_turn else f"turns {node.first_turn}-{node.last_turn}"
         keywords = styled(f"  [{', '.join(node.keywords)}]", "dim") if node.keywords else ""
         print(f"{'  ' * depth}{styled(node.range, 'name')} {styled(turns, 'dim')}  {node.line}{keywords}")
         _print_nodes(node.children, depth + 1)
 
 
 def print_outline(outline: Outline) -> None:
-    warn(outline.warnings)
     print(f"{heading_of(outline.session)}\n{styled(facts_of(outline.session), 'dim')}")
     _print_nodes(outline.nodes, 0)
     print(styled("Zoom in: recall show RANGE --outline · Read: recall show RANGE", "dim"))

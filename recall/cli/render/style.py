@@ -15,7 +15,8 @@ def styled(text: str, style: str) -> str:
 
 
 def highlighted(text: str, highlights: Sequence[tuple[int, int]]) -> str:
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end in highlights:
         pieces += [printable(text[position:start]), styled(text[start:end], "match")]
         position = end

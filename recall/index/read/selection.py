@@ -10,18 +10,27 @@ import msgspec
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.read.reader import Reader
-from recall.model.options import SessionFilter
+from recall.model.declarations import Where
+from recall.model.options import FILTERS, SessionFilter
+from recall.model.options import OTHER_PROJECTS as OTHER_PROJECTS
 from recall.projects.remembered import is_under
 from recall.projects.repository import Project, find_project
+from recall.system.folders import absolute_path
 from recall.text.dates import parse_bound
 from recall.text.terminal import valid_text
 
-OTHER_PROJECTS, CURRENT_SESSION = "otherProjects", "currentSession"
+CURRENT_SESSION = "currentSession"
+_CONDITIONS = {
+    "is": "{column} = ?",
+    "is not": "{column} != ?",
+    "is one of": "{column} IN ({marks})",
+    "contains": "instr(lower({column}), lower(?))",
+}
 
 
 class Selection(NamedTuple):
     sessions: set[int]
-    failing: dict[str, set[int]]  # by reason; a session may fail for several
+    failing: dict[str, set[int]]  # The keys are reasons, and a session may fail for several.
     since: int | None
     before: int | None
 
@@ -34,13 +43,22 @@ class Selection(NamedTuple):
         return tuple(reason for reason, some in self.failing.items() if session in some)
 
 
+class _Request(NamedTuple):
+    wanted: SessionFilter
+    cwd: str
+    since: int | None
+    before: int | None
+
+
 def _ids(reader: Reader, condition: str = "1", *parameters: object) -> set[int]:
     (found,) = reader.db.execute(f"SELECT json_group_array(id) FROM session WHERE {condition}", parameters).fetchone()
     return msgspec.json.decode(found, type=set[int])
 
 
-def _absolute(text: str, cwd: str, home: object) -> str:
-    return os.path.normpath(os.path.join(cwd, f"{home}{text[1:]}" if text.partition("/")[0] == "~" else text))
+def _compared(reader: Reader, where: Where, given: object) -> set[int]:
+    values = given if isinstance(given, tuple) else (where.value or given,)
+    marks = ", ".join("?" for _ in values)
+    return _ids(reader, _CONDITIONS[where.test].format(column=where.column, marks=marks), *values)
 
 
 def under_folder(reader: Reader, folder: str, condition: str = "1") -> set[int]:
@@ -53,21 +71,20 @@ def under_folder(reader: Reader, folder: str, condition: str = "1") -> set[int]:
 
 def in_project(reader: Reader, project: Project) -> set[int]:
     # Without a remote, `local/api` could be another repository of the same name.
-    same = _ids(
-        reader, "git_directory = ? OR project = ?", valid_text(project.common_directory), project.remote or None
-    )
+    git_directory = valid_text(project.common_directory)
+    same = _ids(reader, "git_directory = ? OR project = ?", git_directory, project.remote or None)
     return same | under_folder(reader, project.root, "git_directory = '' AND project IN ('', 'local/' || project_name)")
 
 
 def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
-    folder = _absolute(name, cwd, reader.config.home)
+    folder = absolute_path(name, reader.config.environment, cwd)
     explicit_path = name.startswith((".", "/", "~"))
     rows = reader.db.execute("SELECT id, project, project_name FROM session WHERE project != ''")
     known = {(key, short) for session, key, short in rows if session not in reader.hidden}
     keys = {key for key, _ in known if key == name}
-    keys = keys or {
-        key for key, short in known if name.lower() == short.lower() or key.lower().endswith("/" + name.lower())
-    }
+    if not keys:
+        typed = name.lower()
+        keys = {key for key, short in known if typed == short.lower() or key.lower().endswith("/" + typed)}
     if explicit_path or (not keys and os.path.isdir(folder)):
         project = find_project(folder, reader.config.environment)
         return in_project(reader, project) if project else under_folder(reader, folder)
@@ -87,16 +104,22 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
     return found
 
 
-def _touching(reader: Reader, path: str, cwd: str) -> set[int]:
+def _in_folder(reader: Reader, request: _Request) -> set[int]:
+    return under_folder(reader, absolute_path(request.wanted.path or "", reader.config.environment, request.cwd))
+
+
+def _touching(reader: Reader, request: _Request) -> set[int]:
     """A relative path also matches as the tail of a longer one, so that other clones and worktrees count."""
-    whole = _absolute(path, cwd, reader.config.home)
+    path = request.wanted.file or ""
+    whole = absolute_path(path, reader.config.environment, request.cwd)
     tail = None if os.path.isabs(path) or path.startswith("~") else "/" + os.path.normpath(path)
     rows = reader.db.execute("SELECT session, path FROM touched WHERE instr(path, ?)", (os.path.basename(whole),))
     return {session for session, found in rows if is_under(found, whole) or (tail and f"{tail}/" in f"/{found}/")}
 
 
-def _active(reader: Reader, since: int | None, before: int | None) -> set[int]:
-    low, high = since or 0, (1 << 62) if before is None else before
+def _active(reader: Reader, request: _Request) -> set[int]:
+    low = request.since or 0
+    high = 1 << 62 if request.before is None else request.before
     overlapping = _ids(reader, "last_at >= ? AND first_at <= ?", low, high)
     # Only a session that began before the range and ended after it may have been idle throughout.
     idle = {
@@ -112,13 +135,26 @@ def _families(reader: Reader, names: Iterable[str]) -> set[int]:
     return {row.id for row in reader.with_descendants(rows)}
 
 
-def _scope(reader: Reader, wanted: SessionFilter, cwd: str) -> set[int] | None:
+def _in_scope(reader: Reader, request: _Request) -> set[int] | None:
+    """None stands for every session."""
+    wanted = request.wanted
     if wanted.project:
-        return _in_named_project(reader, wanted.project, cwd)
-    if wanted.all_projects or wanted.path or wanted.within:
+        return _in_named_project(reader, wanted.project, request.cwd)
+    if wanted.all_projects or any(getattr(wanted, field) for field in FILTERS if FILTERS[field].any_project):
         return None
-    project = find_project(cwd, reader.config.environment)
+    project = find_project(request.cwd, reader.config.environment)
     return in_project(reader, project) if project else None
+
+
+# For each filter that is declared without a `Where`, by its reason, this has the function that picks its sessions.
+_PICKERS: dict[str, Callable[[Reader, _Request], set[int] | None]] = {
+    OTHER_PROJECTS: _in_scope,
+    "path": _in_folder,
+    "dates": _active,
+    "file": _touching,
+    "in": lambda reader, request: _families(reader, request.wanted.within),
+    "exclude": lambda reader, request: _ids(reader) - _families(reader, request.wanted.exclude),
+}
 
 
 def check_harnesses(names: Iterable[str]) -> None:
@@ -131,7 +167,8 @@ def confine(reader: Reader, cwd: str) -> None:
     project = find_project(cwd, reader.config.environment)
     reader.confined = True
     reader.hidden |= _ids(reader) - (in_project(reader, project) if project else under_folder(reader, cwd))
-    vague = "a transcript could not be read in full: `recall status` has the details"  # its path names its project
+    # The usual warning gives the transcript's path, which would name another project.
+    vague = "a transcript could not be read in full: `recall status` has the details"
     warnings = reader.freshness.warnings
     warnings[:] = dict.fromkeys(one if one.type == "stale_index" else Notice(one.type, vague) for one in warnings)
 
@@ -139,27 +176,20 @@ def confine(reader: Reader, cwd: str) -> None:
 def select(reader: Reader, wanted: SessionFilter, cwd: str, current: Iterable[str] = ()) -> Selection:
     """`current` holds the native ids of the calling agent's session, which is left out with its subagents."""
     check_harnesses(wanted.harness)
-    since, before = parse_bound(wanted.since, end=False), parse_bound(wanted.before, end=True)
+    since = parse_bound(wanted.since, end=False)
+    before = parse_bound(wanted.before, end=True)
     if since is not None and before is not None and since > before:
         raise UsageError(f"--since {wanted.since} is later than --before {wanted.before}")
     everything = reader.sizes().lengths.keys() - reader.hidden
-    marks = ", ".join("?" * len(wanted.harness))
-    tests: dict[str, tuple[object, Callable[[], set[int] | None]]] = {
-        OTHER_PROJECTS: (True, lambda: _scope(reader, wanted, cwd)),
-        "path": (wanted.path, lambda: under_folder(reader, _absolute(wanted.path or "", cwd, reader.config.home))),
-        "harness": (wanted.harness, lambda: _ids(reader, f"harness IN ({marks})", *wanted.harness)),
-        "dates": ((since, before) != (None, None), lambda: _active(reader, since, before)),
-        "model": (wanted.model, lambda: _ids(reader, "instr(lower(models), lower(?))", wanted.model)),
-        "branch": (wanted.branch, lambda: _ids(reader, "branch = ?", wanted.branch)),
-        "file": (wanted.file, lambda: _touching(reader, wanted.file or "", cwd)),
-        "in": (wanted.within, lambda: _families(reader, wanted.within)),
-        "exclude": (wanted.exclude, lambda: everything - _families(reader, wanted.exclude)),
-        "subagents": (wanted.no_subagents, lambda: _ids(reader, "relation != 'subagent'")),
-    }
+    request = _Request(wanted, cwd, since, before)
     failing = {}
-    for reason, (applies, passing) in tests.items():
-        if applies and (passed := passing()) is not None:
-            failing[reason] = everything - passed
+    for field, declared in FILTERS.items():
+        reason = declared.reason
+        given = getattr(wanted, field)
+        # The project scope applies even if no filter asks for it.
+        if reason not in failing and (given or reason == OTHER_PROJECTS):
+            passing = _compared(reader, declared.where, given) if declared.where else _PICKERS[reason](reader, request)
+            failing[reason] = set() if passing is None else everything - passing
     if not wanted.within:
         calling = reader.with_descendants(row for name in current for row in reader.named(name))
         failing[CURRENT_SESSION] = {row.id for row in calling}

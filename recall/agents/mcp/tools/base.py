@@ -1,22 +1,27 @@
 """What every tool shares: its definition, its call, and the size budget of its reply."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar, cast, get_args
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from recall.agents.workplace import Workplace
 from recall.errors import Notice, RecallError
+from recall.harnesses import HARNESSES
 from recall.memories.record import Memory
+from recall.model.options import FILTERS, FLAGS
 from recall.model.results import Result
 from recall.text.terminal import one_line
 
-BUDGET = 10_000  # characters of results in one reply
+BUDGET = 10_000  # One reply holds this many characters of results.
 _MOST_WARNINGS = 5
 _RENAMED_FLAGS = {"in": "within", "from": "start"}
 _Item = TypeVar("_Item")
+_Reply = TypeVar("_Reply", bound="Reply")
+Offset = Annotated[int, Meta(ge=0, le=100_000, description="Results to skip.")]
 
 
 class Arguments(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -24,7 +29,7 @@ class Arguments(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Reply(Result, frozen=True, kw_only=True):
-    next: dict[str, Any] | None = None  # to continue, call again with these arguments changed
+    next: dict[str, Any] | None = None  # To continue, call again with these arguments changed.
     warnings: tuple[str, ...] = ()
 
 
@@ -47,6 +52,17 @@ class Call(NamedTuple):
         )
         self.warnings.extend(list(dict.fromkeys(told))[:_MOST_WARNINGS])
 
+    def filters(self, given: Arguments) -> dict[str, Any]:
+        """The filters that were given, as keyword arguments of `Recall`."""
+        filters = {field: value for field in FILTERS if (value := getattr(given, field, None))}
+        if self.place.confined and ("project" in filters or "all_projects" in filters):
+            self.warnings.append("the user has confined recall to this project, so no other was looked at")
+            filters |= {"project": None, "all_projects": None}
+        elif "project" in filters and "all_projects" in filters:
+            self.warnings.append("ignored allProjects, since project was given")
+            del filters["all_projects"]
+        return filters
+
     def memory(self, id: str) -> Memory:
         memories = self.place.recall.memories
         if not self.place.confined:
@@ -60,11 +76,11 @@ class Call(NamedTuple):
         return visible[0]
 
 
-class Change(NamedTuple):
+class Proposal(NamedTuple, Generic[_Reply]):
     """What a writing tool would do, already checked, so that the user is asked only about what can be done."""
 
     question: str
-    make: Callable[[], Reply]
+    make: Callable[[], _Reply]
 
 
 class Tool(NamedTuple):
@@ -72,13 +88,39 @@ class Tool(NamedTuple):
     description: str
     arguments: type[Arguments]
     reply: type[Reply]
-    run: Callable[[Call, Any], Reply | Change]
-    writes: bool = False
-    destructive: bool = False
+    run: Callable[[Call, Any], Reply | Proposal[Any]]
+    writes: bool
+    destructive: bool
+
+
+def _with_filters(name: str, arguments: type[Arguments]) -> type[Arguments]:
+    """The tool's own arguments, and the filters whose declarations name it."""
+    fields: list[tuple[str, Any, object]] = []
+    for field, declared in FILTERS.items():
+        if name in declared.tools:
+            default = "" if FLAGS[field].placeholder else False
+            description = declared.tool_help.format(harnesses=", ".join(HARNESSES))
+            fields.append((field, Annotated[type(default), Meta(description=description)], default))
+    extended = msgspec.defstruct(name, fields, bases=(arguments,), kw_only=True)
+    return cast("type[Arguments]", extended)
+
+
+def tool(run: Callable[..., Any], *, destructive: bool = False, more_help: str = "") -> Tool:
+    """A tool is a function. The agent reads its docstring, and its annotations give the schemas."""
+    annotations = inspect.get_annotations(run)
+    proposed = get_args(annotations["return"])
+    reply = proposed[0] if proposed else annotations["return"]
+    description = " ".join((run.__doc__ or "").split()) + more_help
+    arguments = _with_filters(run.__name__, annotations["given"])
+    return Tool(run.__name__, description, arguments, reply, run, writes=bool(proposed), destructive=destructive)
+
+
+def next_page(end: int, *, more: object) -> dict[str, Any] | None:
+    return {"offset": end} if more else None
 
 
 def fitting(items: Iterable[_Item], budget: int = BUDGET) -> list[_Item]:
-    """The first items that fit; always one, so that paging gets on."""
+    """The first items that fit. One is always kept, so that paging makes progress."""
     kept: list[_Item] = []
     for item in items:
         budget -= len(msgspec.json.encode(item).decode()) + 1

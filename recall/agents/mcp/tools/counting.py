@@ -4,17 +4,17 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from recall.agents.mcp.tools.base import BUDGET, Arguments, Call, Reply, Tool, fitting
-from recall.agents.mcp.tools.finding import Filters, Offset, filters_of
+from recall.agents.mcp.tools.base import BUDGET, Arguments, Call, Offset, Reply, fitting, next_page, tool
 from recall.index.read.views import VIEWS
 from recall.reports.sql import Value
 from recall.reports.stats import StatsRow
 
-_MOST_ROWS, _CELL_WIDTH = 200, 2000
+_MOST_ROWS = 200
+_CELL_WIDTH = 2000
 _Grouping = Literal["model", "project", "harness", "day", "week", "month"]
 
 
-class Stats(Filters, frozen=True, kw_only=True):
+class Stats(Arguments, frozen=True, kw_only=True):
     by: Annotated[_Grouping, Meta(description="How to group.")] = "model"
     offset: Offset = 0
 
@@ -35,19 +35,22 @@ class SqlReply(Reply, frozen=True, kw_only=True):
     rows: list[list[Value]]
 
 
-def _stats(call: Call, given: Stats) -> StatsReply:
-    found = call.place.recall.stats(given.by, **filters_of(call, given))
+def stats(call: Call, given: Stats) -> StatsReply:
+    """Count past sessions, their tokens and their recorded cost."""
+    found = call.place.recall.stats(given.by, **call.filters(given))
     call.note(found.warnings)
     groups = fitting(found.results[given.offset :])
     end = given.offset + len(groups)
-    following = {"offset": end} if end < len(found.results) else None
+    following = next_page(end, more=end < len(found.results))
     return StatsReply(groups=groups, total=found.total, left_out=found.left_out or None, next=following)
 
 
-def _sql(call: Call, given: Sql) -> SqlReply:
+def sql(call: Call, given: Sql) -> SqlReply:
+    """Query past sessions with read-only SQL, for what the other tools cannot count. Filter entries by ref."""
     found = call.place.recall.sql(given.statement, limit=given.offset + _MOST_ROWS)
     call.note(notice for notice in found.warnings if notice.type != "truncated")
-    width, whole = min(_CELL_WIDTH, BUDGET // max(len(found.columns), 1)), found.rows[given.offset :]
+    width = min(_CELL_WIDTH, BUDGET // max(len(found.columns), 1))
+    whole = found.rows[given.offset :]
 
     def cut(value: Value) -> Value:
         return value[:width] + "…" if isinstance(value, str) and len(value) > width else value
@@ -55,18 +58,9 @@ def _sql(call: Call, given: Sql) -> SqlReply:
     rows = fitting([cut(value) for value in row] for row in whole)
     if rows != whole[: len(rows)]:
         call.warnings.append(f"values were cut to {width:,} characters: substr() gives the rest")
-    following = {"offset": given.offset + len(rows)} if found.truncated or len(rows) < len(whole) else None
+    following = next_page(given.offset + len(rows), more=found.truncated or len(rows) < len(whole))
     return SqlReply(columns=[name[:100] for name in found.columns], rows=rows, next=following)
 
 
-TOOLS = (
-    Tool("stats", "Count past sessions, their tokens and their recorded cost.", Stats, StatsReply, _stats),
-    Tool(
-        "sql",
-        "Query past sessions with read-only SQL, for what the other tools cannot count. Filter entries by ref. Views: "
-        + ", ".join(f"{view}({columns})" for view, (_, columns) in VIEWS.items()),
-        Sql,
-        SqlReply,
-        _sql,
-    ),
-)
+_VIEWS = ", ".join(f"{view}({columns})" for view, (_, columns) in VIEWS.items())
+TOOLS = (tool(stats), tool(sql, more_help=f" Views: {_VIEWS}"))

@@ -55,7 +55,7 @@ def _as_integer(value: object, field: Mapping[str, Any]) -> int:
 
 
 def _as_choice(value: object, choices: list[str]) -> str:
-    stem = _folded(str(value)).removesuffix("y")  # so that "memory" finds "memories"
+    stem = _folded(str(value)).removesuffix("y")  # This lets "memory" find "memories".
     (choice,) = [choice for choice in choices if len(stem) > 2 and choice.startswith(stem)]
     return choice
 
@@ -89,7 +89,8 @@ def read_arguments(
     shape: type[_Shape], schema: Mapping[str, Any], given: Mapping[str, Any], warnings: list[str], *, strict: bool
 ) -> _Shape:
     """Repair what has a plain meaning, with a warning. `strict` refuses unknown names, which are otherwise ignored."""
-    fields, values = schema["properties"], dict[str, object]()
+    fields = schema["properties"]
+    values: dict[str, object] = {}
     for key, value in given.items():
         name = _field_named(key, fields)
         if name is None or (name != key and name in given):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from recall.agents.mcp.tools.base import Arguments, Call, Change, Reply, Tool
+from recall.agents.mcp.tools.base import Arguments, Call, Proposal, Reply, tool
 from recall.agents.pins import Pins
 from recall.errors import RecallError
 from recall.memories.record import Memory
@@ -37,7 +37,7 @@ class Pin(Arguments, frozen=True, kw_only=True):
 
 class MemoryReply(Reply, frozen=True, kw_only=True):
     id: str
-    project: str | None  # None: global
+    project: str | None  # A global memory has none.
     revision: int
     archived: bool
 
@@ -46,21 +46,20 @@ class PinReply(Reply, frozen=True, kw_only=True):
     pinned: list[str]
 
 
-def _changing(question: str, change: Callable[[], Memory]) -> Change:
+def _changing(question: str, change: Callable[[], Memory]) -> Proposal[MemoryReply]:
     def make() -> MemoryReply:
         memory = change()
-        project, archived = memory.project_key or None, bool(memory.archived_at)
+        project = memory.project_key or None
+        archived = bool(memory.archived_at)
         return MemoryReply(id=memory.id, project=project, revision=memory.current_revision, archived=archived)
 
-    return Change(printable(question), make)
+    return Proposal(printable(question), make)
 
 
 def _check_reach(call: Call, project_key: str) -> None:
     if call.place.confined and not project_key:
-        message = (
-            "the user has confined recall to this project, and a global memory reaches all: only they can change it"
-        )
-        raise RecallError("out_of_scope", message)
+        why = "the user has confined recall to this project, and a global memory reaches all"
+        raise RecallError("out_of_scope", f"{why}: only they can change it")
 
 
 def _changeable(call: Call, id: str) -> Memory:
@@ -69,7 +68,8 @@ def _changeable(call: Call, id: str) -> Memory:
     return memory
 
 
-def _remember(call: Call, given: Remember) -> Change:
+def remember(call: Call, given: Remember) -> Proposal[MemoryReply]:
+    """Save a memory, only when the user asks."""
     memories = call.place.recall.memories
     owner = memories.owner(is_global=given.is_global)
     _check_reach(call, owner.key if owner else "")
@@ -79,7 +79,8 @@ def _remember(call: Call, given: Remember) -> Change:
     )
 
 
-def _edit(call: Call, given: Edit) -> Change:
+def edit(call: Call, given: Edit) -> Proposal[MemoryReply]:
+    """Replace a memory's text, only when asked."""
     old = _changeable(call, given.id)
     return _changing(
         f"Change the memory {old.id}?\n\nFrom: {one_line(old.content, 500)}\n\nTo: {given.content}",
@@ -87,19 +88,22 @@ def _edit(call: Call, given: Edit) -> Change:
     )
 
 
-def _forget(call: Call, given: OneMemory) -> Change:
+def forget(call: Call, given: OneMemory) -> Proposal[MemoryReply]:
+    """Archive a memory, only when asked."""
     old = _changeable(call, given.id)
     question = f"Forget the memory {old.id}?\n\n{one_line(old.content, 500)}"
     return _changing(question, lambda: call.place.recall.memories.forget(old.id))
 
 
-def _restore(call: Call, given: OneMemory) -> Change:
+def restore(call: Call, given: OneMemory) -> Proposal[MemoryReply]:
+    """Bring back a forgotten memory, only when asked."""
     old = _changeable(call, given.id)
     question = f"Restore the memory {old.id}?\n\n{one_line(old.content, 500)}"
     return _changing(question, lambda: call.place.recall.memories.restore(old.id))
 
 
-def _pin(call: Call, given: Pin) -> Change:
+def pin(call: Call, given: Pin) -> Proposal[PinReply]:
+    """Put a past session's brief into this project's new sessions, only when asked."""
     pins = Pins(*call.place)
     if given.remove:
         ref = pins.pinned_ref(given.ref)
@@ -110,25 +114,11 @@ def _pin(call: Call, given: Pin) -> Change:
         question = f"Put the brief of {ref} ({one_line(session.name, 80)}) into this project's new sessions?"
 
     def make() -> PinReply:
-        pins.remove(ref) if given.remove else pins.add(ref)
+        change = pins.remove if given.remove else pins.add
+        change(ref)
         return PinReply(pinned=pins.refs())
 
-    return Change(question, make)
+    return Proposal(question, make)
 
 
-TOOLS = (
-    Tool("remember", "Save a memory, only when the user asks.", Remember, MemoryReply, _remember, writes=True),
-    Tool("edit", "Replace a memory's text, only when asked.", Edit, MemoryReply, _edit, writes=True, destructive=True),
-    Tool(
-        "forget", "Archive a memory, only when asked.", OneMemory, MemoryReply, _forget, writes=True, destructive=True
-    ),
-    Tool("restore", "Bring back a forgotten memory, only when asked.", OneMemory, MemoryReply, _restore, writes=True),
-    Tool(
-        "pin",
-        "Put a past session's brief into this project's new sessions, only when asked.",
-        Pin,
-        PinReply,
-        _pin,
-        writes=True,
-    ),
-)
+TOOLS = (tool(remember), tool(edit, destructive=True), tool(forget, destructive=True), tool(restore), tool(pin))

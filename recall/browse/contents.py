@@ -1,19 +1,18 @@
 """What the list holds for a query: the hits, or with no query the newest sessions and memories."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from recall.api import Recall
 from recall.errors import Notice, RecallError
-from recall.model.results import MemoryHit, SearchResult, Session
+from recall.memories.record import Memory
+from recall.model.results import MemoryHit, MemoryResults, SearchResult, Session, SessionResults
 from recall.text.terminal import counted
 
-if TYPE_CHECKING:
-    from recall.memories.record import Memory
-
-MEMORIES, SESSIONS = "MEMORIES", "SESSIONS"
-FIRST_LIMITS = {MEMORIES: 3, SESSIONS: 25}  # few memories, so that the sessions start on the first screen
-MOST_HITS = 100  # that one search gives
+MEMORIES = "MEMORIES"
+SESSIONS = "SESSIONS"
+FIRST_LIMITS = {MEMORIES: 3, SESSIONS: 25}  # With few memories, the sessions start on the first screen.
+MOST_HITS = 100  # One search gives no more than this.
 _REASONS = {"otherProjects": "other projects", "currentSession": "the calling session"}
 
 
@@ -23,7 +22,7 @@ class More(NamedTuple):
     section: str
 
 
-Item: TypeAlias = "Session | MemoryHit | Memory | More"
+Item = Session | MemoryHit | Memory | More
 
 
 class Section(NamedTuple):
@@ -33,7 +32,7 @@ class Section(NamedTuple):
     weak: bool = False
 
 
-class Listing(NamedTuple):
+class Contents(NamedTuple):
     sections: Sequence[Section] = ()
     remarks: Sequence[str] = ()
     warnings: Sequence[Notice] = ()
@@ -63,55 +62,56 @@ def _scope(filters: Mapping[str, Any]) -> dict[str, Any]:
     return {name: filters[name] for name in ("project", "all_projects") if name in filters}
 
 
-def _recent(recall: Recall, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Listing:
+def _recent(recall: Recall, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Contents:
     try:
         found = recall.memories.list(**_scope(filters))
-        memories, warnings = found.results, found.warnings
     except RecallError as error:
         if error.type != "unknown_project":
             raise
-        found = recall.memories.list(is_global=True)  # a project may have sessions and no memory
-        memories, warnings = found.results, found.warnings
-    note = "newest" if memories else 'None yet: `recall remember "text"` adds one.'
-    first = Section(MEMORIES, _cut(MEMORIES, memories, limits[MEMORIES], more=False), note)
+        found = recall.memories.list(is_global=True)  # A project may have sessions and no memory.
+    note = "newest" if found.results else 'None yet: `recall remember "text"` adds one.'
+    first = Section(MEMORIES, _cut(MEMORIES, found.results, limits[MEMORIES], more=False), note)
     try:
         # Subagents cannot be resumed, and would bury the sessions that can.
         listed = recall.sessions(**{**filters, "no_subagents": True}, limit=limits[SESSIONS])
     except RecallError as error:
-        return Listing([first], warnings=warnings, sessions_error=error)
+        return Contents([first], warnings=found.warnings, sessions_error=error)
     items = _cut(SESSIONS, listed.results, limits[SESSIONS], more=bool(listed.next_offset))
     second = Section(SESSIONS, items, "newest" if items else _no_sessions(listed.left_out))
-    return Listing([first, second], warnings=[*warnings, *listed.warnings])
+    return Contents([first, second], warnings=[*found.warnings, *listed.warnings])
 
 
 def _remarks(result: SearchResult) -> list[str]:
     corrections = ", ".join(f'"{fix.typed}" to "{fix.corrected}"' for fix in result.corrections)
-    # Those that start with a count name matches outside the filters. Their remedy is a flag, but here it is a key.
-    elsewhere = [hint.message.partition(": ")[0] for hint in result.suggestions if hint.message[:1].isdigit()]
-    return [*([f"Corrected {corrections}."] if corrections else []), *(f"{text}." for text in elsewhere)]
+    remarks = [f"Corrected {corrections}."] if corrections else []
+    # A suggestion with a count names matches outside the filters. Its remedy is a flag, but here it is a key.
+    return remarks + [f"{suggestion.finding}." for suggestion in result.suggestions if suggestion.count is not None]
 
 
-def _hits(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Listing:
-    limit, failure = min(max(limits.values()), MOST_HITS), None
+def _hits(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Contents:
+    limit = min(max(limits.values()), MOST_HITS)
+    failure = None
     try:
         result = recall.search(query, limit=limit, **filters)
     except RecallError as error:
         if error.type != "index_unavailable":
             raise
-        result, failure = recall.search(query, limit=limit, source="memories", **_scope(filters)), error
-    memories, sessions, coverage = result.memories, result.sessions, result.sessions.coverage
-    items = _cut(MEMORIES, memories.results, limits[MEMORIES], more=bool(memories.next_offset) and limit < MOST_HITS)
-    sections = [Section(MEMORIES, items, "" if items else "No matches.", memories.weak and bool(items))]
+        failure = error
+        result = recall.search(query, limit=limit, source="memories", **_scope(filters))
+
+    def section(title: str, found: MemoryResults | SessionResults, note: str, nothing: str) -> Section:
+        items = _cut(title, found.results, limits[title], more=bool(found.next_offset) and limit < MOST_HITS)
+        return Section(title, items, note if items else nothing, found.weak and bool(items))
+
+    sections = [section(MEMORIES, result.memories, "", "No matches.")]
     if not failure:
-        items = _cut(
-            SESSIONS, sessions.results, limits[SESSIONS], more=bool(sessions.next_offset) and limit < MOST_HITS
-        )
+        coverage = result.sessions.coverage
         searched = counted(coverage.searched, "session")
-        note = f"{searched} searched" if items else _nothing(f"No matches in {searched}.", coverage.left_out)
-        note = note if coverage.searched else _no_sessions(coverage.left_out)
-        sections.append(Section(SESSIONS, items, note, sessions.weak and bool(items)))
-    return Listing(sections, _remarks(result), result.warnings, failure)
+        left_out = coverage.left_out
+        nothing = _nothing(f"No matches in {searched}.", left_out) if coverage.searched else _no_sessions(left_out)
+        sections.append(section(SESSIONS, result.sessions, f"{searched} searched", nothing))
+    return Contents(sections, _remarks(result), result.warnings, failure)
 
 
-def fetch_listing(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Listing:
+def fetch_contents(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Contents:
     return _hits(recall, query, filters, limits) if query.strip() else _recent(recall, filters, limits)
