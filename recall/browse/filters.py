@@ -37,18 +37,18 @@ def current_project(recall: Recall) -> str:
     return project.name if project else "all"
 
 
-def _counts(recall: Recall, expression: str) -> list[tuple[str, str]]:
-    statement = f"SELECT {expression}, count(*) FROM sessions WHERE {expression} != '' GROUP BY 1 ORDER BY 2 DESC, 1"
+def _counts(recall: Recall, by: str) -> list[tuple[str, str]]:
     try:
-        rows = recall.sql(statement).rows
+        groups = recall.stats(by, all_projects=True).results
     except RecallError:  # There is no index yet, and the list says so.
         return []
-    return [(str(name), counted(int(count or 0), "session")) for name, count in rows]
+    groups.sort(key=lambda group: (-group.sessions, group.key))
+    return [(group.key, counted(group.sessions, "session")) for group in groups if group.key != "unknown"]
 
 
 def _projects(recall: Recall) -> list[Choice]:
     here = current_project(recall)
-    known = [Choice(name, {"project": name}, note) for name, note in _counts(recall, "coalesce(project, cwd)")]
+    known = [Choice(name, {"project": name}, note) for name, note in _counts(recall, "project")]
     return [Choice("all", {"all_projects": True}), *([Choice(here, {}, "this one")] if here != "all" else []), *known]
 
 

@@ -274,3 +274,9 @@ def test_a_missing_sdk_is_explained(home):
     program = "import sys; sys.modules['mcp'] = None; from recall.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], env=home.env, capture_output=True, text=True)
     assert done.returncode == 1 and "recall-search[mcp]" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_failed_call_shows_its_traceback_when_debugging(home, capfd):
+    with Wire(home, home.path, env={"RECALL_DEBUG": "1"}) as wire:
+        assert wire.call("read", ref="m_0000")["error"]["type"] == "not_found"
+    assert "Traceback" in capfd.readouterr().err

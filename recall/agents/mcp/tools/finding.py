@@ -7,6 +7,7 @@ from msgspec import Meta
 from recall.agents.mcp.tools.base import Arguments, Call, Offset, Reply, as_arguments, fitting, next_page, tool
 from recall.errors import RecallError
 from recall.index.read.selection import CURRENT_SESSION, OTHER_PROJECTS
+from recall.memories.record import Memory
 from recall.model.results import MemoryHit, Result, SearchResult, Session, SessionHit
 from recall.search.present.advice import ARCHIVED, NOT_REACHED
 from recall.text.dates import local_time
@@ -122,15 +123,16 @@ def _missing_terms(hit: SessionHit | MemoryHit) -> tuple[str, ...]:
     return tuple(one_line(term, 40) for term in hit.missing_terms[:8])
 
 
-def _memory_hit(hit: MemoryHit) -> MemoryItem:
-    truncated = len(hit.content) > _MEMORY_WIDTH
+def _memory_item(memory: Memory | MemoryHit) -> MemoryItem:
+    truncated = len(memory.content) > _MEMORY_WIDTH
     return MemoryItem(
-        id=hit.id,
-        text=hit.excerpt if truncated else hit.content,
-        date=hit.updated_at[:10],
-        project=hit.project_key or None,
+        id=memory.id,
+        text=memory.excerpt if truncated and isinstance(memory, MemoryHit) else memory.content[:_MEMORY_WIDTH],
+        date=memory.updated_at[:10],
+        project=memory.project_key or None,
+        archived=bool(memory.archived_at),
         truncated=truncated,
-        missing_terms=_missing_terms(hit),
+        missing_terms=_missing_terms(memory) if isinstance(memory, MemoryHit) else (),
     )
 
 
@@ -184,7 +186,7 @@ def search(call: Call, given: Search) -> SearchReply:
     coverage = found.sessions.coverage
     if pending := coverage.pending:
         call.warnings.append(f"{pending:,} older sessions are not indexed yet: call again, or run `recall index`")
-    memory_hits = [_memory_hit(hit) for hit in found.memories.results]
+    memory_hits = [_memory_item(hit) for hit in found.memories.results]
     hits = [_hit(hit) for hit in found.sessions.results]
     if deep:
         following = {"cursor": found.sessions.next_cursor} if found.sessions.next_cursor else None
@@ -237,18 +239,7 @@ def memories(call: Call, given: Memories) -> MemoriesReply:
     everywhere = bool(call.filters(given).get("all_projects"))
     found = call.place.recall.memories.list(all_projects=everywhere, include_archived=given.include_archived)
     call.note(found.warnings)
-    items = (
-        MemoryItem(
-            id=memory.id,
-            text=memory.content[:_MEMORY_WIDTH],
-            date=memory.updated_at[:10],
-            project=memory.project_key or None,
-            archived=bool(memory.archived_at),
-            truncated=len(memory.content) > _MEMORY_WIDTH,
-        )
-        for memory in found.results[given.offset :]
-    )
-    shown = fitting(items)
+    shown = fitting(map(_memory_item, found.results[given.offset :]))
     end = given.offset + len(shown)
     return MemoriesReply(memories=shown, next=next_page(end, more=end < len(found.results)))
 
