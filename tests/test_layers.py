@@ -1,8 +1,11 @@
 """Imports run one way, and a plain search stays light."""
 
 import ast
+import re
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -11,8 +14,8 @@ import pytest
 from tests.transcripts import user, write_session
 
 PACKAGE = Path(__file__).parent.parent / "recall"
-# Each may import those below it, but not its neighbour. Only the foundation's parts may import each other.
-FOUNDATION = {"config", "errors", "options", "results", "progress", "project", "storage", "text", "models"}
+# Each part may import those below it, but not its neighbours. Those of the foundation may import each other.
+FOUNDATION = {"config", "embeddings", "errors", "model", "projects", "storage", "system", "text"}
 LAYERS = [
     {"cli"},
     {"agents", "browse"},
@@ -20,49 +23,62 @@ LAYERS = [
     {"upkeep"},
     {"reports"},
     {"search"},
-    {"sessions", "memories"},
+    {"index", "memories"},
+    {"archive"},
     {"harnesses"},
     FOUNDATION,
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
-EXEMPT = {"__init__", "__main__"}
+# OpenCode's SQL is for its own database, and `reports.sql` runs the user's.
+STORES = ("recall.index.", "recall.memories.index", "recall.storage.", "recall.embeddings.vectors", "recall.harnesses.")
+SQL = r"^\s*(SELECT .*\bFROM|(INSERT|REPLACE)( OR \w+)? INTO|DELETE FROM|UPDATE \w+ SET|PRAGMA)\b"
+SYSTEM_SPECIFIC = r"\b(fcntl|msvcrt|sys\.platform|os\.name|os\.exec\w+|os\.chown|dir_fd|O_DIRECTORY|SIGPIPE)\b"
 
 
-def imported_parts(source, package):
-    """The top-level parts of recall that a module imports anywhere, with the line of each import."""
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+FILES = {module_name(path): path for path in sorted(PACKAGE.rglob("*.py"))}
+SOURCES = {name: path.read_text(encoding="utf-8") for name, path in FILES.items() if "." in name}
+
+
+def imported_modules(source, package):
+    """The modules of recall that a module imports anywhere, inside functions and for type checking too."""
+    found = set()
     for node in ast.walk(ast.parse(source)):
-        names = []
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
-            names = [f"{module}.{alias.name}" for alias in node.names]
-        for top, *rest in (name.split(".") for name in names):
-            if top == "recall" and rest and rest != ["__version__"]:
-                yield (rest[0] if rest[0] in DEPTH else "api"), node.lineno  # `from recall import Recall`
+            names = [f"{module}.{alias.name}" for alias in node.names if alias.name != "__version__"]
+            found |= {name if name in FILES else module for name in names}
+    return {"recall.api" if name == "recall" else name for name in found if name in FILES}
+
+
+def package_of(name):
+    return name if FILES[name].name == "__init__.py" else name.rpartition(".")[0]
+
+
+IMPORTS = {name: imported_modules(source, package_of(name)) for name, source in SOURCES.items()}
+IMPORTS.pop("recall.__main__")
 
 
 def allowed(importer, imported):
-    return importer == imported or DEPTH[importer] < DEPTH[imported] or {importer, imported} <= FOUNDATION
+    upper, lower = importer.split(".")[1], imported.split(".")[1]
+    return upper == lower or DEPTH[upper] < DEPTH[lower] or {upper, lower} <= FOUNDATION
 
 
 def test_every_part_has_a_layer():
-    assert {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")} == {
-        *DEPTH,
-        *EXEMPT,
-    }
+    assert {name.split(".")[1] for name in IMPORTS} == set(DEPTH)
 
 
 def test_imports_run_one_way():
-    wrong = []
-    for path in sorted(PACKAGE.rglob("*.py")):
-        place = path.relative_to(PACKAGE.parent).with_suffix("").parts
-        if place[1] not in EXEMPT:
-            found = imported_parts(path.read_text(encoding="utf-8"), ".".join(place[:-1]))
-            wrong += [
-                f"{'/'.join(place)}.py:{line} imports {part}" for part, line in found if not allowed(place[1], part)
-            ]
-    assert wrong == []
+    assert [(name, other) for name, others in IMPORTS.items() for other in others if not allowed(name, other)] == []
+
+
+def test_imports_form_no_circle():
+    assert len(list(TopologicalSorter(IMPORTS).static_order())) == len(IMPORTS)
 
 
 @pytest.mark.parametrize(
@@ -70,8 +86,28 @@ def test_imports_run_one_way():
     ["import recall.cli.app", "from recall import cli", "from ..agents import hooks", "from recall import Recall"],
 )
 def test_an_upward_import_inside_a_function_would_be_seen(line):
-    [(part, _)] = imported_parts(f"def late():\n    {line}", "recall.search")
-    assert not allowed("search", part)
+    [imported] = imported_modules(f"def late():\n    {line}", "recall.search")
+    assert not allowed("recall.search.engine", imported)
+
+
+def test_only_the_stores_hold_sql():
+    def holds_sql(source):
+        texts = [node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
+        return any(re.match(SQL, text, re.DOTALL) for text in texts if isinstance(text, str))
+
+    holders = [name for name, source in SOURCES.items() if holds_sql(source)]
+    assert "recall.index.read.reader" in holders
+    assert [name for name in holders if not name.startswith(STORES)] == []
+
+
+def test_what_differs_by_operating_system_is_in_one_place():
+    users = [name for name, source in SOURCES.items() if re.search(SYSTEM_SPECIFIC, source)]
+    assert {name.split(".")[1] for name in users} == {"system"}
+
+
+def test_no_folder_is_a_long_flat_list():
+    sizes = Counter(path.parent for path in FILES.values() if path.name != "__init__.py")
+    assert [folder.name for folder, files in sizes.items() if files > 15] == []
 
 
 @pytest.mark.parametrize("arguments", [["zeppelin"], ["search", "zepelin", "--json"]])
@@ -81,4 +117,14 @@ def test_a_plain_search_imports_nothing_heavy(home, arguments):
     result = subprocess.run(command, env=home.env, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
     assert "has landed" in result.stdout and "msgspec" in loaded
-    assert loaded & {"typer", "rich", "numpy", "textual"} == set()
+    assert loaded & {"typer", "rich", "numpy", "textual", "tomli_w", "tomlkit"} == set()
+
+
+def test_an_idle_search_takes_no_lock(home):
+    write_session(home.path, "claude", "a", [user("The zeppelin has landed.")])
+    for _ in range(2):  # the second run finds the folders quiet, and stores their times
+        home.run("index")
+    command = [sys.executable, "-X", "importtime", "-m", "recall", "zeppelin"]
+    result = subprocess.run(command, env=home.env, capture_output=True, text=True, check=True)
+    assert "has landed" in result.stdout
+    assert not re.search(r"\| +filelock$", result.stderr, re.MULTILINE)
