@@ -62,7 +62,9 @@ class Recall:
         expiring = [name for name, harness in HARNESSES.items() if harness.expires]
         self._config = load_config(variables, settings or {}, list(HARNESSES), expiring)
         self._cwd = _current_folder() if cwd is None else os.path.abspath(cwd)
-        self._refresh, self._confined, self._progress = refresh, confined, progress
+        self._refresh = refresh
+        self._confined = confined
+        self._progress = progress
 
     def search(
         self, query: str, *, refresh: bool | float | None = None, current: Collection[str] | None = None, **options: Any
@@ -145,10 +147,10 @@ class Recall:
         """Run one read-only statement over the views sessions, entries, usage, files and memories."""
         from recall.reports.sql import run_sql
 
-        needed = "memories" in statement.lower()
-        found = self.memories.list(all_projects=not self._confined, include_archived=True) if needed else None
-        memories, warnings = (found.results, found.warnings) if found else ([], [])
-        return self._read(lambda reader: run_sql(reader, memories, statement, limit, warnings))
+        if "memories" not in statement.lower():
+            return self._read(lambda reader: run_sql(reader, [], statement, limit, []))
+        found = self.memories.list(all_projects=not self._confined, include_archived=True)
+        return self._read(lambda reader: run_sql(reader, found.results, statement, limit, found.warnings))
 
     @cached_property
     def memories(self) -> Memories:

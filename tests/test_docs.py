@@ -53,7 +53,7 @@ def test_the_json_page_names_every_field_and_column(home):
         return set().union(*map(names, value)) if isinstance(value, list) else set()
 
     used = names([home.json(*command) for command in commands]) | {
-        name for _, columns in VIEWS.values() for name in columns.split()
+        name for view in VIEWS.values() for name in view.columns
     }
     assert used - set(re.findall(r"\w+", (ROOT / "docs/json.md").read_text())) == set()
 

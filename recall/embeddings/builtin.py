@@ -66,9 +66,8 @@ class BuiltinEmbedder:
                 self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             self._tokenizer = loading.result()
         except Exception as error:  # both libraries raise bare exceptions for a damaged file
-            raise ModelError(
-                f"the built-in model cannot be loaded: run `recall index --download-models` ({error})"
-            ) from error
+            message = f"the built-in model cannot be loaded: run `recall index --download-models` ({error})"
+            raise ModelError(message) from error
         self._truncation = tokenizers.Truncation(_TOKENS)
         self.identity = f"builtin:{_REPOSITORY}:{sha256(weights[::64]).hexdigest()[:12]}"
 

@@ -27,8 +27,5 @@ def chosen_provider(config: Config) -> str:
     if is_downloaded(config):
         return "builtin"
     folders = filter(None, config.environment.get("PATH", "").split(os.pathsep))
-    return (
-        "ollama"
-        if is_requested(config) or any(os.access(f"{folder}/ollama", os.X_OK) for folder in folders)
-        else "none"
-    )
+    on_path = any(os.access(f"{folder}/ollama", os.X_OK) for folder in folders)
+    return "ollama" if is_requested(config) or on_path else "none"

@@ -26,7 +26,9 @@ class OllamaEmbedder:
     def __init__(self, config: Config, seconds: float) -> None:
         from recall.embeddings.ollama import Ollama
 
-        self._server, self._model, self._seconds = Ollama(config.embedding_url), config.embedding_model, seconds
+        self._server = Ollama(config.embedding_url)
+        self._model = config.embedding_model
+        self._seconds = seconds
         self.identity = f"ollama:{self._model}:{self._server.digest(self._model, seconds)[:19]}"
 
     def embed(self, texts: list[str], *, query: bool = False) -> np.ndarray:

@@ -58,7 +58,9 @@ class Ollama:
             message = f"embedding.url must be http(s) on localhost or a loopback address, not {parts.scheme}://{host}"
             raise RecallError("invalid_config", f"{message}: your text never leaves this machine")
         self.address = f"{host}:{port}" if port else host
-        self._host, self._port, self._secure, self._base = host, port, parts.scheme == "https", parts.path.rstrip("/")
+        self._host, self._port = host, port
+        self._secure = parts.scheme == "https"
+        self._base = parts.path.rstrip("/")
 
     def digest(self, model: str, seconds: float) -> str:
         """Also makes sure that the model is installed, and runs here rather than in Ollama's cloud."""
@@ -72,15 +74,13 @@ class Ollama:
         if not found:
             raise ModelError(f"Ollama has no model {model}: run `ollama pull {model}`")
         if found.remote_host or found.name.endswith(("-cloud", ":cloud")):
-            raise ModelError(
-                f"{model} runs in Ollama's cloud, and your text never leaves this machine: pick a local one"
-            )
+            message = f"{model} runs in Ollama's cloud, and your text never leaves this machine: pick a local one"
+            raise ModelError(message)
         return found.digest
 
     def embed(self, model: str, texts: list[str], seconds: float) -> list[list[float]]:
-        vectors = self._call(
-            "/api/embed", {"model": model, "input": texts, "truncate": True}, _Embeddings, seconds
-        ).embeddings
+        request = {"model": model, "input": texts, "truncate": True}
+        vectors = self._call("/api/embed", request, _Embeddings, seconds).embeddings
         if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) != 1 or not vectors[0]:
             raise ModelError(f"Ollama answered {len(texts)} texts with {len(vectors)} unusable vectors")
         return vectors
@@ -107,7 +107,8 @@ class Ollama:
 
     def _exchange(self, path: str, body: Any, seconds: float) -> tuple[int, bytes]:
         with closing(self._connect(seconds)) as connection:
-            link, late = connection.sock, threading.Event()
+            link = connection.sock
+            late = threading.Event()
 
             def cut_off() -> None:  # a socket's timeout alone would wait for ever on a reply that trickles
                 late.set()
@@ -119,9 +120,8 @@ class Ollama:
             timer.start()
             try:
                 data = None if body is None else msgspec.json.encode(body)
-                connection.request(
-                    "POST" if data else "GET", self._base + path, data, {"Content-Type": "application/json"}
-                )
+                method = "POST" if data else "GET"
+                connection.request(method, self._base + path, data, {"Content-Type": "application/json"})
                 response = connection.getresponse()
                 return response.status, response.read(_REPLY_BYTES)
             finally:
@@ -141,7 +141,6 @@ class Ollama:
             raise ModelError(f"{where} cannot be reached ({describe(error)}): is `ollama serve` running?") from error
         except (http.client.HTTPException, msgspec.MsgspecError, UnicodeError) as error:
             raise ModelError(f"{where} sent a reply that makes no sense: {error}") from error
-        cause = (
-            "a redirect, which recall does not follow" if 300 <= status < 400 else data[:200].decode(errors="replace")
-        )
+        is_redirect = 300 <= status < 400
+        cause = "a redirect, which recall does not follow" if is_redirect else data[:200].decode(errors="replace")
         raise ModelError(f"{where} answered {status}: {cause.strip()}", status)

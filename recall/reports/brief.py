@@ -57,7 +57,8 @@ class Brief(BriefBody, frozen=True, kw_only=True):
 
 def _by_frequency(ref: str, labelled: Iterable[tuple[TranscriptEntry, str]]) -> list[BriefItem]:
     """Each text once, citing its last occurrence; the most repeated first, then the latest."""
-    counts, last = Counter[str](), {}
+    counts = Counter[str]()
+    last = {}
     for entry, text in labelled:
         counts[text] += 1
         last[text] = entry.seq
@@ -74,14 +75,12 @@ def _lists(row: Subject, entries: list[TranscriptEntry]) -> dict[str, list[Brief
     commands = [entry for entry in entries if entry.kind == "command" and not re.search(_NOT_A_SHELL, entry.tool)]
     commands = [entry for entry in commands if not re.match(_LOOKING_AROUND, entry.text)] or commands
     changed = [entry for entry in entries if entry.kind == "file" and entry.changed]
+    errors = [entry for entry in entries if entry.kind == "error"]
+    folder = row.cwd + "/" if row.cwd else ""
     return {
-        "files": _by_frequency(
-            row.ref, ((entry, entry.text.removeprefix(row.cwd + "/") if row.cwd else entry.text) for entry in changed)
-        ),
+        "files": _by_frequency(row.ref, ((entry, entry.text.removeprefix(folder)) for entry in changed)),
         "commands": _by_frequency(row.ref, ((entry, entry.text) for entry in commands)),
-        "errors": _by_frequency(
-            row.ref, ((entry, _error_line(entry.text)) for entry in entries if entry.kind == "error")
-        ),
+        "errors": _by_frequency(row.ref, ((entry, _error_line(entry.text)) for entry in errors)),
     }
 
 
@@ -112,14 +111,15 @@ def compose_brief(
         width = max(int(budget * share) - 30, 20)
         return BriefItem(cite=f"{row.ref}:{entry.seq}", text=one_line(entry.text, width)) if entry else None
 
-    goal, outcome = quote(opening, 0.2), quote(closing, 0.3)
-    lines = [
-        f"{one_line(row.name, budget // 10)} ({row.harness}, {local_time(to_datetime(row.updated_at))}, {row.ref})"
-    ]
+    goal = quote(opening, 0.2)
+    outcome = quote(closing, 0.3)
+    day = local_time(to_datetime(row.updated_at))
+    lines = [f"{one_line(row.name, budget // 10)} ({row.harness}, {day}, {row.ref})"]
     lines += [_line(label, item) for label, item in (("Goal:", goal), ("Outcome:", outcome)) if item]
     if row.generated_summary and budget >= 2 * _LEAST_BUDGET:
         lines.append(f"Summary (generated): {one_line(row.generated_summary, budget // 6)}")
-    lists, room = _lists(row, entries) | {"subagents": subagents}, budget - len("\n".join(lines)) - 1
+    lists = _lists(row, entries) | {"subagents": subagents}
+    room = budget - len("\n".join(lines)) - 1
     kept: dict[str, list[BriefItem]] = {name: [] for name in lists}
     for items in zip_longest(*lists.values()):  # a round at a time, so that no list crowds out the others
         for name, item in zip(lists, items, strict=True):

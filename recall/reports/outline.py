@@ -59,9 +59,8 @@ def _telling(turns: list[_Turn]) -> TranscriptEntry:
 
 def _prompt_words(turns: list[_Turn]) -> Counter[str]:
     prompts = " ".join(entry.text[:1000] for turn in turns for entry in turn.entries if entry.kind == "user")
-    return Counter(
-        word for word in tokens(prompts) if 3 < len(word) < 30 and word not in STOP_WORDS and word[0].isalpha()
-    )
+    words = [word for word in tokens(prompts) if word not in STOP_WORDS]
+    return Counter(word for word in words if 3 < len(word) < 30 and word[0].isalpha())
 
 
 def _nodes(ref: str, turns: list[_Turn], depth: int) -> list[OutlineNode]:
@@ -93,11 +92,9 @@ def read_outline(reader: Reader, target: str, depth: int) -> Outline:
     row, first, last = reader.resolve_cite(target)
     turns = _turns(reader.entries(row.id))
     if first is not None:
-        turns = [
-            turn for turn in turns if turn.entries[-1].seq >= first and turn.entries[0].seq <= (last or first or 1)
-        ]
+        last = last or first or 1
+        turns = [turn for turn in turns if turn.entries[-1].seq >= first and turn.entries[0].seq <= last]
         if not turns:
             raise RecallError("not_found", f"{row.ref} has no entry in that range: its last is {row.last_seq}")
-    return Outline(
-        session=reader.session(row), nodes=_nodes(row.ref, turns, depth) if turns else [], warnings=reader.warnings
-    )
+    nodes = _nodes(row.ref, turns, depth) if turns else []
+    return Outline(session=reader.session(row), nodes=nodes, warnings=reader.warnings)

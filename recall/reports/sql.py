@@ -15,7 +15,8 @@ from recall.search.query.parse import check_query
 
 SQL_SECONDS = 10
 _MOST_ROWS = 1_000_000
-_VALUE_BYTES, _RESULT_BYTES = 8_000_000, 200_000_000
+_VALUE_BYTES = 8_000_000
+_RESULT_BYTES = 200_000_000
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _UNSAFE_FUNCTIONS = ("load_extension", "fts3_tokenizer")
 
@@ -37,7 +38,9 @@ def _authorize(action: int, first: str | None, second: str | None, *_: str | Non
 def _plain(value: object) -> Value:
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
-    return value if isinstance(value, str | int | float) else value.hex() if isinstance(value, bytes) else None
+    if isinstance(value, bytes):
+        return value.hex()
+    return value if isinstance(value, str | int | float) else None
 
 
 def _failure(error: Exception, timed_out: bool) -> RecallError:
@@ -56,7 +59,9 @@ def run_sql(
         raise UsageError("the statement is empty: see `recall sql --schema`")
     if not 1 <= limit <= _MOST_ROWS:
         raise UsageError(f"--limit must be between 1 and {_MOST_ROWS:,}")
-    rows, size, truncated = list[list[Value]](), 0, False
+    rows: list[list[Value]] = []
+    size = 0
+    truncated = False
     with closing(open_views(reader, memories)) as db:
         deadline = time.monotonic() + SQL_SECONDS
         db.text_factory = lambda data: data.decode(errors="replace")
@@ -68,9 +73,8 @@ def run_sql(
             cursor = db.execute(check_query(statement))
             for row in cursor:
                 if truncated := len(rows) == limit or size > _RESULT_BYTES:
-                    warnings.append(
-                        Notice("truncated", f"only the first {len(rows):,} rows are shown: raise --limit, or page")
-                    )
+                    message = f"only the first {len(rows):,} rows are shown: raise --limit, or page"
+                    warnings.append(Notice("truncated", message))
                     break
                 rows.append([_plain(value) for value in row])
                 size += sum(len(value) if isinstance(value, str) else 30 for value in rows[-1])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from operator import attrgetter
 
 from recall.errors import Notice, UsageError
 from recall.index.read.reader import Reader
@@ -36,21 +37,19 @@ class Stats(Result, frozen=True, kw_only=True):
 class _Tally:
     def __init__(self) -> None:
         self.sessions = self.unpriced = 0
-        self.tokens = [0, 0, 0, 0]
+        self.tokens = dict.fromkeys(Tokens.__struct_fields__, 0)
         self.cost: float | None = None
 
     def add(self, row: SessionRow, calls: list[Usage]) -> None:
         self.sessions += 1
         self.unpriced += row.cost is None
-        self.tokens[0] += sum([call.input for call in calls])
-        self.tokens[1] += sum([call.output for call in calls])
-        self.tokens[2] += sum([call.cache_read for call in calls])
-        self.tokens[3] += sum([call.cache_write for call in calls])
+        for name in self.tokens:
+            self.tokens[name] += sum(map(attrgetter(name), calls))
         if costs := [call.cost for call in calls if call.cost is not None]:
             self.cost = (self.cost or 0) + sum(costs)
 
     def row(self, key: str) -> StatsRow:
-        tokens = Tokens(**dict(zip(Tokens.__struct_fields__, self.tokens, strict=True)))
+        tokens = Tokens(**self.tokens)
         cost = None if self.cost is None else round(self.cost, 10)
         return StatsRow(key=key, sessions=self.sessions, tokens=tokens, cost=cost, sessions_without_cost=self.unpriced)
 
@@ -59,18 +58,21 @@ def count_usage(reader: Reader, by: str, wanted: SessionFilter, cwd: str) -> Sta
     if by not in GROUPINGS:
         raise UsageError(f"--by: {by!r} is not one of {', '.join(GROUPINGS)}")
     selection = select(reader, wanted, cwd)
-    low, high, model = selection.since or 0, selection.before or 1 << 62, (wanted.model or "").lower()
+    low = selection.since or 0
+    high = selection.before or 1 << 62
+    model = (wanted.model or "").lower()
 
     @cache
     def period(quarter_hour: int) -> str:
         return local_time(to_datetime(quarter_hour * _QUARTER_HOUR), _PERIODS[by])
 
-    groups, total = defaultdict[str, _Tally](_Tally), _Tally()
+    groups = defaultdict[str, _Tally](_Tally)
+    total = _Tally()
     for row in reader.rows():
         if row.id not in selection.sessions:
             continue
         calls = [call for call in reader.usage(row.id) if low <= (call.at or row.last_at) <= high]
-        calls = [call for call in calls if model in call.model.lower()] if model else calls
+        calls = [call for call in calls if model in call.model.lower()]
         total.add(row, calls)
         parts = defaultdict[str, list[Usage]](list)
         if by in ("project", "harness"):
@@ -81,7 +83,9 @@ def count_usage(reader: Reader, by: str, wanted: SessionFilter, cwd: str) -> Sta
                 parts[key].append(call)
         for key, some in parts.items():
             groups[key].add(row, some)
-    keys = sorted(groups) if by in _PERIODS else sorted(groups, key=lambda key: (-sum(groups[key].tokens), key))
+    keys = (
+        sorted(groups) if by in _PERIODS else sorted(groups, key=lambda key: (-sum(groups[key].tokens.values()), key))
+    )
     return Stats(
         by=by,
         results=[groups[key].row(key) for key in keys],

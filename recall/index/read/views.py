@@ -1,72 +1,103 @@
 """The stable views that `sql` queries. They live in a database of their own, which holds nothing else to read."""
 
-import re
 import sqlite3
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from recall.index.read.reader import Reader
 from recall.index.schema import SessionRow
-from recall.memories.record import Memory
+from recall.model.results import Session, Tokens
 
-# View: what a row is, and its columns.
-VIEWS = {
-    "sessions": (
-        "a session",
-        "ref harness session_id name cwd project branch models parent_id relation archived expired machine started_at"
-        " updated_at turns input_tokens output_tokens cache_read_tokens cache_write_tokens cost source_path",
-    ),
-    "entries": ("an indexed entry; filter on ref for speed", "ref seq cite kind text at abandoned copied tool"),
-    "usage": ("a model call", "ref at model input_tokens output_tokens cache_read_tokens cache_write_tokens cost"),
-    "files": ("a path that a session read or changed", "ref path reads changes"),
-    "memories": (
-        "a memory",
-        "id scope project_key project_name source content revision created_at updated_at archived_at",
-    ),
-}
+# The columns of the session table that a statement could reach. The rest is bookkeeping, which names private paths.
+_PUBLIC = {"id", "native_id", *Session.__struct_fields__, *Tokens.__struct_fields__}
+_MEMORY_FIELDS = (
+    "id",
+    "scope",
+    "project_key",
+    "project_name",
+    "source",
+    "content",
+    "current_revision",
+    "created_at",
+    "updated_at",
+    "archived_at",
+)
+
+
+class View(NamedTuple):
+    row: str  # what one row is
+    source: str
+    columns: dict[str, str]  # each column's SQL
+
+
+def _same(*names: str) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def _optional(*names: str) -> dict[str, str]:
+    return {name: f"nullif({name}, '')" for name in names}
 
 
 def _time(milliseconds: str) -> str:
     return f"strftime('%Y-%m-%dT%H:%M:%fZ', nullif({milliseconds}, 0) / 1000.0, 'unixepoch')"
 
 
-def _unpacked(function: str, *expressions: str) -> str:
-    """Rows that come out of a session's compressed data. In `expressions`, `{name}` is a field of the item."""
-
-    class Fields(dict[str, str]):
-        def __missing__(self, name: str) -> str:
-            return f"{function}(_sessions.id, item.key, '{name}')"
-
-    columns = ", ".join(expression.format_map(Fields()) for expression in expressions)
-    return f"SELECT ref, {columns} FROM _sessions CROSS JOIN json_each({function}_slots(_sessions.id)) AS item"
+def _tokens(field: Callable[[str], str]) -> dict[str, str]:
+    return {f"{name}_tokens": field(name) for name in Tokens.__struct_fields__}
 
 
-_QUERIES = {
-    "sessions": f"""SELECT ref, harness, native_id, name, nullif(cwd, ''), nullif(project, ''), nullif(branch, ''),
-        replace(models, char(10), ','), nullif(parent_id, ''), nullif(relation, ''), archived, expired,
-        nullif(machine, ''), {_time("started_at")}, {_time("updated_at")}, turns, input, output, cache_read,
-        cache_write, cost, source_path FROM _sessions""",
-    "entries": _unpacked(
-        "_entry",
-        "{seq}",
-        "ref || ':' || {seq}",
-        "{kind}",
-        "{text}",
-        _time("{at}"),
-        "{abandoned}",
-        "{copied}",
-        "nullif({tool}, '')",
+def _items(function: str) -> str:
+    """A row for each item of a session's compressed data, whose fields `function` then gives."""
+    return f"_sessions CROSS JOIN json_each({function}_slots(_sessions.id)) AS item"
+
+
+def _entry(field: str) -> str:
+    return f"_entry(_sessions.id, item.key, '{field}')"
+
+
+def _call(field: str) -> str:
+    return f"_call(_sessions.id, item.key, '{field}')"
+
+
+VIEWS = {
+    "sessions": View(
+        "a session",
+        "_sessions",
+        _same("ref", "harness")
+        | {"session_id": "native_id", "name": "name"}
+        | _optional("cwd", "project", "branch")
+        | {"models": "replace(models, char(10), ',')"}
+        | _optional("parent_id", "relation")
+        | _same("archived", "expired")
+        | _optional("machine")
+        | {"started_at": _time("started_at"), "updated_at": _time("updated_at"), "turns": "turns"}
+        | _tokens(str)
+        | _same("cost", "source_path"),
     ),
-    "usage": _unpacked(
-        "_call", _time("{at}"), "{model}", "{input}", "{output}", "{cache_read}", "{cache_write}", "{cost}"
+    "entries": View(
+        "an indexed entry; filter on ref for speed",
+        _items("_entry"),
+        {"ref": "ref", "seq": _entry("seq"), "cite": f"ref || ':' || {_entry('seq')}"}
+        | {"kind": _entry("kind"), "text": _entry("text"), "at": _time(_entry("at"))}
+        | {"abandoned": _entry("abandoned"), "copied": _entry("copied"), "tool": f"nullif({_entry('tool')}, '')"},
     ),
-    "files": "SELECT * FROM _files",
-    "memories": "SELECT * FROM _memories",
+    "usage": View(
+        "a model call",
+        _items("_call"),
+        {"ref": "ref", "at": _time(_call("at")), "model": _call("model")} | _tokens(_call) | {"cost": _call("cost")},
+    ),
+    "files": View("a path that a session read or changed", "_files", _same("ref", "path", "reads", "changes")),
+    "memories": View(
+        "a memory",
+        "_memories",
+        _same("id", "scope")
+        | _optional("project_key", "project_name", "source")
+        | _same("content")
+        | {"revision": "current_revision"}
+        | _same("created_at", "updated_at", "archived_at"),
+    ),
 }
-
-
-_SHOWN = ["id", *(name for name in SessionRow.__struct_fields__ if re.search(rf"\b{name}\b", _QUERIES["sessions"]))]
 
 
 def _table(db: sqlite3.Connection, name: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -86,26 +117,21 @@ def _expose(db: sqlite3.Connection, name: str, visible: set[int], load: Callable
     db.create_function(f"{name}_slots", 1, lambda session: str([0] * len(items(session))), deterministic=True)
 
 
-def open_views(reader: Reader, memories: Sequence[Memory]) -> sqlite3.Connection:
+def open_views(reader: Reader, memories: Sequence[object]) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:", isolation_level=None)
-    rows = reader.rows("1 ORDER BY started_at, ref")
+    rows = reader.all_rows("started")
     refs = {row.id: row.ref for row in rows}
-    _table(db, "_sessions", _SHOWN, [[getattr(row, name) for name in _SHOWN] for row in rows])
+    shown = [name for name in SessionRow.__struct_fields__ if name in _PUBLIC]
+    _table(db, "_sessions", shown, [[getattr(row, name) for name in shown] for row in rows])
     db.execute("CREATE UNIQUE INDEX _refs ON _sessions (ref)")
-    touched = [row for row in reader.db.execute("SELECT session, path, reads, changes FROM touched") if row[0] in refs]
-    paths = reader.mask([path for _, path, _, _ in touched])
-    files = [(refs[row[0]], path, *row[2:]) for row, path in zip(touched, paths, strict=True)]
-    _table(db, "_files", VIEWS["files"][1].split(), files)
-    _table(db, "_memories", VIEWS["memories"][1].split(), [_memory_row(memory) for memory in memories])
+    touched = reader.db.execute("SELECT session, path, reads, changes FROM touched")
+    files = [(refs[session], *reader.mask([path]), *counts) for session, path, *counts in touched if session in refs]
+    _table(db, "_files", list(VIEWS["files"].columns), files)
+    _table(db, "_memories", _MEMORY_FIELDS, [[getattr(memory, name) for name in _MEMORY_FIELDS] for memory in memories])
     _expose(db, "_entry", set(refs), reader.entries)
     _expose(db, "_call", set(refs), reader.usage)
-    for name, (_, columns) in VIEWS.items():
-        db.execute(f"CREATE VIEW {name} ({columns.replace(' ', ', ')}) AS {_QUERIES[name]}")
+    for name, view in VIEWS.items():
+        columns = ", ".join(f"{expression} AS {column}" for column, expression in view.columns.items())
+        db.execute(f"CREATE VIEW {name} AS SELECT {columns} FROM {view.source}")
     db.execute("SELECT * FROM json_each('[]')")  # its first use edits the schema, which the authorizer would refuse
     return db
-
-
-def _memory_row(memory: Memory) -> tuple[object, ...]:
-    optional = (memory.project_key or None, memory.project_name or None, memory.source or None)
-    times = (memory.created_at, memory.updated_at, memory.archived_at)
-    return (memory.id, memory.scope, *optional, memory.content, memory.current_revision, *times)
