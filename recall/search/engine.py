@@ -9,9 +9,9 @@ from recall.config import Config
 from recall.embeddings.choice import chosen_provider
 from recall.errors import Notice
 from recall.index.read.reader import Reader
-from recall.index.read.selection import OTHER_PROJECTS, select
+from recall.index.read.selection import select
 from recall.memories.index import open_memory_index
-from recall.model.options import SearchOptions
+from recall.model.options import OTHER_PROJECTS, SearchOptions
 from recall.model.results import Coverage, MemoryResults, SearchResult, SessionResults, Suggestion
 from recall.search.memory_search import MemoryOutcome, MemorySearch
 from recall.search.present.advice import memory_advice, session_advice

@@ -19,7 +19,7 @@ from recall.config import Config
 from recall.embeddings.choice import chosen_provider, is_requested
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
-from recall.harnesses.base import Harness
+from recall.harnesses.kit.base import Harness
 from recall.index.integrity import is_intact
 from recall.index.read.health import IndexedSource, indexed_sources, source_problems
 from recall.index.read.reader import Reader

@@ -10,7 +10,7 @@ import msgspec
 from recall.errors import UsageError
 
 if TYPE_CHECKING:
-    from recall.agents.workplace import Workplace
+    from recall.agents.access import Access
     from recall.model.results import Entry, MemoryHit, SessionHit
 
 REMINDER = (
@@ -33,18 +33,18 @@ class Event(msgspec.Struct, frozen=True):
     prompt: str | None = None
 
 
-def _open(event: Event) -> "Workplace":
-    from recall.agents.workplace import open_workplace, read_config
+def _open(event: Event) -> "Access":
+    from recall.agents.access import open_access, read_config
 
-    return open_workplace(read_config(os.environ), event.cwd or os.getcwd(), refresh=False)
+    return open_access(read_config(os.environ), event.cwd or os.getcwd(), refresh=False)
 
 
 def _start(event: Event, harness: str) -> Iterator[str]:
     if event.source in ("resume", "compact"):
         return
     yield REMINDER
+    from recall.agents.access import DATA_NOTICE
     from recall.agents.pins import Pins
-    from recall.agents.workplace import DATA_NOTICE
 
     briefs = [brief.text for brief in Pins(*_open(event)).briefs() if brief.session.session_id != event.session_id]
     if briefs:
@@ -74,7 +74,7 @@ def _prompt(event: Event, harness: str) -> Iterator[str]:
 
     if not (query := earlier_work(event.prompt or "")):
         return
-    from recall.agents.workplace import DATA_NOTICE
+    from recall.agents.access import DATA_NOTICE
     from recall.search.query.parse import parse_query
     from recall.text.terminal import one_line
 
@@ -99,8 +99,8 @@ def _prompt(event: Event, harness: str) -> Iterator[str]:
 def _compact(event: Event, harness: str) -> Iterator[str]:
     if event.source not in (None, "compact") or not event.session_id:
         return
+    from recall.agents.access import DATA_NOTICE
     from recall.agents.hooks.own_brief import own_briefs
-    from recall.agents.workplace import DATA_NOTICE
 
     for text in own_briefs(_open(event), harness, event.session_id, event.transcript_path):
         yield f"recall's brief of this session before it was compacted; read a cite for more. {DATA_NOTICE}\n{text}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from recall.agents.workplace import Workplace
+from recall.agents.access import Access
 from recall.archive.cleaning import clean
 from recall.archive.scan import TOMBSTONE_SUFFIX
 from recall.archive.settings import masker_of
@@ -40,20 +40,20 @@ def _kept_out(config: Config, transcript: Transcript) -> bool:
     return purged or is_excluded(transcript.cwd, project.key if project else "", config.session_exclude)
 
 
-def own_briefs(place: Workplace, harness: str, session_id: str, path: str | None) -> Iterator[str]:
+def own_briefs(access: Access, harness: str, session_id: str, path: str | None) -> Iterator[str]:
     """First the indexed brief, in case the transcript is too long to read in time; then the current one."""
     if harness not in HARNESSES:
         raise UsageError(f"{harness!r} is not one of {', '.join(HARNESSES)}")
-    if harness not in place.config.harnesses:
+    if harness not in access.config.harnesses:
         return
     indexed = None
     with suppress(RecallError):
-        indexed = place.recall.brief(session_id, budget=_BUDGET)
+        indexed = access.recall.brief(session_id, budget=_BUDGET)
         yield f"(As last indexed: later turns may be missing.)\n{indexed.text}"
-    transcript = _read_transcript(place.config, harness, session_id, path)
-    if transcript and not _kept_out(place.config, transcript):
-        clean(transcript, masker_of(place.config))
-        entries = [entry for turn in number_turns(transcript.entries, place.config.session_kinds) for entry in turn]
+    transcript = _read_transcript(access.config, harness, session_id, path)
+    if transcript and not _kept_out(access.config, transcript):
+        clean(transcript, masker_of(access.config))
+        entries = [entry for turn in number_turns(transcript.entries, access.config.session_kinds) for entry in turn]
         subject = Subject(
             transcript.ref, transcript.title or "This session", harness, transcript.cwd, transcript.updated_at
         )

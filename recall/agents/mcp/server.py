@@ -14,14 +14,14 @@ from mcp.server.stdio import stdio_server
 from msgspec.structs import replace
 
 from recall import __version__
+from recall.agents.access import DATA_NOTICE, Access, open_access, read_config
 from recall.agents.mcp.confirmation import Confirmations
 from recall.agents.mcp.tools import counting, finding, reading, writing
 from recall.agents.mcp.tools.base import Call, Proposal, Reply, Tool, as_arguments
 from recall.agents.mcp.tools.schema import read_arguments, schema_of
-from recall.agents.setup.integration import CALLER_ARGUMENT, ToolCall, integration_of
-from recall.agents.workplace import DATA_NOTICE, Workplace, open_workplace, read_config
+from recall.agents.setup.base import CALLER_ARGUMENT, ToolCall
+from recall.agents.setup.integration import INTEGRATIONS
 from recall.errors import RecallError, UsageError, describe
-from recall.harnesses import HARNESSES
 from recall.system.debug import trace_exception
 from recall.text.terminal import valid_text
 
@@ -56,7 +56,7 @@ def _caller(context: ServerRequestContext[Any], named: object, cwd: str) -> str 
     """Every harness is asked, since one may start the servers that were registered with another."""
     client = context.session.client_params.client_info.name.lower() if context.session.client_params else ""
     call = ToolCall(context.meta or {}, client, os.environ, cwd)
-    found = named or next(filter(None, (integration_of(name).caller(call) for name in HARNESSES)), None)
+    found = named or next(filter(None, (one.caller(call) for one in INTEGRATIONS.values())), None)
     return found if isinstance(found, str) else None
 
 
@@ -78,18 +78,18 @@ class _Handlers:
     def __init__(self) -> None:
         self._cwd = os.getcwd()
         self._confirmations = Confirmations()
-        self._place: Workplace | None = None
+        self._access: Access | None = None
 
-    def _workplace(self) -> Workplace:
+    def _current_access(self) -> Access:
         """The configuration is read on each call, so that access that the user withdraws is gone at once."""
         config = read_config(dict(os.environ))
-        if self._place is None or self._place.config != config:
-            self._place = open_workplace(config, self._cwd, refresh=_REFRESH_SECONDS)
-        return self._place
+        if self._access is None or self._access.config != config:
+            self._access = open_access(config, self._cwd, refresh=_REFRESH_SECONDS)
+        return self._access
 
     async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         try:
-            may_write = self._workplace().config.agents_access != "read-only"
+            may_write = self._current_access().config.agents_access != "read-only"
         except RecallError:  # Each call reports it, where the user will see it.
             may_write = False
         offered = [_definition(tool) for tool in _TOOLS.values() if may_write or not tool.writes]
@@ -108,19 +108,19 @@ class _Handlers:
     async def _call(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        place = self._workplace()
+        access = self._current_access()
         tool = _TOOLS.get(params.name)
         if tool is None:
             raise UsageError(f"there is no tool named {params.name}")
-        if tool.writes and place.config.agents_access == "read-only":
+        if tool.writes and access.config.agents_access == "read-only":
             raise RecallError("read_only", "the user allows agents to read only: see agents.access")
         given = dict(params.arguments or {})
         named = given.pop(CALLER_ARGUMENT, None)
-        call = Call(place, lambda: _caller(context, named, place.cwd), [])
+        call = Call(access, lambda: _caller(context, named, access.cwd), [])
         arguments = read_arguments(tool.arguments, _SCHEMAS[tool.name], given, call.warnings, strict=tool.writes)
         reply = await anyio.to_thread.run_sync(tool.run, call, arguments)
         if isinstance(reply, Proposal):
-            must_ask = place.config.agents_access == "ask-changes"
+            must_ask = access.config.agents_access == "ask-changes"
             if must_ask and (question := await self._confirmations.obtain(context, params, reply.question)):
                 return question
             reply = await anyio.to_thread.run_sync(reply.make)

@@ -7,11 +7,11 @@ from importlib.util import find_spec
 
 from msgspec.structs import replace
 
+from recall.agents.access import read_config
 from recall.agents.setup.base import HOOKS, FileEdit, Launch, NotOurs, whole_file
 from recall.agents.setup.file_changes import Revision, revise
 from recall.agents.setup.integration import INTEGRATIONS
 from recall.agents.setup.launch import current_launch
-from recall.agents.workplace import read_config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.model.results import Result

@@ -76,9 +76,9 @@ def pin(
     as_json: JsonFlag = False,
 ) -> None:
     """Put a past session's brief into this project's new sessions, through the start hook."""
+    from recall.agents.access import read_config
     from recall.agents.pins import Pins
     from recall.agents.setup.plan import missing_start_hook
-    from recall.agents.workplace import read_config
 
     if only_list and (ref is not None or remove):
         raise UsageError("--list takes neither a REF nor --remove")

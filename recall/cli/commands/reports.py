@@ -103,7 +103,7 @@ def _print_stats_csv(found: "Stats") -> None:
 def _print_schema(as_json: bool) -> None:
     from recall.index.read.views import VIEWS
 
-    views = [{"name": name, "row": row, "columns": columns.split()} for name, (row, columns) in VIEWS.items()]
+    views = [{"name": name, "row": view.row, "columns": list(view.columns)} for name, view in VIEWS.items()]
     lines = [f"-- Each row is {view['row']}.\n{view['name']} ({', '.join(view['columns'])})" for view in views]
     report({"views": views, "warnings": []}, as_json, "\n".join(lines))
 

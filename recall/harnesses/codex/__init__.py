@@ -4,8 +4,8 @@ import os
 import zlib
 from collections.abc import Iterator
 
-from recall.harnesses.base import Harness
 from recall.harnesses.codex.files import files_by_session
+from recall.harnesses.kit.base import Harness
 from recall.harnesses.kit.folders import hold_deletions, located, modified, spelt_out, stamp_of
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from recall.harnesses.base import Harness
+from recall.harnesses.kit.base import Harness
 from recall.harnesses.kit.folders import FoundFile, hold_deletions, modified, optional_stamp, spelt_out, stamp_of, walk
 from recall.model.sources import Inventory, Source
 from recall.system.files import read_regular

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from recall.harnesses.base import Harness
+from recall.harnesses.kit.base import Harness
 from recall.harnesses.kit.folders import hold_deletions, report, spelt_out, stamp_of
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment, xdg_folder

@@ -1,7 +1,6 @@
 """Read sessions from one snapshot of the index."""
 
 import re
-import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ from recall.model.session import TranscriptEntry, Turn, Usage
 from recall.projects.remembered import is_excluded
 from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
+from recall.system.shell import in_folder
 from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
 
@@ -246,7 +246,6 @@ class Reader:
 
     def session_fields(self, row: SessionRow) -> dict[str, Any]:
         """The fields of a `Session`. One that has a column of its name and type needs no line here."""
-        command = shlex.join(self.resume_target(row))
         fields = {name: getattr(row, name, None) for name in Session.__struct_fields__}
         fields |= {name: fields[name] or None for name in _NULL_IF_EMPTY}
         fields |= {name: _lines(getattr(row, name)) for name in ("models", "top_files", "top_tools")}
@@ -256,7 +255,7 @@ class Reader:
             "expired": bool(row.expired),
             "started_at": to_datetime(row.started_at),
             "updated_at": to_datetime(row.updated_at),
-            "resume": f"cd {shlex.quote(row.cwd)} && {command}" if command and row.cwd else command,
+            "resume": in_folder(row.cwd, self.resume_target(row)),
             "tokens": Tokens(**{name: getattr(row, name) for name in Tokens.__struct_fields__}),
         }
 

@@ -11,8 +11,7 @@ from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.read.reader import Reader
 from recall.model.declarations import Where
-from recall.model.options import FILTERS, SessionFilter
-from recall.model.options import OTHER_PROJECTS as OTHER_PROJECTS
+from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
 from recall.projects.remembered import is_under
 from recall.projects.repository import Project, find_project
 from recall.system.folders import absolute_path

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from recall.index.read.selection import CURRENT_SESSION, OTHER_PROJECTS, Selection
-from recall.model.options import DEFAULTS, FILTERS, SearchOptions, flag_name
+from recall.index.read.selection import CURRENT_SESSION, Selection
+from recall.model.options import DEFAULTS, FILTERS, OTHER_PROJECTS, SearchOptions, flag_name
 from recall.model.results import Suggestion
 from recall.search.present.outcomes import MemoryOutcome, SessionOutcome
 from recall.system.shell import shell_line

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar, cast, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from recall.agents.workplace import Workplace
+from recall.agents.access import Access
 from recall.errors import Notice, RecallError
 from recall.harnesses import HARNESSES
 from recall.memories.record import Memory
@@ -34,7 +34,7 @@ class Reply(Result, frozen=True, kw_only=True):
 
 
 class Call(NamedTuple):
-    place: Workplace
+    access: Access
     find_caller: Callable[[], str | None]
     warnings: list[str]
 
@@ -47,7 +47,7 @@ class Call(NamedTuple):
     def note(self, notices: Iterable[Notice]) -> None:
         """A warning about a file names it, and that may be another project's."""
         told = (
-            notice.type.replace("_", " ") if self.place.confined and notice.path else one_line(notice.message, 300)
+            notice.type.replace("_", " ") if self.access.confined and notice.path else one_line(notice.message, 300)
             for notice in notices
         )
         self.warnings.extend(list(dict.fromkeys(told))[:_MOST_WARNINGS])
@@ -55,7 +55,7 @@ class Call(NamedTuple):
     def filters(self, given: Arguments) -> dict[str, Any]:
         """The filters that were given, as keyword arguments of `Recall`."""
         filters = {field: value for field in FILTERS if (value := getattr(given, field, None))}
-        if self.place.confined and ("project" in filters or "all_projects" in filters):
+        if self.access.confined and ("project" in filters or "all_projects" in filters):
             self.warnings.append("the user has confined recall to this project, so no other was looked at")
             filters |= {"project": None, "all_projects": None}
         elif "project" in filters and "all_projects" in filters:
@@ -64,8 +64,8 @@ class Call(NamedTuple):
         return filters
 
     def memory(self, id: str) -> Memory:
-        memories = self.place.recall.memories
-        if not self.place.confined:
+        memories = self.access.recall.memories
+        if not self.access.confined:
             return memories.get(id)
         visible = [memory for memory in memories.list(include_archived=True).results if memory.id.startswith(id)]
         visible = [memory for memory in visible if memory.id == id] or visible

@@ -37,7 +37,7 @@ class SqlReply(Reply, frozen=True, kw_only=True):
 
 def stats(call: Call, given: Stats) -> StatsReply:
     """Count past sessions, their tokens and their recorded cost."""
-    found = call.place.recall.stats(given.by, **call.filters(given))
+    found = call.access.recall.stats(given.by, **call.filters(given))
     call.note(found.warnings)
     groups = fitting(found.results[given.offset :])
     end = given.offset + len(groups)
@@ -47,7 +47,7 @@ def stats(call: Call, given: Stats) -> StatsReply:
 
 def sql(call: Call, given: Sql) -> SqlReply:
     """Query past sessions with read-only SQL, for what the other tools cannot count. Filter entries by ref."""
-    found = call.place.recall.sql(given.statement, limit=given.offset + _MOST_ROWS)
+    found = call.access.recall.sql(given.statement, limit=given.offset + _MOST_ROWS)
     call.note(notice for notice in found.warnings if notice.type != "truncated")
     width = min(_CELL_WIDTH, BUDGET // max(len(found.columns), 1))
     whole = found.rows[given.offset :]
@@ -62,5 +62,5 @@ def sql(call: Call, given: Sql) -> SqlReply:
     return SqlReply(columns=[name[:100] for name in found.columns], rows=rows, next=following)
 
 
-_VIEWS = ", ".join(f"{view}({columns})" for view, (_, columns) in VIEWS.items())
+_VIEWS = ", ".join(f"{name}({' '.join(view.columns)})" for name, view in VIEWS.items())
 TOOLS = (tool(stats), tool(sql, more_help=f" Views: {_VIEWS}"))

@@ -6,8 +6,9 @@ from msgspec import Meta
 
 from recall.agents.mcp.tools.base import Arguments, Call, Offset, Reply, as_arguments, fitting, next_page, tool
 from recall.errors import RecallError
-from recall.index.read.selection import CURRENT_SESSION, OTHER_PROJECTS
+from recall.index.read.selection import CURRENT_SESSION
 from recall.memories.record import Memory
+from recall.model.options import OTHER_PROJECTS
 from recall.model.results import MemoryHit, Result, SearchResult, Session, SessionHit
 from recall.search.present.advice import ARCHIVED, NOT_REACHED
 from recall.text.dates import local_time
@@ -170,7 +171,7 @@ def search(call: Call, given: Search) -> SearchReply:
     searches_sessions = given.source != "memories"
     deep = given.deep or bool(given.cursor)
     in_one_session = bool(getattr(given, "within", ""))
-    found = call.place.recall.search(
+    found = call.access.recall.search(
         given.query,
         current=call.current() if searches_sessions and not given.include_current and not in_one_session else [],
         source=given.source,
@@ -203,14 +204,14 @@ def search(call: Call, given: Search) -> SearchReply:
         searched=coverage.searched,
         left_out=coverage.left_out or None,
         weak=found.sessions.weak if searches_sessions else found.memories.weak,
-        hints=_advice(found, call.place.confined),
+        hints=_advice(found, call.access.confined),
         next=following,
     )
 
 
 def ask(call: Call, given: Ask) -> AskReply:
     """Quote the passage of a past session that answers a question. Without an answer, try search."""
-    found = call.place.recall.ask(given.question, current=call.current(), **call.filters(given))
+    found = call.access.recall.ask(given.question, current=call.current(), **call.filters(given))
     call.note(found.warnings)
     passages = [*filter(None, [found.answer]), *found.alternatives]
     hits = [Hit(**about(item.session), cite=item.cite, kind=item.kind, text=item.text) for item in passages[:3]]
@@ -222,11 +223,11 @@ def sessions(call: Call, given: Sessions) -> SessionsReply:
     """List past coding-agent sessions, newest first."""
     options = call.filters(given) | {"limit": given.limit, "offset": given.offset}
     try:
-        found = call.place.recall.sessions(exclude=call.current(), **options)
+        found = call.access.recall.sessions(exclude=call.current(), **options)
     except RecallError as error:
         if error.type != "not_found":
             raise
-        found = call.place.recall.sessions(**options)  # The caller is not indexed, so it cannot be listed either.
+        found = call.access.recall.sessions(**options)  # The caller is not indexed, so it cannot be listed either.
     call.note(found.warnings)
     shown = fitting(Listed(**about(item), ref=item.ref, turns=item.turns, digest=item.digest) for item in found.results)
     following = next_page(given.offset + len(shown), more=found.next_offset or len(shown) < len(found.results))
@@ -237,7 +238,7 @@ def sessions(call: Call, given: Sessions) -> SessionsReply:
 def memories(call: Call, given: Memories) -> MemoriesReply:
     """List the user's saved memories: this project's and global ones."""
     everywhere = bool(call.filters(given).get("all_projects"))
-    found = call.place.recall.memories.list(all_projects=everywhere, include_archived=given.include_archived)
+    found = call.access.recall.memories.list(all_projects=everywhere, include_archived=given.include_archived)
     call.note(found.warnings)
     shown = fitting(map(_memory_item, found.results[given.offset :]))
     end = given.offset + len(shown)

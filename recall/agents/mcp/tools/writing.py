@@ -57,7 +57,7 @@ def _changing(question: str, change: Callable[[], Memory]) -> Proposal[MemoryRep
 
 
 def _check_reach(call: Call, project_key: str) -> None:
-    if call.place.confined and not project_key:
+    if call.access.confined and not project_key:
         why = "the user has confined recall to this project, and a global memory reaches all"
         raise RecallError("out_of_scope", f"{why}: only they can change it")
 
@@ -70,7 +70,7 @@ def _changeable(call: Call, id: str) -> Memory:
 
 def remember(call: Call, given: Remember) -> Proposal[MemoryReply]:
     """Save a memory, only when the user asks."""
-    memories = call.place.recall.memories
+    memories = call.access.recall.memories
     owner = memories.owner(is_global=given.is_global)
     _check_reach(call, owner.key if owner else "")
     return _changing(
@@ -84,7 +84,7 @@ def edit(call: Call, given: Edit) -> Proposal[MemoryReply]:
     old = _changeable(call, given.id)
     return _changing(
         f"Change the memory {old.id}?\n\nFrom: {one_line(old.content, 500)}\n\nTo: {given.content}",
-        lambda: call.place.recall.memories.edit(old.id, given.content, expected=old),
+        lambda: call.access.recall.memories.edit(old.id, given.content, expected=old),
     )
 
 
@@ -92,24 +92,24 @@ def forget(call: Call, given: OneMemory) -> Proposal[MemoryReply]:
     """Archive a memory, only when asked."""
     old = _changeable(call, given.id)
     question = f"Forget the memory {old.id}?\n\n{one_line(old.content, 500)}"
-    return _changing(question, lambda: call.place.recall.memories.forget(old.id))
+    return _changing(question, lambda: call.access.recall.memories.forget(old.id))
 
 
 def restore(call: Call, given: OneMemory) -> Proposal[MemoryReply]:
     """Bring back a forgotten memory, only when asked."""
     old = _changeable(call, given.id)
     question = f"Restore the memory {old.id}?\n\n{one_line(old.content, 500)}"
-    return _changing(question, lambda: call.place.recall.memories.restore(old.id))
+    return _changing(question, lambda: call.access.recall.memories.restore(old.id))
 
 
 def pin(call: Call, given: Pin) -> Proposal[PinReply]:
     """Put a past session's brief into this project's new sessions, only when asked."""
-    pins = Pins(*call.place)
+    pins = Pins(*call.access)
     if given.remove:
         ref = pins.pinned_ref(given.ref)
         question = f"Unpin the session {ref}?"
     else:
-        session = call.place.recall.brief(given.ref).session
+        session = call.access.recall.brief(given.ref).session
         ref = session.ref
         question = f"Put the brief of {ref} ({one_line(session.name, 80)}) into this project's new sessions?"
 

@@ -22,7 +22,7 @@ _TAIL_BYTES = 1 << 20
 
 def _recent_transcripts(folder: str) -> Iterator[str]:
     with suppress(OSError):
-        found = sorted(walk(folder, (".jsonl",), Inventory()), key=lambda file: -file[3].st_mtime_ns)
+        found = sorted(walk(folder, (".jsonl",), Inventory()), key=lambda file: -file.status.st_mtime_ns)
         yield from (path for _, _, path, _ in found[:_RECENT_FILES])
 
 

@@ -15,7 +15,7 @@ def read_config(environment: Environment) -> Config:
     return load_config(environment, {}, list(HARNESSES), ())
 
 
-class Workplace(NamedTuple):
+class Access(NamedTuple):
     recall: Recall
     config: Config
     cwd: str
@@ -25,6 +25,6 @@ class Workplace(NamedTuple):
         return self.config.agents_scope == "project"
 
 
-def open_workplace(config: Config, cwd: str, *, refresh: bool | float) -> Workplace:
+def open_access(config: Config, cwd: str, *, refresh: bool | float) -> Access:
     confined = config.agents_scope == "project"
-    return Workplace(Recall(cwd=cwd, environment=config.environment, refresh=refresh, confined=confined), config, cwd)
+    return Access(Recall(cwd=cwd, environment=config.environment, refresh=refresh, confined=confined), config, cwd)
