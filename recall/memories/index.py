@@ -25,7 +25,7 @@ from recall.storage.database import (
     sibling,
     transaction,
 )
-from recall.storage.fulltext import FullText, Passage
+from recall.storage.fulltext import FullText
 from recall.system.files import locked
 from recall.text.terms import fold
 
@@ -41,60 +41,75 @@ CREATE TABLE memory (row INTEGER PRIMARY KEY, id UNIQUE, stamp, project_key, pro
 )
 
 
-def _passage(row: int, memory: Memory) -> Passage:
-    return row, fold(memory.content)
+class Listed(msgspec.Struct):
+    row: int
+    id: str
+    project_key: str
+    archived: bool
+    length: int
 
 
 class MemoryIndex:
     """Read through `open_memory_index`. Records hold the current revision only."""
 
     def __init__(self, db: sqlite3.Connection, warnings: list[Notice]) -> None:
-        self.db, self.warnings, self.fulltext = db, warnings, FullText(db)
+        self._db = db
+        self.warnings = warnings
+        self.fulltext = FullText(db)
 
     def memory(self, row: int) -> Memory:
-        (record,) = self.db.execute("SELECT record FROM memory WHERE row = ?", (row,)).fetchone()
+        (record,) = self._db.execute("SELECT record FROM memory WHERE row = ?", (row,)).fetchone()
         return msgspec.json.decode(record, type=Memory)
 
     def projects(self) -> list[tuple[str, str]]:
-        return self.db.execute("SELECT DISTINCT project_key, project_name FROM memory").fetchall()
+        return self._db.execute("SELECT DISTINCT project_key, project_name FROM memory").fetchall()
 
     def all(self) -> list[Memory]:
-        return [msgspec.json.decode(record, type=Memory) for (record,) in self.db.execute("SELECT record FROM memory")]
+        return [msgspec.json.decode(text, type=Memory) for (text,) in self._db.execute("SELECT record FROM memory")]
+
+    def listed(self) -> list[Listed]:
+        rows = self._db.execute("SELECT row, id, project_key, archived, length(record) FROM memory ORDER BY id")
+        return [Listed(*values) for values in rows]
+
+    def first_named(self, prefix: str) -> list[int]:
+        """The row of the first memory whose id starts so, if there is one."""
+        query = "SELECT row FROM memory WHERE id BETWEEN ?1 AND ?1 || '~' ORDER BY id LIMIT 1"
+        return [row for (row,) in self._db.execute(query, (prefix,))]
+
+    def synchronise(self, config: Config, scan: MemoryScan, digest: str) -> None:
+        with transaction(self._db):
+            stamps = dict(self._db.execute("SELECT id, stamp FROM memory").fetchall())
+            changed, problems = _load_changed(config, scan, stamps)
+            outdated = (stamps.keys() - scan.files.keys()) | {memory.id for memory in changed}
+            self._remove(sorted(memory.row for memory in self.listed() if memory.id in outdated))
+            self.fulltext.add([(self._insert(one, repr(scan.files[one.id])), fold(one.content)) for one in changed])
+            if outdated:
+                self.fulltext.rebuild_vocabulary()
+            set_meta(self._db, "digest", "" if problems else digest)  # An invalid file is tried again each time.
+        self.warnings += problems
+
+    def _remove(self, rows: list[int]) -> None:
+        self.fulltext.remove([(row, fold(self.memory(row).content)) for row in rows])
+        self._db.executemany("DELETE FROM memory WHERE row = ?", [(row,) for row in rows])
+
+    def _insert(self, memory: Memory, stamp: str) -> int:
+        record = msgspec.json.encode(msgspec.structs.replace(memory, revisions=memory.revisions[-1:]))
+        query = "INSERT INTO memory (id, stamp, project_key, project_name, archived, record) VALUES (?, ?, ?, ?, ?, ?)"
+        values = (memory.id, stamp, memory.project_key, memory.project_name, bool(memory.archived_at), record)
+        return self._db.execute(query, values).lastrowid or 0
 
 
-def _synchronise(db: sqlite3.Connection, config: Config, scan: MemoryScan, digest: str) -> list[Notice]:
-    store, index, problems = open_store(config), MemoryIndex(db, []), []
-    with transaction(db):
-        known = {id: (row, stamp) for row, id, stamp in db.execute("SELECT row, id, stamp FROM memory")}
-        changed = []
-        for id, stamp in scan.files.items():
-            if known.get(id, (0, ""))[1] != repr(stamp):
-                try:
-                    changed.append(store.load(id))
-                except RecallError as error:
-                    kept = "; search uses its last good version" if id in known else ""
-                    problems.append(Notice(error.type, error.message + kept, str(store.path_of(id)), id))
-        outdated = known.keys() - scan.files.keys() | known.keys() & {memory.id for memory in changed}
-        rows = sorted(known[id][0] for id in outdated)
-        index.fulltext.remove([_passage(row, index.memory(row)) for row in rows])
-        db.executemany("DELETE FROM memory WHERE row = ?", [(row,) for row in rows])
-        added = []
-        for memory in changed:
-            record = msgspec.json.encode(msgspec.structs.replace(memory, revisions=memory.revisions[-1:]))
-            values = (
-                memory.id,
-                repr(scan.files[memory.id]),
-                memory.project_key,
-                memory.project_name,
-                bool(memory.archived_at),
-            )
-            row = db.execute("INSERT INTO memory VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*values, record)).lastrowid
-            added.append(_passage(row or 0, memory))
-        index.fulltext.add(added)
-        if rows or added:
-            index.fulltext.rebuild_vocabulary()
-        set_meta(db, "digest", "" if problems else digest)  # an invalid file is tried again each time
-    return problems
+def _load_changed(config: Config, scan: MemoryScan, stamps: dict[str, str]) -> tuple[list[Memory], list[Notice]]:
+    store = open_store(config)
+    changed, problems = [], []
+    for id, stamp in scan.files.items():
+        if stamps.get(id) != repr(stamp):
+            try:
+                changed.append(store.load(id))
+            except RecallError as error:
+                kept = "; search uses its last good version" if id in stamps else ""
+                problems.append(Notice(error.type, error.message + kept, str(store.path_of(id)), id))
+    return changed, problems
 
 
 def _is_intact(db: sqlite3.Connection) -> bool:
@@ -133,26 +148,25 @@ def _scratch_copy(db: sqlite3.Connection | None) -> sqlite3.Connection:
 def open_memory_index(config: Config, *, rebuild: bool = False) -> Iterator[MemoryIndex]:
     """Always current: where the file is locked or cannot be written, a copy in memory takes the changes."""
     scan = open_store(config).scan()
-    warnings, digest = list(scan.warnings), sha256(msgspec.msgpack.encode(scan.files)).hexdigest()
+    warnings = list(scan.warnings)
+    digest = sha256(msgspec.msgpack.encode(scan.files)).hexdigest()
+    path = config.memory_index
     with ExitStack() as stack:
         if db := _open(config, warnings):
             stack.enter_context(closing(db))
-        wanted = scan.available and (rebuild or not db or get_meta(db, "digest") != digest)
-        if wanted and (scan.files or config.memory_index.exists()):
-            with (
-                suppress(OSError, sqlite3.OperationalError),
-                locked(sibling(config.memory_index, ".lock"), wait=False) as held,
-            ):
+        behind = scan.available and (rebuild or not db or get_meta(db, "digest") != digest)
+        if behind and (scan.files or path.exists()):
+            with suppress(OSError, sqlite3.OperationalError), locked(sibling(path, ".lock"), wait=False) as held:
                 if held:
-                    db = db or stack.enter_context(
-                        closing(_open(config, []) or create_database(config.memory_index, LAYOUT))
-                    )
+                    # Another process may have made the file before this one got the lock.
+                    db = db or stack.enter_context(closing(_open(config, []) or create_database(path, LAYOUT)))
                     if rebuild:
                         db.execute("UPDATE memory SET stamp = ''")
-                    warnings += _synchronise(db, config, scan, digest)
-                    wanted = False
-        if wanted or not db:
+                    MemoryIndex(db, warnings).synchronise(config, scan, digest)
+                    behind = False
+        if behind or not db:
             db = stack.enter_context(closing(_scratch_copy(db)))
-            warnings += _synchronise(db, config, scan, digest) if wanted else []
+        if behind:
+            MemoryIndex(db, warnings).synchronise(config, scan, digest)
         db.execute("BEGIN")
         yield MemoryIndex(db, warnings)

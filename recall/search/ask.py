@@ -13,9 +13,9 @@ from recall.index.read.selection import select
 from recall.model.options import SessionFilter
 from recall.model.results import Result, Session
 from recall.model.session import TranscriptEntry, Turn
-from recall.search.query.expand import Expander
+from recall.search.query.expand import expand
 from recall.search.query.parse import check_query
-from recall.search.rank.evidence import Matcher
+from recall.search.rank.evidence import Evidence, Matcher
 from recall.search.rank.ranking import TURN_WORDS, Ranked, Ranking
 
 THRESHOLD = 0.5
@@ -85,10 +85,10 @@ def _answering_piece(turn: Turn, matched: TranscriptEntry, matcher: Matcher) -> 
     stated = matched.kind == "user" and not matched.text.rstrip().endswith("?")
 
     def merit(piece: _Piece) -> float:
-        score: float = matcher.weigh(piece.text).score(TURN_WORDS) * min(len(piece.text) / 80, 1) ** 0.25
-        return (
-            score * 0.4 if piece.entry.kind == "user" else (score + 0.01) * (1.2 if piece.entry is replies[-1] else 1)
-        )
+        score: float = matcher.weigh(piece.text).bm25(TURN_WORDS) * min(len(piece.text) / 80, 1) ** 0.25
+        if piece.entry.kind == "user":
+            return score * 0.4
+        return (score + 0.01) * (1.2 if piece.entry is replies[-1] else 1)
 
     entries = [*replies, *([matched] if stated else [])]
     pieces = [piece for entry in entries for piece in _pieces(entry)]
@@ -97,23 +97,17 @@ def _answering_piece(turn: Turn, matched: TranscriptEntry, matcher: Matcher) -> 
 
 def _confidence(ranking: Ranking, turn: Turn, piece: _Piece) -> float:
     """The share of the question, weighted by rarity, that the turn holds. A word that is nowhere weighs most."""
-    worth: dict[int, float] = {}
-    for found in ranking.candidates.postings:
-        worth.setdefault(found.clause, found.value)
-    clauses = ranking.expansion.clauses
-    whole = {
-        number: worth.get(number, ranking.candidates.rarest) for number, clause in enumerate(clauses) if clause.whole
-    }
-
-    for number in whole:
-        whole[number] *= 0.2 if clauses[number].tiers[0].forms[0][0] in _ASKING_VERBS else 1
+    strongest = {found.clause: found.value for found in reversed(ranking.candidates.postings)}
+    worth = {number: strongest.get(number, ranking.candidates.rarest) for number in ranking.candidates.whole}
+    for number in worth:
+        if ranking.expansion.clauses[number].tiers[0].forms[0][0] in _ASKING_VERBS:
+            worth[number] *= 0.2
 
     def share_held(texts: list[str]) -> float:
-        held: dict[int, float] = {}
+        held = Evidence()
         for text in texts:
-            for clause, value in ranking.finder.weigh(text).values.items():
-                held[clause] = max(held.get(clause, 0), value)
-        return sum(min(held.get(number, 0), value) for number, value in whole.items()) / sum(whole.values())
+            held.add(ranking.finder.weigh(text), 1)
+        return sum(min(held.values.get(number, 0), value) for number, value in worth.items()) / sum(worth.values())
 
     # A long turn holds many words by chance, so the exchange that is quoted counts as much again.
     share = (share_held([entry.text for entry in turn]) + share_held([turn[0].text, piece.entry.text])) / 2
@@ -122,17 +116,15 @@ def _confidence(ranking: Ranking, turn: Turn, piece: _Piece) -> float:
 
 
 def _passage(reader: Reader, ranking: Ranking, item: Ranked) -> Passage:
-    quotes = [quote for quote in item.quotes if quote.turn]
-    number = quotes[0].turn if quotes else 1
-    turn = reader.turn(item.session, number) or [item.quotes[0].entry]
     options = []
-    for number, quote in {quote.turn: quote for quote in reversed(quotes)}.items():
+    for number, quote in {quote.turn: quote for quote in reversed(item.quotes) if quote.turn}.items():
         turn = reader.turn(item.session, number)
         piece = _answering_piece(turn, quote.entry, ranking.finder)
         options.append((_confidence(ranking, turn, piece), quote.score, number, piece))
-    if not options:  # only its title matches
+    if not options:  # Only its title matches, so the first turn answers.
+        turn = reader.turn(item.session, 1) or [item.quotes[0].entry]
         piece = _answering_piece(turn, turn[0], ranking.finder)
-        options.append((_confidence(ranking, [*reader.turn(item.session, 0), *turn], piece), 0, number, piece))
+        options.append((_confidence(ranking, [*reader.turn(item.session, 0), *turn], piece), 0, 1, piece))
     confidence, _, number, piece = max(options, key=lambda option: option[:2])
     row = reader.row(item.session)
     return Passage(
@@ -148,14 +140,14 @@ def _passage(reader: Reader, ranking: Ranking, item: Ranked) -> Passage:
 def _judge(reader: Reader, question: str, passages: list[Passage], seconds: float) -> Passage | None:
     from recall.embeddings.ollama import Ollama
 
-    server, model = Ollama(reader.config.embedding_url), reader.config.llm_model
+    server = Ollama(reader.config.embedding_url)
+    model = reader.config.llm_model
     server.digest(model, min(seconds, 2))
     listed = "\n\n".join(f"[{number}] {passage.text}" for number, passage in enumerate(passages, 1))
     choices = list(range(len(passages) + 1))
     schema = {"type": "object", "properties": {"choice": {"type": "integer", "enum": choices}}, "required": ["choice"]}
-    reply = server.chat(
-        model, _JUDGE_PROMPT.format(passages=listed, question=question), seconds, tokens=20, schema=schema
-    )
+    prompt = _JUDGE_PROMPT.format(passages=listed, question=question)
+    reply = server.chat(model, prompt, seconds, tokens=20, schema=schema)
     try:
         choice = msgspec.json.decode(reply, type=_Verdict).choice
     except msgspec.MsgspecError:
@@ -168,15 +160,18 @@ def _judge(reader: Reader, question: str, passages: list[Passage], seconds: floa
 def answer(
     reader: Reader, question: str, wanted: SessionFilter, cwd: str, current: Collection[str], seconds: float
 ) -> Answer:
-    question, warnings = check_query(question), reader.warnings
+    question = check_query(question)
+    warnings = reader.warnings
     selection = select(reader, wanted, cwd, current)
-    ranking = Ranking(reader, Expander(reader.fulltext).expand(question), selection.sessions, None)
+    ranking = Ranking(reader, expand(question, reader.fulltext), selection.sessions, None)
     passages = [_passage(reader, ranking, item) for item in islice(ranking.ranked(), _CANDIDATES) if item.quotes]
     likely = [passage for passage in passages if passage.confidence >= THRESHOLD]
-    best, judge = next(iter(likely), None), None
+    best = next(iter(likely), None)
+    judge = None
     if likely and reader.config.llm_model:
         try:
-            best, judge = _judge(reader, question, likely, seconds), reader.config.llm_model
+            best = _judge(reader, question, likely, seconds)
+            judge = reader.config.llm_model
         except RecallError as error:
             warnings.append(Notice("judge_failed", f"chosen by ranking alone, since the judge failed: {error}"))
     if not best and (elsewhere := ranking.candidates.full_matches() - selection.sessions - reader.hidden):

@@ -1,12 +1,11 @@
 """One search of the memories."""
 
 import re
-from collections import Counter
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict
 
 from msgspec import Struct
 
+from recall.config import Config
 from recall.errors import RecallError
 from recall.memories.index import MemoryIndex
 from recall.memories.scope import MemoryScope, resolve_scope
@@ -16,17 +15,15 @@ from recall.model.results import Correction, MemoryHit, MemoryResults
 from recall.search.present.excerpt import Finder, make_excerpt
 from recall.search.present.hits import explained, ranks_of
 from recall.search.present.outcomes import MemoryOutcome
-from recall.search.query.expand import Expander, Expansion, exactly
+from recall.search.query.expand import Expansion, expand
+from recall.search.query.parse import parse_query
 from recall.search.rank.evidence import Matcher
 from recall.search.rank.postings import corrections_seen, look_up, missing_terms
-
-if TYPE_CHECKING:
-    from recall.config import Config
-    from recall.search.rank.semantic import Semantic
+from recall.search.rank.semantic import COSINE_WEIGHT, Semantic
 
 _USUAL_WORDS = 30
-_READ = 200
-_PARTS_CREDIT = 0.75  # all parts of an identifier, apart, count as this much of a term
+_READ = 200  # Matches beyond that many keep their rough order.
+_PARTS_CREDIT = 0.75  # All parts of an identifier, found apart, count as this much of a term.
 
 
 class Match(Struct):
@@ -46,20 +43,21 @@ class Match(Struct):
 
 
 def _terms_held(expansion: Expansion, held: set[int]) -> float:
-    credit: dict[int, float] = {}
+    credit: dict[int, float] = defaultdict(float)
     parts = Counter(clause.term for clause in expansion.clauses if not clause.whole)
-    for number in held:
-        clause = expansion.clauses[number]
-        is_part = not clause.whole and not expansion.terms[clause.term].is_word
-        credit[clause.term] = credit.get(clause.term, 0) + (
-            _PARTS_CREDIT / parts[clause.term] if is_part else clause.whole
-        )
+    for clause in (expansion.clauses[number] for number in held):
+        if clause.whole:
+            credit[clause.term] += 1
+        elif not expansion.terms[clause.term].is_word:
+            credit[clause.term] += _PARTS_CREDIT / parts[clause.term]
     return sum(min(share, 1) for share in credit.values())
 
 
 class MemorySearch:
-    def __init__(self, index: MemoryIndex, config: "Config", cwd: str, options: SearchOptions) -> None:
-        self._index, self._options, self._corrections = index, options, list[Correction]()
+    def __init__(self, index: MemoryIndex, config: Config, cwd: str, options: SearchOptions) -> None:
+        self._index = index
+        self._options = options
+        self._corrections: list[Correction] = []
         self._unknown_project = None
         wanted = {"is_global": options.is_global, "all_projects": options.all_projects}
         try:
@@ -67,32 +65,32 @@ class MemorySearch:
         except RecallError as error:
             if error.type != "unknown_project":
                 raise
-            scope, self._unknown_project = MemoryScope("", False), error  # it may still name sessions
-        rows = index.db.execute("SELECT row, project_key, archived FROM memory").fetchall()
-        self._total = len(rows)
-        self._elsewhere = {row for row, key, _ in rows if not scope.covers(key)}
-        self._archived = {row for row, _, archived in rows if archived and not options.include_archived}
-        self._covered = {row for row, _, _ in rows} - self._elsewhere - self._archived
+            scope = MemoryScope("", False)
+            self._unknown_project = error  # The project may still have sessions.
+        self._listed = {memory.row: memory for memory in index.listed()}
+        self._elsewhere = {row for row, memory in self._listed.items() if not scope.covers(memory.project_key)}
+        self._archived = {row for row, one in self._listed.items() if one.archived and not options.include_archived}
+        self._covered = self._listed.keys() - self._elsewhere - self._archived
 
-    def run(self, queries: list[str], semantic: "Semantic | None", *, confined: bool) -> MemoryOutcome:
-        options, best = self._options, dict[int, Match]()
-        for query in queries if self._total else ():
+    def run(self, queries: list[str], semantic: Semantic | None, *, confined: bool) -> MemoryOutcome:
+        options = self._options
+        best: dict[int, Match] = {}
+        for query in queries if self._listed else ():
             for match in self._by_pattern(query) if options.match in ("literal", "regex") else self._by_words(query):
                 if match.row not in best or match.score > best[match.row].score:
                     best[match.row] = match
         matches = _in_order([match for match in best.values() if match.row in self._covered])
         for rank, match in enumerate(matches, 1):
             match.lexical_rank = rank
-        full, error = {row for row, match in best.items() if not match.missing}, None
+        full = {row for row, match in best.items() if not match.missing}
+        error = None
         if semantic and self._covered and (options.semantic or not full & self._covered):
-            matches, error = semantic.blend_memories(self._index, matches, self._covered), semantic.error
+            matches = self._blend(matches, semantic)
+            error = semantic.error
         ids = [query.strip() for query in queries if re.fullmatch(r"\s*m_[a-z0-9]{4,}\s*", query)]
-        by_id = "SELECT row FROM memory WHERE id BETWEEN ?1 AND ?1 || '~' ORDER BY id LIMIT 1"
-        named = [row for id in ids for (row,) in self._index.db.execute(by_id, (id,))]
-        named = [row for row in named if not (confined and row in self._elsewhere)]
-        matches = _in_order(
-            [*(Match(row, {"exact": 3.0}) for row in named), *(m for m in matches if m.row not in named)]
-        )
+        named = [row for id in ids for row in self._index.first_named(id) if not (confined and row in self._elsewhere)]
+        unnamed = [match for match in matches if match.row not in named]
+        matches = _in_order([Match(row, {"exact": 3.0}) for row in named] + unnamed)
         end = options.offset + options.limit
         page = enumerate(matches[options.offset : end], options.offset + 1)
         results = MemoryResults(
@@ -102,15 +100,16 @@ class MemorySearch:
             next_cursor=None,
             semantic_error=error,
         )
-        elsewhere, archived = full & self._elsewhere - self._archived, full & self._archived - self._elsewhere
+        elsewhere = set() if confined else full & (self._elsewhere - self._archived)
+        archived = full & (self._archived - self._elsewhere)
         corrections = self._corrections if matches and not named else []
         return MemoryOutcome(results, corrections, len(elsewhere), len(archived), self._unknown_project)
 
     def _by_words(self, query: str) -> list[Match]:
         exact = self._options.match == "words"
-        expansion = exactly(query) if exact else Expander(self._index.fulltext).expand(query)
+        expansion = expand(query, self._index.fulltext, exact=exact)
         terms = expansion.terms
-        postings = look_up(self._index.fulltext, expansion, self._total)
+        postings = look_up(self._index.fulltext, expansion, len(self._listed))
         values: dict[int, dict[int, float]] = {}
         for found in postings:
             for row in found.rows:
@@ -119,30 +118,45 @@ class MemorySearch:
         self._corrections += corrections_seen(expansion, seen.__contains__)
         needed = len(terms) if exact else len(terms) / 2
         rows = [row for row, held in values.items() if _terms_held(expansion, set(held)) >= needed]
-        rows.sort(key=lambda row: (row not in self._covered, -sum(values[row].values()), self._lengths[row]))
-        matcher, matches = Matcher(expansion, postings), []
+        rows.sort(key=lambda row: (row not in self._covered, -sum(values[row].values()), self._listed[row].length))
+        matcher = Matcher(expansion, postings)
+        matches = []
         for number, row in enumerate(rows):
-            match = Match(row, {}, missing_terms(expansion, values[row].__contains__), matcher)
+            match = Match(
+                row, {"words": 1e-3 / max(number, 1)}, missing_terms(expansion, values[row].__contains__), matcher
+            )
             if number < _READ:
                 memory = self._index.memory(row)
                 evidence = matcher.weigh(memory.content)
-                match.fuzzy_share, match.updated = evidence.fuzzy_share, nanoseconds(memory.updated_at)
-            match.shares["words"] = evidence.score(_USUAL_WORDS) if number < _READ else 1e-3 / number
+                match.shares["words"] = evidence.bm25(_USUAL_WORDS)
+                match.fuzzy_share = evidence.fuzzy_share
+                match.updated = nanoseconds(memory.updated_at)
             matches.append(match)
         top = max((match.score for match in matches if match.row in self._covered), default=1.0) or 1.0
         for match in matches:
             match.shares["words"] *= (1 - len(match.missing) / len(terms) / 2) / top
         return matches
 
-    @cached_property
-    def _lengths(self) -> dict[int, int]:
-        return dict(self._index.db.execute("SELECT row, length(record) FROM memory").fetchall())
+    def _blend(self, matches: list[Match], semantic: Semantic) -> list[Match]:
+        """Add each memory's cosine, and admit close ones that share no word with the query."""
+        nearest = semantic.by_owner()
+        by_row = {match.row: match for match in matches}
+        ids = {row: memory.id for row, memory in self._listed.items() if row in self._covered}
+        cosines = {row: nearest[id].cosine for row, id in ids.items() if id in nearest}
+        terms = [term.text for term in parse_query(semantic.query)]
+        for rank, row in enumerate(sorted(cosines, key=lambda one: -cosines[one]), 1):
+            if row in by_row or cosines[row] >= semantic.threshold:
+                match = by_row.setdefault(row, Match(row, {}, terms))
+                match.shares["semantic"] = COSINE_WEIGHT * max(cosines[row], 1e-6)
+                match.similarity = cosines[row]
+                match.semantic_rank = rank
+        return list(by_row.values())
 
     def _by_pattern(self, query: str) -> list[Match]:
         from recall.search.scan.patterns import AnyPattern, Pattern
 
         finder = AnyPattern([Pattern(query, is_regex=self._options.match == "regex")])
-        memories = ((row, self._index.memory(row)) for row in self._lengths)
+        memories = ((row, self._index.memory(row)) for row in self._listed)
         return [
             Match(row, {"pattern": 1.0}, finder=finder, updated=nanoseconds(memory.updated_at))
             for row, memory in memories

@@ -6,8 +6,8 @@ from recall.search.rank.evidence import Span
 from recall.text.terminal import printable
 
 WIDTH = 320
-_PIECE = 3000
-_LEAD = 70
+_PIECE = 3000  # Of a longer text, only the best piece of this size is searched.
+_LEAD = 70  # characters shown before a match
 
 
 class Finder(Protocol):
@@ -21,7 +21,7 @@ class Excerpt(NamedTuple):
     highlights: list[tuple[int, int]]
 
 
-def merged(spans: list[Span]) -> list[tuple[int, int]]:
+def _merged(spans: list[Span]) -> list[tuple[int, int]]:
     ranges: list[tuple[int, int]] = []
     for start, end, _, _ in sorted(spans):
         if ranges and start <= ranges[-1][1]:
@@ -46,31 +46,41 @@ def _flat(text: str) -> str:
     return " ".join(f"x{printable(text.replace(chr(13), ' '))}x".split())[1:-1]
 
 
-def make_excerpt(text: str, finder: Finder | None, width: int = WIDTH) -> Excerpt:
-    offset = finder.best_piece(text, _PIECE) if finder and len(text) > _PIECE else 0
-    offset, more = max(offset - _LEAD, 0), offset + _PIECE < len(text)
-    piece = text[offset : offset + _PIECE + _LEAD]
-    flat, spans, position = "", [], 0
-    for span in sorted(finder.spans(piece))[:300] if finder else ():
-        if span.start >= position:
-            flat += _flat(piece[position : span.start])
-            start, flat, position = len(flat), flat + _flat(piece[span.start : span.end]), span.end
-            spans.append(Span(start, len(flat), span.group, span.value))
-        else:  # overlaps the one before
-            flat, position = flat + _flat(piece[position : span.end]), max(position, span.end)
-            spans.append(Span(spans[-1].start, len(flat), span.group, span.value))
-    flat = (flat + _flat(piece[position:])).rstrip()
-    anchor = densest(spans, width - _LEAD)
+def _flatten(piece: str, spans: list[Span]) -> tuple[str, list[Span]]:
+    """The piece on one line, and the spans moved to their places in it."""
+    flat = ""
+    moved: list[Span] = []
+    position = 0
+    for span in sorted(spans)[:300]:
+        flat += _flat(piece[position : span.start])
+        start = moved[-1].start if span.start < position else len(flat)  # An overlapping span extends the last.
+        flat += _flat(piece[max(position, span.start) : span.end])
+        position = max(position, span.end)
+        moved.append(Span(start, len(flat), span.group, span.value))
+    return (flat + _flat(piece[position:])).rstrip(), moved
+
+
+def _window(flat: str, anchor: int, width: int, *, starts_midway: bool) -> tuple[int, int]:
+    """Start a little before the anchor, cut between words, and leave room for two ellipses."""
     start = max(0, min(anchor - min(_LEAD, width // 4), len(flat) - width + 2))
-    if start or offset:
+    if start or starts_midway:
         start = flat.find(" ", start, anchor) + 1 or start
-    start += flat[start : start + 1] == " "
+    if flat.startswith(" ", start):
+        start += 1
     end = min(start + width - 2, len(flat))
     if end < len(flat):
         end = max(flat.rfind(" ", end - 20, end + 1), 0) or end
+    return start, end
+
+
+def make_excerpt(text: str, finder: Finder | None, width: int = WIDTH) -> Excerpt:
+    best = finder.best_piece(text, _PIECE) if finder and len(text) > _PIECE else 0
+    offset = max(best - _LEAD, 0)
+    piece = text[offset : offset + _PIECE + _LEAD]
+    flat, spans = _flatten(piece, finder.spans(piece) if finder else [])
+    start, end = _window(flat, densest(spans, width - _LEAD), width, starts_midway=offset > 0)
     head = "…" if offset or flat[:start].strip() else ""
+    tail = "…" if best + _PIECE < len(text) or end < len(flat) else ""
     shift = len(head) - start
-    shown = [
-        (max(low, start) + shift, min(high, end) + shift) for low, high in merged(spans) if low < end and high > start
-    ]
-    return Excerpt(head + flat[start:end] + ("…" if more or end < len(flat) else ""), shown)
+    visible = [(max(low, start), min(high, end)) for low, high in _merged(spans) if low < end and high > start]
+    return Excerpt(head + flat[start:end] + tail, [(low + shift, high + shift) for low, high in visible])

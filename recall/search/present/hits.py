@@ -31,11 +31,12 @@ def _outcome(reader: Reader, session: int, ref: str, quote: Quote) -> Entry | No
 
 def _context(reader: Reader, session: int, ref: str, found: Found, count: int) -> list[Entry]:
     seq = found.ranked.quotes[0].entry.seq
-    near = [entry for entry in reader.entries(session) if abs(entry.seq - seq) <= count]
-    shorten = [len(entry.text) > _CONTEXT_WIDTH for entry in near]
     return [
-        public_entry(ref, entry, make_excerpt(entry.text, found.finder, _CONTEXT_WIDTH).text if long else None)
-        for entry, long in zip(near, shorten, strict=True)
+        public_entry(ref, entry, make_excerpt(entry.text, found.finder, _CONTEXT_WIDTH).text)
+        if len(entry.text) > _CONTEXT_WIDTH
+        else public_entry(ref, entry)
+        for entry in reader.entries(session)
+        if abs(entry.seq - seq) <= count
     ]
 
 
@@ -55,32 +56,29 @@ def ranks_of(lexical: int | None, fuzzy_share: float, semantic: int | None, *, e
     )
 
 
-def build_hits(reader: Reader, page: list[Found], options: SearchOptions, top: float) -> list[SessionHit]:
-    hits = []
-    for rank, found in enumerate(page, options.offset + 1):
-        item, quote = found.ranked, found.ranked.quotes[0]
-        row, entry = reader.row(item.session), quote.entry
-        excerpt, cite = make_excerpt(entry.text, found.finder), f"{row.ref}:{entry.seq}"
-        hits.append(
-            SessionHit(
-                **reader.session_fields(row),
-                rank=rank,
-                ranks=ranks_of(found.lexical_rank, quote.fuzzy_share, item.semantic_rank, exact="exact" in item.shares),
-                score=round(min(max(item.score / top, 0), 1), 4),
-                match_count=found.match_count,
-                cite=cite,
-                entry_id=cite,
-                kind=entry.kind,
-                excerpt=excerpt.text,
-                highlights=excerpt.highlights,
-                abandoned=entry.abandoned,
-                copied=entry.copied,
-                missing_terms=found.missing,
-                generated=entry.tool == GENERATED,
-                semantic_similarity=None if item.similarity is None else round(item.similarity, 4),
-                outcome=_outcome(reader, item.session, row.ref, quote) if entry.kind == "error" else None,
-                context=_context(reader, item.session, row.ref, found, options.context) if options.context else None,
-                explain=explained(item.shares, top, quote.fuzzy_share) if options.explain else None,
-            )
-        )
-    return hits
+def build_hit(reader: Reader, found: Found, rank: int, options: SearchOptions, top: float) -> SessionHit:
+    item = found.ranked
+    quote = item.quotes[0]
+    entry = quote.entry
+    row = reader.row(item.session)
+    excerpt = make_excerpt(entry.text, found.finder)
+    return SessionHit(
+        **reader.session_fields(row),
+        rank=rank,
+        ranks=ranks_of(found.lexical_rank, quote.fuzzy_share, item.semantic_rank, exact="exact" in item.shares),
+        score=round(min(max(item.score / top, 0), 1), 4),
+        match_count=found.match_count,
+        cite=f"{row.ref}:{entry.seq}",
+        entry_id=f"{row.ref}:{entry.seq}",
+        kind=entry.kind,
+        excerpt=excerpt.text,
+        highlights=excerpt.highlights,
+        abandoned=entry.abandoned,
+        copied=entry.copied,
+        missing_terms=found.missing,
+        generated=entry.tool == GENERATED,
+        semantic_similarity=None if item.similarity is None else round(item.similarity, 4),
+        outcome=_outcome(reader, item.session, row.ref, quote) if entry.kind == "error" else None,
+        context=_context(reader, item.session, row.ref, found, options.context) if options.context else None,
+        explain=explained(item.shares, top, quote.fuzzy_share) if options.explain else None,
+    )

@@ -9,7 +9,7 @@ from recall.text.terminal import valid_text
 from recall.text.terms import STOP_WORDS, identifier_parts, is_unspaced, tokens
 
 QUERY_BYTES = 16_384
-_MOST_TERMS = 48  # of a pasted page, the longest words are the telling ones
+_MOST_TERMS = 48  # The longest are kept, since they are the telling words of a pasted page.
 _QUOTED = r'["\u201c\u201e]([^"\u201c\u201d]+)["\u201d\u201c]'
 _SENTENCE_MARKS = "\"'`,;:?!()[]{}<>*\u2018\u2019\u201c\u201d\u3001\u3002\uff0c\uff1f"
 
@@ -39,14 +39,10 @@ def _chunk_terms(chunk: str) -> list[Term]:
         runs = [(unspaced, "".join(run)) for unspaced, run in groupby(chunk, is_unspaced)]
         return [term for unspaced, run in runs for term in ([_unspaced_term(run)] if unspaced else _chunk_terms(run))]
     text = re.sub("['\u2019]s$", "", chunk.strip(_SENTENCE_MARKS).rstrip(".").strip(_SENTENCE_MARKS))
+    words = tokens(text)
     parts = identifier_parts(text)
-    return [
-        Term(
-            text,
-            tuple(tokens(text)),
-            tuple((part,) for part in parts) if len(parts) > 1 or parts != tokens(text) else (),
-        )
-    ]
+    is_compound = len(parts) > 1 or parts != words
+    return [Term(text, tuple(words), tuple((part,) for part in parts) if is_compound else ())]
 
 
 def _unspaced_term(run: str) -> Term:

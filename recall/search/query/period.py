@@ -1,7 +1,7 @@
 """A time that a query mentions in passing ("in March", "on 3 June 2026", "last week"). It favours, never filters."""
 
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from recall.text.dates import day_start
@@ -24,14 +24,16 @@ class Period(NamedTuple):
 
 
 def mentioned_period(query: str) -> Period | None:
-    text, today = query.lower(), datetime.now().date()
+    text = query.lower()
+    today = date.today()
     for words, (first, last) in _RECENT_DAYS.items():
         if words in text:
             return Period(day_start(today - timedelta(first)), day_start(today - timedelta(last - 1)))
     for found in re.finditer(_DATE, text) if any(month in text for month in _MONTHS) else ():
         preposition, day_before, name, day_after, year = found.groups()
-        month, day = _MONTHS.index(name) + 1, int(day_before or day_after or 0)
-        if preposition or day or year:  # else it may be the verb
+        month = _MONTHS.index(name) + 1
+        day = int(day_before or day_after or 0)
+        if preposition or day or year:  # A bare "may" or "march" may be the verb.
             try:
                 start = date(int(year or today.year - (month > today.month)), month, day or 1)
                 end = start + timedelta(1) if day else (start + timedelta(31)).replace(day=1)

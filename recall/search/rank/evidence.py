@@ -38,8 +38,8 @@ class Evidence(Struct):
     counts: dict[int, float] = {}  # by clause
     values: dict[int, float] = {}  # by clause: its strongest form
     exact: set[int] = set()  # clauses matched as typed
-    literal: set[int] = set()  # and those with their very punctuation
-    bonus: float = 0.0
+    literal: set[int] = set()  # clauses matched with their very punctuation
+    bonus: float = 0.0  # for nearness and literal spelling
 
     def add(self, other: "Evidence", weight: float) -> None:
         self.length += other.length
@@ -50,7 +50,7 @@ class Evidence(Struct):
         self.literal |= other.literal
         self.bonus = max(self.bonus, other.bonus * weight)
 
-    def score(self, usual_length: float) -> float:
+    def bm25(self, usual_length: float) -> float:
         norm = K1 * (1 - B + B * self.length / usual_length)
         matches = sum([self.values[clause] * count / (count + norm) for clause, count in self.counts.items()])
         return (matches + self.bonus / (1 + sqrt(norm))) * (K1 + 1)
@@ -81,23 +81,23 @@ class Matcher:
 
     def _matches(self, words: list[str]) -> list[tuple[int, _Form]]:
         """For each place and clause, the strongest form."""
-        forms, starts, found = self._forms, self._starts, []
-        for place in [
-            place for place, word in enumerate(words) if word in forms or (starts and word.startswith(starts))
-        ]:
-            word, taken = words[place], set()
+        forms, starts = self._forms, self._starts
+        places = [place for place, word in enumerate(words) if word in forms or (starts and word.startswith(starts))]
+        found = []
+        for place in places:
+            word = words[place]
+            taken = set()
             for form in (*forms.get(word, ()), *[form for prefix, form in self._prefixes if word.startswith(prefix)]):
-                if form.clause not in taken and (
-                    not form.rest or words[place + 1 : place + 1 + len(form.rest)] == form.rest
-                ):
+                rest_follows = not form.rest or words[place + 1 : place + 1 + len(form.rest)] == form.rest
+                if rest_follows and form.clause not in taken:
                     taken.add(form.clause)
                     found.append((place, form))
         return found
 
     def weigh(self, text: str) -> Evidence:
         words = tokens(text)
-        evidence, matches = Evidence(len(words)), self._matches(words)
-        if not matches:
+        evidence = Evidence(len(words))
+        if not (matches := self._matches(words)):
             return evidence
         counts, values = evidence.counts, evidence.values
         for _, form in matches:
@@ -107,14 +107,14 @@ class Matcher:
         for _, form in matches:
             counts[form.clause] = counts.get(form.clause, 0) + form.value / values[form.clause]
         if len(values) > 1:
-            evidence.bonus += NEAR * self._closeness(matches)
+            evidence.bonus += NEAR * self._nearness(matches)
         if literals := [clause for clause in self._literals if clause in values]:
             lowered = text.lower()
             evidence.literal = {clause for clause in literals if self._literals[clause] in lowered}
             evidence.bonus += LITERAL * sum(values[clause] for clause in evidence.literal)
         return evidence
 
-    def _closeness(self, matches: Sequence[tuple[int, _Form]]) -> float:
+    def _nearness(self, matches: Sequence[tuple[int, _Form]]) -> float:
         best: dict[tuple[int, int], float] = {}
         whole = [match for match in matches if self._clauses[match[1].clause].whole]
         for (here, first), (there, second) in pairwise(whole):
@@ -133,4 +133,4 @@ class Matcher:
     def best_piece(self, text: str, size: int) -> int:
         """Where the best `size` characters of a long text start."""
         starts = range(0, max(len(text) - size // 2, 1), size // 2)
-        return max(starts, key=lambda start: self.weigh(text[start : start + size]).score(size))
+        return max(starts, key=lambda start: self.weigh(text[start : start + size]).bm25(size))

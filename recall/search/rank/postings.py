@@ -28,7 +28,7 @@ def look_up(fulltext: FullText, expansion: Expansion, total: int) -> list[Postin
     rows_of: dict[str, list[int]] = {}
     found = []
     for clause_number, clause in enumerate(expansion.clauses):
-        seen = 0  # a variant counts as no rarer than the stronger forms and itself together
+        seen = 0  # A variant counts as no rarer than itself and the stronger forms together.
         for tier_number, tier in enumerate(clause.tiers):
             if (expression := tier.expression) not in rows_of:
                 rows_of[expression] = fulltext.rows(expression)
@@ -46,6 +46,5 @@ def corrections_seen(expansion: Expansion, holds: Callable[[int], bool]) -> list
 
 
 def missing_terms(expansion: Expansion, holds: Callable[[int], bool]) -> list[str]:
-    """`holds` is asked about clauses."""
-    clauses = enumerate(expansion.clauses)
-    return [expansion.terms[clause.term].text for number, clause in clauses if clause.whole and not holds(number)]
+    """`holds` says whether a clause, given by its number, is matched."""
+    return [expansion.terms[expansion.clauses[one].term].text for one in expansion.whole_clauses if not holds(one)]

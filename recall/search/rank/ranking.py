@@ -10,24 +10,31 @@ from msgspec import Struct
 from recall.index.read.reader import Reader
 from recall.index.rowid import group_of
 from recall.index.schema import RECENCY_SHIFT
-from recall.model.kinds import KINDS
 from recall.model.results import Correction
 from recall.model.session import TranscriptEntry, Turn
 from recall.search.query.expand import Expansion
-from recall.search.rank.candidates import ABANDONED_WEIGHT, Candidates
+from recall.search.rank.candidates import Candidates, RoughTurn, Scores, text_weight
 from recall.search.rank.evidence import Evidence, Matcher
 from recall.search.rank.postings import corrections_seen, missing_terms
 
-ENTRY, TURN, SESSION = 0.35, 0.3, 0.35
-ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
-PROMISING, READ, TURNS_READ = 24, 12, 3
-HOPELESS = 0.5  # of the best rough score: such a session is not read unless it is shown
-UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05
+# The parts of a score, which `_shares` puts together. Nearness is in evidence.py, kind weights in model/kinds.py.
+ENTRY = 0.35  # share of the best entry
+TURN = 0.3  # share of the best turn
+SESSION = 0.35  # share of the whole session
 COMPLETE = 0.1  # bonus for holding every term of a short query, where each word is meant
+SPELT_AS_TYPED = 1.0  # bonus for identifiers with their very punctuation, decisive where they are the whole query
 TIMELY = 1.0  # bonus for being from the time that the query mentions
+RECENCY = 0.02  # bonus for the newest session, fading over half a year
+UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05  # factors for the best turn: see `_standing`
 NEIGHBOUR = 0.5  # what a match in the turn before or after adds to a turn
-OPENING = 1.1  # the title and the first prompt say what the session is about
-RECENCY, _HALF_A_YEAR = 0.02, 180 * 86_400_000 << RECENCY_SHIFT
+OPENING = 1.1  # factor for the title and the first prompt, which say what the session is about
+
+ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
+PROMISING = 24  # sessions whose turns are estimated
+READ = 12  # sessions whose best turns are read
+TURNS_READ = 3
+HOPELESS = 0.5  # A session below this share of the best estimate is read only if it is shown.
+_HALF_A_YEAR = 180 * 86_400_000 << RECENCY_SHIFT
 _SETTLING = ("decided", "decision", "settled", "fixed", "solved", "cause", "the fix", "we chose", "went with")
 
 
@@ -43,25 +50,21 @@ class Quote(NamedTuple):
 class Ranked(Struct):
     session: int
     score: float
-    shares: dict[str, float]  # they add up to the score
+    shares: dict[str, float]  # the named parts of the score
     quotes: list[Quote] = []  # the best first; empty until the session has been read
     close: bool = False  # one turn holds every term
     similarity: float | None = None
     alternative: int = 0  # which of the queries it matches best
-    matches: int = 0  # where `quotes` holds fewer than all
+    matches: int = 0  # their number, if `quotes` holds only some
     semantic_rank: int | None = None
 
 
-class _Reading(NamedTuple):
-    quotes: list[Quote]
-    turn_score: float
-    standing: float  # of the best turn: see `_standing`
-    close: bool
-    literal: int  # terms found with their very punctuation
-
-
-def entry_weight(entry: TranscriptEntry) -> float:
-    return KINDS[entry.kind].weight * (ABANDONED_WEIGHT if entry.abandoned else 1)
+class _Reading(Struct):
+    quotes: list[Quote] = []
+    turn_score: float = 0.0  # of the best turn
+    standing: float = 1.0  # of the best turn
+    close: bool = False
+    literal: int = 0  # terms found with their very punctuation
 
 
 def _standing(turn: Turn, quotes: list[Quote]) -> float:
@@ -74,12 +77,19 @@ def _standing(turn: Turn, quotes: list[Quote]) -> float:
     return ONLY_ASKED if all(quote.entry.kind == "user" and "?" in quote.entry.text for quote in quotes) else 1.0
 
 
+def _beside(number: int, evidence: dict[int, Evidence]) -> float:
+    """The value of the terms that a turn lacks and the turn before or after holds."""
+    beside = [evidence[other].values for other in (number - 1, number + 1) if other in evidence]
+    held = evidence[number].values
+    return sum({clause: value for values in beside for clause, value in values.items() if clause not in held}.values())
+
+
 class Ranking:
     def __init__(self, reader: Reader, expansion: Expansion, covered: set[int], kinds: Collection[str] | None) -> None:
-        self._reader, self.expansion = reader, expansion
+        self._reader = reader
+        self.expansion = expansion
         self.candidates = Candidates(reader, expansion, covered, kinds)
         self.finder = Matcher(expansion, self.candidates.postings)
-        self._whole = {number for number, clause in enumerate(expansion.clauses) if clause.whole}
 
     def missing(self, session: int) -> list[str]:
         return missing_terms(self.expansion, lambda clause: session in self.candidates.holders[clause])
@@ -87,99 +97,94 @@ class Ranking:
     def corrections(self) -> list[Correction]:
         return corrections_seen(self.expansion, lambda one: bool(self.candidates.holders[one] - self._reader.hidden))
 
-    def match_count(self, session: int) -> int:
-        return self.candidates.match_count(session)
-
     def quotes(self, session: int, turns: int | None) -> list[Quote]:
         """Matching entries of its best turns, or of all."""
         return self._read(session, self.candidates.best_turns(session, turns)).quotes
 
     def ranked(self) -> Iterator[Ranked]:
         """Every matching session. The order does not depend on how many are asked for, so pages fit together."""
-        whole, recency = self.candidates.session_scores, self.candidates.recency
-        if not whole:
+        if not (whole := self.candidates.session_scores):
             return
         timely = self._timely()
         also_read = set(nlargest(READ // 2, whole.keys() & timely.keys(), key=lambda one: whole[one] * timely[one]))
         promising = self.candidates.promising(PROMISING) | also_read
-        turns: dict[int, list[tuple[int, float, set[int]]]] = {
-            session: self.candidates.best_turns(session, TURNS_READ) for session in promising
+        turns = {session: self.candidates.best_turns(session, TURNS_READ) for session in promising}
+        top_whole = max(whole.values())
+        top_turn = max(best[0].score for best in turns.values())
+        rough = {
+            one: turns[one][0].score / top_turn * (1 - SESSION) + whole[one] / top_whole * SESSION for one in turns
         }
-        top_whole, top_rough = max(whole.values()), max(best[0][1] for best in turns.values())
-
-        def rough(session: int) -> float:
-            return turns[session][0][1] / top_rough * (1 - SESSION) + whole[session] / top_whole * SESSION
-
-        chosen = sorted(turns, key=lambda session: (rough(session), recency[session]), reverse=True)
-        hopeful = [session for session in chosen[:READ] if rough(session) >= HOPELESS * rough(chosen[0])]
+        chosen = sorted(turns, key=lambda session: (rough[session], self.candidates.recency[session]), reverse=True)
+        hopeful = [session for session in chosen[:READ] if rough[session] >= HOPELESS * rough[chosen[0]]]
         readings = {session: self._read(session, turns[session]) for session in {*hopeful, *also_read}}
-        read = self._scored({session: one for session, one in readings.items() if one.quotes}, top_whole, timely)
+        scored = self._shares({session: one for session, one in readings.items() if one.quotes}, top_whole, timely)
+        read = sorted(scored, key=lambda item: (-item.score, -self.candidates.recency[item.session]))
         yield from read
+        # The others follow by their estimates, each held just below the one before.
         score = min((item.score for item in read), default=1.0)
         for session in chosen:
             if session not in readings:
-                yield Ranked(session, score := min(score * 0.9999, rough(session)), {"session": score})
+                score = min(score * 0.9999, rough[session])
+                yield Ranked(session, score, {"session": score})
         for session in self.candidates.in_order(whole.keys() - turns.keys()):
-            yield Ranked(
-                session, score := min(score * 0.9999, SESSION * whole[session] / top_whole), {"session": score}
-            )
+            score = min(score * 0.9999, SESSION * whole[session] / top_whole)
+            yield Ranked(session, score, {"session": score})
 
-    def _timely(self) -> dict[int, float]:
+    def _timely(self) -> Scores:
         if not (period := self.expansion.period):
             return {}
-        rows = self._reader.db.execute("SELECT id, first_at, last_at FROM session")
-        return {session: fit for session, first, last in rows if (fit := period.fit(first, last))}
+        return {session: fit for session, first, last in self._reader.activity() if (fit := period.fit(first, last))}
 
-    def _scored(self, readings: dict[int, _Reading], top_whole: float, timely: dict[int, float]) -> list[Ranked]:
-        if not readings:
-            return []
-        whole, recency = self.candidates.session_scores, self.candidates.recency
-        top_entry = max(reading.quotes[0].score for reading in readings.values())
-        top_turn, newest = max(reading.turn_score for reading in readings.values()), max(recency.values())
-        ranked, full = [], self.candidates.full_matches()
+    def _shares(self, readings: dict[int, _Reading], top_whole: float, timely: Scores) -> Iterator[Ranked]:
+        """Each session's score, part by part, under the names that `--explain` shows."""
+        candidates = self.candidates
+        top_entry = max((reading.quotes[0].score for reading in readings.values()), default=0)
+        top_turn = max((reading.turn_score for reading in readings.values()), default=0)
+        newest = max(candidates.recency.values())
+        complete = candidates.full_matches() if len(candidates.whole) <= 4 else set()
         for session, reading in readings.items():
+            best = reading.quotes[0]
+            weight = text_weight(best.entry.kind, best.entry.abandoned)
             shares = {
-                "entry": ENTRY * reading.quotes[0].score / top_entry,
+                "entry": ENTRY * best.score / top_entry,
                 "turn": TURN * reading.turn_score / top_turn,
-                "session": SESSION * whole[session] / top_whole * entry_weight(reading.quotes[0].entry) ** 0.5,
+                "session": SESSION * candidates.session_scores[session] / top_whole * weight**0.5,
             }
             base = sum(shares.values())
-            shares["complete"] = base * COMPLETE * (session in full and len(self._whole) <= 4)
-            shares["literal"] = (reading.literal / len(self._whole)) ** 2  # decisive where it is the whole query
+            shares["complete"] = base * COMPLETE if session in complete else 0
+            shares["literal"] = SPELT_AS_TYPED * (reading.literal / len(candidates.whole)) ** 2
             shares["date"] = base * TIMELY * timely.get(session, 0)
             shares["answered"] = base * (reading.standing - 1)
-            shares["recency"] = base * RECENCY * exp((recency[session] - newest) / _HALF_A_YEAR)
-            ranked.append(Ranked(session, sum(shares.values()), shares, reading.quotes, reading.close))
-        return sorted(ranked, key=lambda item: (-item.score, -recency[item.session]))
+            shares["recency"] = base * RECENCY * exp((candidates.recency[session] - newest) / _HALF_A_YEAR)
+            yield Ranked(session, sum(shares.values()), shares, reading.quotes, reading.close)
 
-    def _read(self, session: int, turns: list[tuple[int, float, set[int]]]) -> _Reading:
-        quotes: list[Quote] = []
-        weighed: dict[int, tuple[Evidence, float]] = {}
-        for number, _, lanes in turns:
-            turn, together = self._reader.turn(session, number), Evidence()
-            if found := list(self._weigh_entries(turn, number, lanes, together)):
-                quotes += found
-                weighed[number] = together, _standing(turn, found) if number else 1.0
-        best, standing = 0.0, 1.0
-        for number, (together, its_standing) in weighed.items():
-            beside = [weighed[other][0].values for other in (number - 1, number + 1) if other in weighed]
-            added = {
-                clause: value for values in beside for clause, value in values.items() if clause not in together.values
-            }
-            score = together.score(TURN_WORDS) + NEIGHBOUR * sum(added.values())
-            if score * its_standing > best * standing:
-                best, standing = score, its_standing
-        close = any(self._whole.issubset(together.values) for together, _ in weighed.values())
-        literal = len({clause for together, _ in weighed.values() for clause in together.literal})
-        return _Reading(
-            sorted(quotes, key=lambda quote: (-quote.score, quote.entry.seq)), best, standing, close, literal
-        )
+    def _read(self, session: int, turns: list[RoughTurn]) -> _Reading:
+        reading = _Reading()
+        evidence: dict[int, Evidence] = {}  # by turn
+        standings: dict[int, float] = {}
+        for rough in turns:
+            turn = self._reader.turn(session, rough.number)
+            if found := list(self._weigh_entries(turn, rough, together := Evidence())):
+                reading.quotes += found
+                evidence[rough.number] = together
+                standings[rough.number] = _standing(turn, found) if rough.number else 1.0
+        for number, together in evidence.items():
+            score = together.bm25(TURN_WORDS) + NEIGHBOUR * _beside(number, evidence)
+            if score * standings[number] > reading.turn_score * reading.standing:
+                reading.turn_score = score
+                reading.standing = standings[number]
+        reading.quotes.sort(key=lambda quote: (-quote.score, quote.entry.seq))
+        reading.close = any(together.values.keys() >= {*self.candidates.whole} for together in evidence.values())
+        reading.literal = len({clause for together in evidence.values() for clause in together.literal})
+        return reading
 
-    def _weigh_entries(self, turn: Turn, number: int, lanes: set[int], together: Evidence) -> Iterator[Quote]:
+    def _weigh_entries(self, turn: Turn, rough: RoughTurn, together: Evidence) -> Iterator[Quote]:
+        """The matching entries, whose evidence is also added to `together`."""
         for entry in turn:
-            if group_of(entry) in lanes:
-                evidence, weight = self.finder.weigh(entry.text), entry_weight(entry)
+            if group_of(entry) in rough.groups:
+                evidence = self.finder.weigh(entry.text)
+                weight = text_weight(entry.kind, entry.abandoned)
                 together.add(evidence, weight)
                 if evidence.counts:
                     weight *= OPENING if entry.seq <= 1 and entry.kind in ("title", "user") else 1
-                    yield Quote(evidence.score(ENTRY_WORDS) * weight, number, entry, evidence.fuzzy_share)
+                    yield Quote(evidence.bm25(ENTRY_WORDS) * weight, rough.number, entry, evidence.fuzzy_share)

@@ -3,7 +3,6 @@
 Adding measured better than rank fusion, which measured worse than no embeddings at all.
 """
 
-import sqlite3
 from collections.abc import Collection
 from itertools import accumulate, groupby
 from math import log
@@ -12,12 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from recall.config import Config
 from recall.embeddings.choice import is_requested
-from recall.embeddings.vectors import open_vectors, vectors_path
+from recall.embeddings.vectors import stored_packs, vectors_path
 from recall.errors import ModelError, Notice, RecallError
 from recall.index.read.reader import Reader
-from recall.memories.index import MemoryIndex
-from recall.search.memory_search import Match
-from recall.search.query.parse import parse_query
 from recall.search.rank.ranking import Quote, Ranked
 
 if TYPE_CHECKING:
@@ -26,8 +22,8 @@ if TYPE_CHECKING:
 QUERY_SECONDS = 2.0
 COSINE_WEIGHT = 2.0
 _MOST_ADMITTED = 200
-_PACKS_AT_ONCE = 32  # as floats, that many stay in the processor's cache
-_CHANCE = 0.03  # the best of n cosines rises with log n by chance alone, which would favour long sessions
+_PACKS_AT_ONCE = 32  # As floats, that many stay in the processor's cache.
+_CHANCE = 0.03  # The best of n cosines rises with log n by chance alone, which would favour long sessions.
 
 
 class Nearest(NamedTuple):
@@ -46,19 +42,21 @@ class Semantic:
     """The provider is asked at most once, and only if a search gets as far as needing it."""
 
     def __init__(self, config: Config, query: str, threshold: float | None, *, insisted: bool) -> None:
-        self._config, self._query, self._insisted = config, query, insisted
-        self._threshold = config.embedding_threshold if threshold is None else threshold
+        self._config = config
+        self.query = query
+        self._wanted = insisted or is_requested(config)
+        self.threshold = config.embedding_threshold if threshold is None else threshold
         self._nearest: dict[str, Nearest] | None = None
         self.error: str | None = None
         self.warnings: list[Notice] = []
 
-    def _similarities(self) -> dict[str, Nearest]:
+    def by_owner(self) -> dict[str, Nearest]:
         if self._nearest is None:
             self._nearest = {}
             try:
-                if self._insisted or is_requested(self._config) or vectors_path(self._config).exists():
+                if self._wanted or vectors_path(self._config).exists():
                     self._nearest = self._compare()
-            except (RecallError, sqlite3.DatabaseError) as error:
+            except RecallError as error:
                 self.error = str(error)
         return self._nearest
 
@@ -66,30 +64,26 @@ class Semantic:
         from recall.embeddings.embedder import open_embedder, unit_rows
 
         embedder = open_embedder(self._config, QUERY_SECONDS)
-        vector = unit_rows(embedder.embed([self._query], query=True))[0]
-        with open_vectors(self._config) as db:
-            query = "SELECT owner, places, matrix FROM pack WHERE model = ? AND length(places) ORDER BY owner, tier"
-            packs = db.execute(query, (embedder.identity,)).fetchall() if db else []
-        nearest = _nearest_of_each(packs, vector) if packs else {}
-        if not nearest:
-            self.warnings.append(
-                Notice("semantic_index", "nothing is embedded with this model yet: run `recall index`")
-            )
-        return nearest
+        vector = unit_rows(embedder.embed([self.query], query=True))[0]
+        if packs := stored_packs(self._config, embedder.identity):
+            return _nearest_of_each(packs, vector)
+        self.warnings.append(Notice("semantic_index", "nothing is embedded with this model yet: run `recall index`"))
+        return {}
 
     def blend_sessions(
         self, reader: Reader, ranked: list[Ranked], covered: set[int], kinds: Collection[str] | None
     ) -> list[Ranked]:
-        if not (by_ref := self._similarities()):
+        if not (by_ref := self.by_owner()):
             return ranked
-        rows = reader.db.execute("SELECT id, ref FROM session")
-        nearest = {session: by_ref[ref] for session, ref in rows if ref in by_ref and session in covered}
-        top, items = ranked[0].score if ranked else 1.0, {item.session: item for item in ranked}
+        nearest = {one: by_ref[ref] for ref, one in reader.ids_by_ref().items() if ref in by_ref and one in covered}
+        top = ranked[0].score if ranked else 1.0
+        items = {item.session: item for item in ranked}
         for item in ranked:
-            item.score, item.shares = item.score / top, {name: share / top for name, share in item.shares.items()}
+            item.score /= top
+            item.shares = {name: share / top for name, share in item.shares.items()}
         for rank, (session, near) in enumerate(sorted(nearest.items(), key=lambda pair: -pair[1].merit), 1):
             if session not in items:
-                if near.cosine < self._threshold or len(items) >= len(ranked) + _MOST_ADMITTED:
+                if near.cosine < self.threshold or len(items) >= len(ranked) + _MOST_ADMITTED:
                     continue
                 number, seq = near.place
                 entries = [entry for entry in reader.turn(session, number) if entry.seq == seq]
@@ -99,20 +93,10 @@ class Semantic:
                 items[session] = Ranked(session, 0.0, {}, quotes[:1])
             item = items[session]
             item.shares["semantic"] = COSINE_WEIGHT * near.merit
-            item.score, item.similarity, item.semantic_rank = item.score + item.shares["semantic"], near.cosine, rank
+            item.score += item.shares["semantic"]
+            item.similarity = near.cosine
+            item.semantic_rank = rank
         return sorted(items.values(), key=lambda item: -item.score)
-
-    def blend_memories(self, index: MemoryIndex, matches: list[Match], covered: set[int]) -> list[Match]:
-        by_id, items = self._similarities(), {match.row: match for match in matches}
-        rows = index.db.execute("SELECT row, id FROM memory")
-        cosines = {row: by_id[id].cosine for row, id in rows if id in by_id and row in covered}
-        terms = [term.text for term in parse_query(self._query)]
-        for rank, (row, cosine) in enumerate(sorted(cosines.items(), key=lambda pair: -pair[1]), 1):
-            if row in items or cosine >= self._threshold:
-                match = items.setdefault(row, Match(row, {}, terms))
-                match.shares["semantic"] = COSINE_WEIGHT * max(cosine, 1e-6)
-                match.similarity, match.semantic_rank = cosine, rank
-        return list(items.values())
 
 
 def _cosines(matrices: list[bytes], vector: "np.ndarray") -> "np.ndarray":
@@ -132,13 +116,14 @@ def _nearest_of_each(packs: list[tuple[str, bytes, bytes]], vector: "np.ndarray"
     counts = [len(places) // 8 for _, places, _ in packs]
     if any(len(matrix) != count * (len(vector) + 2) for (_, _, matrix), count in zip(packs, counts, strict=True)):
         raise ModelError("the model's vectors have changed size: run `recall index --reembed`")
-    cosines, starts = _cosines([matrix for _, _, matrix in packs], vector), [0, *accumulate(counts[:-1])]
+    cosines = _cosines([matrix for _, _, matrix in packs], vector)
+    starts = [0, *accumulate(counts[:-1])]
     best: list[float] = np.maximum.reduceat(cosines, starts).tolist()
     nearest = {}
     for owner, group in groupby(range(len(packs)), lambda number: packs[number][0]):
         own = list(group)
-        top, vectors = max(own, key=best.__getitem__), sum(map(counts.__getitem__, own))
+        top = max(own, key=best.__getitem__)
         # Titles and prompts say what a session is about, so their best counts as much as the best of all.
-        merit = max((best[top] + best[own[0]]) / 2 - _CHANCE * log(vectors), 1e-6)
+        merit = max((best[top] + best[own[0]]) / 2 - _CHANCE * log(sum(map(counts.__getitem__, own))), 1e-6)
         nearest[owner] = Nearest(best[top], merit, cosines[starts[top] : starts[top] + counts[top]], packs[top][1])
     return nearest

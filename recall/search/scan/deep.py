@@ -14,11 +14,11 @@ from recall.errors import Notice, UsageError, describe
 from recall.harnesses import HARNESSES
 from recall.index.read.deep import read_deeply
 from recall.index.read.reader import Reader
-from recall.index.sources import Job, Sources
+from recall.index.sources import Job
 from recall.model.kinds import DEEP_KINDS
-from recall.model.session import TranscriptEntry, Turn
-from recall.search.rank.candidates import earlier_relatives
-from recall.search.rank.ranking import Quote, Ranked, entry_weight
+from recall.model.session import Turn
+from recall.search.rank.candidates import earlier_relatives, text_weight
+from recall.search.rank.ranking import Quote, Ranked
 from recall.search.scan.patterns import AnyPattern, Needs, Pattern
 from recall.system.pool import batches, run_in_workers
 from recall.text.terminal import valid_text
@@ -49,7 +49,7 @@ class Cursor(NamedTuple):
 class _Target(NamedTuple):
     session: int
     position: Cursor
-    job: Job | None  # None: only the indexed text is left
+    job: Job | None  # It is None if only the indexed text is left.
 
 
 class _Probed(NamedTuple):
@@ -62,7 +62,9 @@ class Probe:
     """A session matches if it holds every pattern of one of the alternatives."""
 
     def __init__(self, config: Config, alternatives: list[list[Pattern]], kinds: Collection[str] | None) -> None:
-        self._config, self._alternatives, self._kinds = config, alternatives, kinds
+        self._config = config
+        self._alternatives = alternatives
+        self._kinds = kinds
         self._raw_needs = [_raw_needs(patterns) for patterns in alternatives]
         self.finder = AnyPattern([pattern for patterns in alternatives for pattern in patterns])
 
@@ -82,23 +84,23 @@ class Probe:
         if not all(options):
             return True
         for chunk in harness.raw_chunks(job.root, job.source):
-            lowered = stringzilla.translate(chunk, _LOWER_CASE)  # with its `find`, five times as fast as the built-ins
+            lowered = stringzilla.translate(chunk, _LOWER_CASE)  # This and `find` beat the built-ins fivefold.
             options = [{word for word in words if stringzilla.find(lowered, word) < 0} for words in options]
             if not all(options):
                 return True
         return False
 
     def quotes(self, turns: list[Turn]) -> list[Quote]:
-        found: list[tuple[int, TranscriptEntry, set[Pattern]]] = []
+        quotes = []
+        anywhere: set[Pattern] = set()
         for number, turn in enumerate(turns):
             for entry in turn:
                 wanted = self._kinds is None or entry.kind in self._kinds
                 if wanted and (held := {pattern for pattern in self.finder.patterns if pattern.is_in(entry.text)}):
-                    found.append((number, entry, held))
-        anywhere = {pattern for _, _, held in found for pattern in held}
+                    quotes.append(Quote(len(held) + text_weight(entry.kind, entry.abandoned) / 2, number, entry))
+                    anywhere |= held
         if not any(anywhere.issuperset(patterns) for patterns in self._alternatives):
             return []
-        quotes = [Quote(len(held) + entry_weight(entry) / 2, number, entry) for number, entry, held in found]
         return sorted(quotes, key=lambda quote: -quote.score)[:_MOST_QUOTES]
 
 
@@ -123,19 +125,25 @@ class DeepPage(Struct):
 class DeepSearch:
     def __init__(self, reader: Reader, probe: Probe, covered: set[int], indexed: dict[int, Ranked]) -> None:
         """`indexed` holds the full matches in the index, which tolerates spellings that a probe does not."""
-        self._reader, self._probe, self._covered, self._indexed = reader, probe, covered, indexed
-        self._relatives, self._sources = earlier_relatives(reader, covered), Sources(reader.db)
+        self._reader = reader
+        self._probe = probe
+        self._indexed = indexed
+        self._relatives = earlier_relatives(reader, covered)
+        self._order = [
+            (one, Cursor(started, ref, 0)) for one, started, ref in reader.newest_started() if one in covered
+        ]
 
     def page(self, cursor: Cursor | None, limit: int, seconds: float, *, per_message: bool) -> DeepPage:
-        deadline, page = time.monotonic() + seconds, DeepPage()
-        rows = self._reader.db.execute("SELECT id, started_at, ref FROM session ORDER BY started_at DESC, ref DESC")
-        order = [(session, Cursor(started, ref, 0)) for session, started, ref in rows if session in self._covered]
-        order = [(session, position) for session, position in order if not cursor or position[:2] <= cursor[:2]]
+        deadline = time.monotonic() + seconds
+        page = DeepPage()
+        order = [(session, position) for session, position in self._order if not cursor or position[:2] <= cursor[:2]]
         with closing(self._probed(order)) as results:
             for target, quotes, problem in results:
                 page.warnings += filter(None, [problem])
-                page.indexed_only += not target.job or bool(problem)
-                hits = self._hits(target, quotes, per_message, from_index=not target.job or bool(problem))
+                if problem or not target.job:
+                    page.indexed_only += 1
+                    quotes = self._probe.quotes(list(self._reader.turns(target.session)))
+                hits = self._hits(target.session, quotes, per_message)
                 skip = cursor.skip if cursor and cursor[:2] == target.position[:2] else 0
                 room = limit - len(page.found)
                 page.found += hits[skip : skip + room]
@@ -150,9 +158,9 @@ class DeepSearch:
         return page
 
     def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[_Probed, None, None]:
-        """In this process at first, since most searches end among the newest sessions."""
-        targets = (_Target(session, position, self._job(position.ref)) for session, position in order)
-        (indexed,) = self._reader.db.execute("SELECT total(length) FROM session").fetchone()
+        """Workers start only after a first batch, since most searches end among the newest sessions."""
+        targets = (_Target(session, position, self._reader.transcript_of(position.ref)) for session, position in order)
+        indexed = sum(self._reader.sizes().lengths.values())
         read = 0
         for target in targets:
             yield self._probe(target)
@@ -160,13 +168,7 @@ class DeepSearch:
             if read > _BATCH_BYTES and indexed * 15 > _PARALLEL_BYTES:
                 yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES), ahead=8)
 
-    def _job(self, ref: str) -> Job | None:
-        return (job := self._sources.live(ref)) and self._sources.readable(job)
-
-    def _hits(self, target: _Target, quotes: list[Quote], per_message: bool, *, from_index: bool) -> list[Ranked]:
-        session = target.session
-        if from_index:
-            quotes = self._probe.quotes(list(self._reader.turns(session)))
+    def _hits(self, session: int, quotes: list[Quote], per_message: bool) -> list[Ranked]:
         if self._relatives.get(session):
             quotes = [quote for quote in quotes if not quote.entry.copied]
         if not quotes:

@@ -8,21 +8,22 @@ from collections.abc import Collection, Iterable, Iterator
 from math import log
 
 from recall.index.read.reader import Reader
-from recall.index.rowid import LAST_TURN, TURN_SHIFT
-from recall.model.session import TranscriptEntry
-from recall.search.rank.candidates import LANE_WEIGHTS, earlier_relatives, of_kinds, rows_per_session, span_of
-from recall.search.rank.ranking import Quote, Ranked, entry_weight
+from recall.index.rowid import TRAITS_MASK, turn_of
+from recall.model.session import Turn
+from recall.search.rank import candidates
+from recall.search.rank.ranking import Quote, Ranked
 from recall.search.scan.patterns import AnyPattern, Needs
 from recall.storage.fulltext import FullText, phrase
 
-_MOST_WORDS = 400  # beyond that many, asking the index costs more than it saves
+_MOST_WORDS = 400  # Beyond that many, asking the index costs more than it saves.
 
 
 def _words_around(text: str, fulltext: FullText) -> Iterator[str]:
     """FTS expressions that every passage holding `text` matches. A word at its edge may be part of a longer one."""
     for found in re.finditer(r"[A-Za-z0-9]+", text):
-        word, before, after = found[0].lower(), text[found.start() - 1 : found.start()], text[found.end() :][:1]
-        starts, ends = bool(before) and before.isascii(), bool(after) and after.isascii()
+        word = found[0].lower()
+        starts = found.start() > 0 and text[found.start() - 1].isascii()
+        ends = found.end() < len(text) and text[found.end()].isascii()
         if starts and (ends or len(word) > 2):
             yield phrase([word]) + ("" if ends else "*")
         elif len(word) > 2 and fulltext.vocabulary_complete:
@@ -38,18 +39,18 @@ def _narrowing(needs: Needs, fulltext: FullText) -> str | None:
 
 class Scan:
     def __init__(self, reader: Reader, finder: AnyPattern, covered: set[int], kinds: Collection[str] | None) -> None:
-        self._reader, self.finder, self._kinds = reader, finder, kinds
-        self._relatives = earlier_relatives(reader, covered)
+        self._reader = reader
+        self.finder = finder
+        self._kinds = kinds
+        self._relatives = candidates.earlier_relatives(reader, covered)
         self.recency = reader.sizes().recency
         expression = _narrowing([texts for pattern in finder.patterns for texts in pattern.needs], reader.fulltext)
-        self._rows = of_kinds(reader.fulltext.rows(expression), kinds) if expression else None
-        self._counts = rows_per_session(self._rows or [])
+        self._rows = candidates.of_kinds(reader.fulltext.rows(expression), kinds) if expression else None
+        self._counts = candidates.rows_per_session(self._rows or [])
 
     def matches(self, sessions: Iterable[int], *, newest_first: bool) -> Iterator[Ranked]:
-        """Lazily. Without words to go by, the newest come first."""
-        promise = {
-            session: self._promise(session) for session in sessions if self._rows is None or session in self._counts
-        }
+        """Sessions are read as they are asked for. Without words to go by, the newest come first."""
+        promise = {one: self._promise(one) for one in sessions if self._rows is None or one in self._counts}
         for session in sorted(promise, key=lambda one: (0 if newest_first else -promise[one], -self.recency[one], one)):
             quotes = self._quotes(session)
             if any(quote.entry.copied for quote in quotes):
@@ -61,20 +62,20 @@ class Scan:
     def _promise(self, session: int) -> float:
         if self._rows is None:
             return 1.0
-        start, end = span_of(self._rows, session)
-        return max([LANE_WEIGHTS[row & 255] for row in self._rows[start:end]]) * (1 + log(end - start) / 10)
+        rows = candidates.rows_in(self._rows, session)
+        return max([candidates.WEIGHT_BY_TRAITS[row & TRAITS_MASK] for row in rows]) * (1 + log(len(rows)) / 10)
 
     def _quotes(self, session: int) -> list[Quote]:
-        turns: Iterable[tuple[int, list[TranscriptEntry]]]
+        turns: Iterable[tuple[int, Turn]]
         if self._rows is None:
             turns = list(enumerate(self._reader.turns(session)))
             if not self.finder.may_be_in([entry.text for _, turn in turns for entry in turn]):
                 return []
         else:
-            numbers = {row >> TURN_SHIFT & LAST_TURN for row in self._rows[slice(*span_of(self._rows, session))]}
+            numbers = set(map(turn_of, candidates.rows_in(self._rows, session)))
             turns = ((number, self._reader.turn(session, number)) for number in sorted(numbers))
         quotes = [
-            Quote(entry_weight(entry), number, entry)
+            Quote(candidates.text_weight(entry.kind, entry.abandoned), number, entry)
             for number, turn in turns
             for entry in turn
             if (self._kinds is None or entry.kind in self._kinds) and self.finder.is_in(entry.text)

@@ -11,7 +11,7 @@ from recall.search.rank.evidence import Span
 
 REGEX_SECONDS = 10
 _MOST_SPANS = 300
-_MOST_REPEATS = 100_000  # the regex module unrolls counted repeats, at about 200 bytes each
+_MOST_REPEATS = 100_000  # The regex module unrolls counted repeats, at about 200 bytes each.
 # An escape, a character class, a quantifier, or one character.
 _PIECE = (
     r"(?s)\\(?:[pPN]\{[^}]*\}|x..|u.{4}|U.{8}|\d+|.)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{[\d,]*\}[?+]?|[*+?][?+]?|."
@@ -27,7 +27,8 @@ class Pattern:
     """Case-insensitive. A regex may take `REGEX_SECONDS` over all the texts that it is tried on."""
 
     def __init__(self, text: str, *, is_regex: bool) -> None:
-        self.text, self._spent = text, 0.0
+        self.text = text
+        self._spent = 0.0
         self._lowered = None if is_regex else text.lower()
         self._compiled: Any = _compile(text) if is_regex else re.compile(re.escape(text), re.IGNORECASE)
         # Without these, what matches in one text also matches among others that are joined to it by newlines.
@@ -104,11 +105,12 @@ def _alternatives(pieces: Iterator[str]) -> Needs:
         if piece == ")":
             break
         if piece == "|":
-            needs, items = needs + _sequence(items), []
+            needs += _sequence(items)
+            items = []
         elif piece == "(":
             items.append(_group(pieces))
         elif piece[0] in "*?{" and items:
-            items[-1] = _ANYTHING  # it may be absent
+            items[-1] = _ANYTHING  # What is quantified may be absent.
         elif piece[0] == "\\" and not piece[1:].isalnum() and len(piece) == 2:
             items.append(piece[1])
         else:
