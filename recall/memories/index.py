@@ -112,20 +112,15 @@ def _load_changed(config: Config, scan: MemoryScan, stamps: dict[str, str]) -> t
     return changed, problems
 
 
-def _is_intact(db: sqlite3.Connection) -> bool:
-    try:
-        return passes_quick_check(db)
-    except sqlite3.DatabaseError as error:
-        if is_damage(error):
-            return False
-        raise
-
-
 def _open(config: Config, warnings: list[Notice]) -> sqlite3.Connection | None:
     try:
         db = open_database(config.memory_index, LAYOUT)
-        if _is_intact(db):
-            return db
+        try:
+            if passes_quick_check(db):
+                return db
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
         db.close()
         raise Unusable("is damaged")
     except Unusable as reason:

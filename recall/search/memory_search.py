@@ -139,10 +139,9 @@ class MemorySearch:
 
     def _blend(self, matches: list[Match], semantic: Semantic) -> list[Match]:
         """Add each memory's cosine, and admit close ones that share no word with the query."""
-        nearest = semantic.by_owner()
         by_row = {match.row: match for match in matches}
         ids = {row: memory.id for row, memory in self._listed.items() if row in self._covered}
-        cosines = {row: nearest[id].cosine for row, id in ids.items() if id in nearest}
+        cosines = {row: semantic.by_owner[id].cosine for row, id in ids.items() if id in semantic.by_owner}
         terms = [term.text for term in parse_query(semantic.query)]
         for rank, row in enumerate(sorted(cosines, key=lambda one: -cosines[one]), 1):
             if row in by_row or cosines[row] >= semantic.threshold:

@@ -101,11 +101,10 @@ class SessionSearch(Struct):
         lexical: dict[int, int] = {}  # each session's rank by words, filled in as far as the ranking is consumed
         with phase("ranking"):
             best, ranked = _peek(_noting_ranks(self._merged(rankings), lexical))
+        error = None
         if self.semantic and not named and (self.options.semantic or not (best and best.close)):
             best, ranked = _peek(self.semantic.blend_sessions(self.reader, list(ranked), covered, self.kinds))
             error = self.semantic.error
-        else:
-            error = None
         top = (best.score if best else 1.0) * (2 if named else 1)
         ranked = chain([self._exact(one, top) for one in named], (one for one in ranked if one.session not in named))
         if self.options.sort == "newest":

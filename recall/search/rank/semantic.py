@@ -4,6 +4,7 @@ Adding measured better than rank fusion, which measured worse than no embeddings
 """
 
 from collections.abc import Collection
+from functools import cached_property
 from itertools import accumulate, groupby
 from math import log
 from struct import unpack_from
@@ -46,19 +47,16 @@ class Semantic:
         self.query = query
         self._wanted = insisted or is_requested(config)
         self.threshold = config.embedding_threshold if threshold is None else threshold
-        self._nearest: dict[str, Nearest] | None = None
         self.error: str | None = None
         self.warnings: list[Notice] = []
 
+    @cached_property
     def by_owner(self) -> dict[str, Nearest]:
-        if self._nearest is None:
-            self._nearest = {}
-            try:
-                if self._wanted or vectors_path(self._config).exists():
-                    self._nearest = self._compare()
-            except RecallError as error:
-                self.error = str(error)
-        return self._nearest
+        try:
+            return self._compare() if self._wanted or vectors_path(self._config).exists() else {}
+        except RecallError as error:
+            self.error = str(error)
+            return {}
 
     def _compare(self) -> dict[str, Nearest]:
         from recall.embeddings.embedder import open_embedder, unit_rows
@@ -73,7 +71,7 @@ class Semantic:
     def blend_sessions(
         self, reader: Reader, ranked: list[Ranked], covered: set[int], kinds: Collection[str] | None
     ) -> list[Ranked]:
-        if not (by_ref := self.by_owner()):
+        if not (by_ref := self.by_owner):
             return ranked
         nearest = {one: by_ref[ref] for ref, one in reader.ids_by_ref().items() if ref in by_ref and one in covered}
         top = ranked[0].score if ranked else 1.0

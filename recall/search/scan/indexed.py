@@ -40,7 +40,7 @@ def _narrowing(needs: Needs, fulltext: FullText) -> str | None:
 class Scan:
     def __init__(self, reader: Reader, finder: AnyPattern, covered: set[int], kinds: Collection[str] | None) -> None:
         self._reader = reader
-        self.finder = finder
+        self._finder = finder
         self._kinds = kinds
         self._relatives = candidates.earlier_relatives(reader, covered)
         self.recency = reader.sizes().recency
@@ -69,7 +69,7 @@ class Scan:
         turns: Iterable[tuple[int, Turn]]
         if self._rows is None:
             turns = list(enumerate(self._reader.turns(session)))
-            if not self.finder.may_be_in([entry.text for _, turn in turns for entry in turn]):
+            if not self._finder.may_be_in([entry.text for _, turn in turns for entry in turn]):
                 return []
         else:
             numbers = set(map(turn_of, candidates.rows_in(self._rows, session)))
@@ -78,6 +78,6 @@ class Scan:
             Quote(candidates.text_weight(entry.kind, entry.abandoned), number, entry)
             for number, turn in turns
             for entry in turn
-            if (self._kinds is None or entry.kind in self._kinds) and self.finder.is_in(entry.text)
+            if (self._kinds is None or entry.kind in self._kinds) and self._finder.is_in(entry.text)
         ]
         return sorted(quotes, key=lambda quote: -quote.score)

@@ -27,7 +27,6 @@ class Pattern:
     """Case-insensitive. A regex may take `REGEX_SECONDS` over all the texts that it is tried on."""
 
     def __init__(self, text: str, *, is_regex: bool) -> None:
-        self.text = text
         self._spent = 0.0
         self._lowered = None if is_regex else text.lower()
         self._compiled: Any = _compile(text) if is_regex else re.compile(re.escape(text), re.IGNORECASE)
