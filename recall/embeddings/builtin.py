@@ -71,11 +71,11 @@ class BuiltinEmbedder:
         self._truncation = tokenizers.Truncation(_TOKENS)
         self.identity = f"builtin:{_REPOSITORY}:{sha256(weights[::64]).hexdigest()[:12]}"
 
-    def embed(self, texts: list[str], *, query: bool = False) -> "np.ndarray":
+    def embed(self, texts: list[str], *, query: bool = False) -> np.ndarray:
         """One at a time: padding wastes more than a batch saves, and with int8 a vector would depend on its batch."""
         return np.stack([self._embed_one(text) for text in texts])
 
-    def _embed_one(self, text: str) -> "np.ndarray":
+    def _embed_one(self, text: str) -> np.ndarray:
         encoding = self._tokenizer.encode(text[: _TOKENS * 20], padding=None, truncation=self._truncation)
         fields = {
             "input_ids": encoding.ids,

@@ -1,16 +1,13 @@
 """One face for both embedding providers."""
 
 import re
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from recall.config import Config
 from recall.embeddings.choice import chosen_provider
 from recall.errors import ModelError
-
-if TYPE_CHECKING:
-    from recall.embeddings.builtin import BuiltinEmbedder
 
 _SHORTEST_CUT = 20
 
@@ -50,7 +47,7 @@ class OllamaEmbedder:
         return self._embed(texts[: len(texts) // 2]) + self._embed(texts[len(texts) // 2 :])
 
 
-_loaded: dict[object, "BuiltinEmbedder"] = {}
+_loaded: dict[object, Embedder] = {}
 
 
 def open_embedder(config: Config, seconds: float) -> Embedder:

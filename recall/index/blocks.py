@@ -20,6 +20,7 @@ from recall.text.terms import fold
 
 _BLOCK_CHARACTERS = 48_000
 _Packed = TypeVar("_Packed")
+decode_turn = msgspec.msgpack.Decoder(Turn).decode
 
 
 class Block(NamedTuple):
@@ -45,14 +46,6 @@ def decompress(data: bytes) -> bytes:
 
 def unpack(data: bytes, shape: type[_Packed]) -> _Packed:
     return msgspec.msgpack.decode(decompress(data), type=shape)
-
-
-decode_turn = msgspec.msgpack.Decoder(Turn).decode
-
-
-def split_turns(data: bytes) -> list[msgspec.Raw]:
-    """A block's turns, still encoded, since a search wants one or two of them."""
-    return unpack(data, list[msgspec.Raw])
 
 
 def pack_blocks(turns: Sequence[Turn]) -> list[Block]:

@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from recall.archive.settings import settings_id
 from recall.config import Config
@@ -12,16 +12,13 @@ from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.index.integrity import is_intact
 from recall.index.read.reader import Freshness, Reader
-from recall.index.refresh.survey import Survey, roots_of, stored_roots, survey
+from recall.index.refresh.survey import Refreshed, Survey, roots_of, stored_roots, survey
 from recall.index.schema import LAYOUT
 from recall.index.sources import Sources
 from recall.model.progress import Progress
 from recall.storage import database
 from recall.storage.database import Unusable, get_meta, set_meta, sibling
 from recall.system.files import locked
-
-if TYPE_CHECKING:
-    from recall.index.refresh.run import Refreshed
 
 Answer = TypeVar("Answer")
 
@@ -55,7 +52,7 @@ class SessionIndex:
                 raise
             raise self._unavailable(f"cannot be read ({error}); run `recall index`") from error
 
-    def update(self, harnesses: Collection[str], *, rebuild: bool) -> "Refreshed":
+    def update(self, harnesses: Collection[str], *, rebuild: bool) -> Refreshed:
         """What `recall index` does. Raises Busy."""
         notices: list[Notice] = []
         with self.lock(), self._reporting_write_errors(), closing(self._open_or_create(notices, verify=True)) as db:
@@ -137,12 +134,12 @@ class SessionIndex:
         notice = Notice("stale_index", f"results may be stale: {cause}", str(self.path))
         return Freshness(stale=True, warnings=[*found.warnings, notice])
 
-    def _refresh(self, db: sqlite3.Connection, found: Survey, deadline: float | None = None) -> "Refreshed":
+    def _refresh(self, db: sqlite3.Connection, found: Survey, deadline: float | None = None) -> Refreshed:
         from recall.index.refresh.run import Refresh
 
         return Refresh(db, self._config, self._progress, deadline).run(found)
 
-    def _rebuild(self, db: sqlite3.Connection, harnesses: Collection[str], *, known_roots: bool) -> "Refreshed":
+    def _rebuild(self, db: sqlite3.Connection, harnesses: Collection[str], *, known_roots: bool) -> Refreshed:
         """Build beside the old index, then copy over it: renaming a WAL file under readers is unsafe.
 
         A rebuild that nobody asked for also covers the roots that only other environments see.

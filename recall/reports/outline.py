@@ -72,17 +72,16 @@ def _nodes(ref: str, turns: list[_Turn], depth: int) -> list[OutlineNode]:
     for group, counts in zip(groups, words, strict=True):
         entry = _telling(group)
         distinctive = sorted(counts, key=lambda word: -counts[word] / spread[word] ** 2)
-        nodes.append(
-            OutlineNode(
-                range=f"{ref}:{group[0].entries[0].seq}-{group[-1].entries[-1].seq}",
-                first_turn=group[0].number,
-                last_turn=group[-1].number,
-                cite=f"{ref}:{entry.seq}",
-                line=one_line(entry.text, 100),
-                keywords=distinctive[:_KEYWORDS] if len(group) > 1 else [],
-                children=_nodes(ref, group, depth - 1) if depth > 1 and len(group) > 1 else [],
-            )
+        node = OutlineNode(
+            range=f"{ref}:{group[0].entries[0].seq}-{group[-1].entries[-1].seq}",
+            first_turn=group[0].number,
+            last_turn=group[-1].number,
+            cite=f"{ref}:{entry.seq}",
+            line=one_line(entry.text, 100),
+            keywords=distinctive[:_KEYWORDS] if len(group) > 1 else [],
+            children=_nodes(ref, group, depth - 1) if depth > 1 and len(group) > 1 else [],
         )
+        nodes.append(node)
     return nodes
 
 

@@ -83,9 +83,8 @@ def count_usage(reader: Reader, by: str, wanted: SessionFilter, cwd: str) -> Sta
                 parts[key].append(call)
         for key, some in parts.items():
             groups[key].add(row, some)
-    keys = (
-        sorted(groups) if by in _PERIODS else sorted(groups, key=lambda key: (-sum(groups[key].tokens.values()), key))
-    )
+    largest_first = sorted(groups, key=lambda key: (-sum(groups[key].tokens.values()), key))
+    keys = sorted(groups) if by in _PERIODS else largest_first
     return Stats(
         by=by,
         results=[groups[key].row(key) for key in keys],

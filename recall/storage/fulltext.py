@@ -118,11 +118,8 @@ class FullText:
         self._store(_RECENT, packed)
 
     def starting_with(self, prefix: str) -> set[str]:
-        return {
-            word
-            for initial in (self._initial(prefix), _RECENT)
-            for word in _lines_holding(self._bucket(initial), b"\n" + prefix.encode())
-        }
+        buckets = map(self._bucket, (self._initial(prefix), _RECENT))
+        return {word for bucket in buckets for word in _lines_holding(bucket, b"\n" + prefix.encode())}
 
     def containing(self, piece: str) -> set[str]:
         return set(_lines_holding(self._everything, piece.encode()))

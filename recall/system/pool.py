@@ -66,10 +66,6 @@ class _Worker:
             status = self.process.wait()
             return RecallError("worker_failed", f"a worker process ended with status {status}, perhaps out of memory")
 
-    def close(self) -> None:
-        with suppress(OSError), self.process:
-            pass  # Leaving the block closes the pipes and reaps the process.
-
 
 def run_in_workers(
     function: Callable[[Item], Reply], work: Iterable[list[Item]], ahead: int
@@ -108,4 +104,5 @@ def run_in_workers(
             worker.process.kill()
         threads.shutdown(cancel_futures=True)
         for worker in workers:
-            worker.close()
+            with suppress(OSError), worker.process:
+                pass  # Leaving the block closes the pipes and reaps the process.

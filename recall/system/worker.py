@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import sys
+from contextlib import suppress
 
 from recall.system.debug import trace_exception
 
@@ -15,7 +16,7 @@ def serve() -> None:
     gc.disable()  # Garbage is collected once for each batch instead.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not corrupt the replies.
-    try:
+    with suppress(EOFError, pickle.UnpicklingError):
         function = pickle.load(sys.stdin.buffer)
         while True:
             batch = pickle.load(sys.stdin.buffer)
@@ -28,5 +29,3 @@ def serve() -> None:
             replies.flush()
             del reply
             gc.collect(0)
-    except (EOFError, pickle.UnpicklingError):
-        return

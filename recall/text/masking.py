@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from stringzilla import find, translate
@@ -101,8 +101,6 @@ class Masker:
 def _mask_custom(pattern: "regex.Pattern[str]", text: str) -> str:
     # Earlier marks are stepped over, so that masking twice changes nothing.
     pieces = re.split(r"(\[masked:[a-z-]+\])", text) if MARK in text else [text]
-    pieces[::2] = [
-        pattern.sub(lambda match: f"{MARK}custom]" if match[0] else "", piece, timeout=_PATTERN_SECONDS)
-        for piece in pieces[::2]
-    ]
+    substitute = partial(pattern.sub, lambda match: f"{MARK}custom]" if match[0] else "", timeout=_PATTERN_SECONDS)
+    pieces[::2] = map(substitute, pieces[::2])
     return "".join(pieces)

@@ -115,14 +115,10 @@ def _retention(
     config: Config, harness: Harness, sources: list[Source], indexed: dict[str, IndexedSource]
 ) -> Iterator[Finding]:
     versions = {source.key: indexed[source.key].version if source.key in indexed else "" for source in sources}
-    days = {version: harness.retention_days(config.environment, version) for version in set(versions.values())}
+    days = {version: harness.retention_days(config.environment, version) or 0 for version in set(versions.values())}
     in_a_week = time.time() * 1000 + 7 * _DAY
-    sources = [source for source in sources if source.size]
-    doomed = [
-        source
-        for source in sources
-        if (kept := days[versions[source.key]]) and source.modified + kept * _DAY <= in_a_week
-    ]
+    expiring = [source for source in sources if source.size and days[versions[source.key]]]
+    doomed = [source for source in expiring if source.modified + days[versions[source.key]] * _DAY <= in_a_week]
     if not doomed:
         return
     message = f"{harness.label} will delete {counted(len(doomed), 'session')} within a week"

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from recall.config import Config
 from recall.embeddings.choice import chosen_provider
@@ -108,10 +109,8 @@ def embed_pending(
 
 def embed_memory(config: Config, memory: Memory) -> None:
     """Straight after a write, so that it can be found by meaning. Whatever fails here, `index` makes up for."""
-    try:
+    with suppress(RecallError, OSError):
         embed_pending(config, None, [memory], no_progress, [])
-    except (RecallError, OSError):
-        return
 
 
 def run_index(

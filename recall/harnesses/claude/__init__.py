@@ -17,10 +17,6 @@ _OTHER_LOGS = ("journal.jsonl", "history.jsonl", "audit.jsonl")
 _LABEL_FILES = (".meta.json", "sessions-index.json")
 
 
-def _may_hold_transcripts(below: str, name: str) -> bool:
-    return not below or name not in _SIDE_FOLDERS
-
-
 class Claude(JsonlHarness):
     name = "claude"
     label = "Claude Code"
@@ -35,7 +31,8 @@ class Claude(JsonlHarness):
         return [projects, desktop] if os.path.isdir(desktop) else [projects]
 
     def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
-        files = walk(root, self.suffixes + _LABEL_FILES, inventory, _may_hold_transcripts)
+        suffixes = self.suffixes + _LABEL_FILES
+        files = walk(root, suffixes, inventory, lambda below, name: not below or name not in _SIDE_FOLDERS)
         if root.endswith(_DESKTOP_TRANSCRIPTS):  # The user's own files lie there too.
             files = [file for file in files if "/projects/" in file.folder]
         return [file for file in files if file.name.endswith(self.suffixes) and file.name not in _OTHER_LOGS]

@@ -26,8 +26,5 @@ def import_times(home: str, inventory: Inventory) -> dict[str, int]:
     """When each session that Codex imported from another agent was imported, in seconds."""
     path = f"{home}/external_agent_session_imports.json"
     imports = items(read_optional(path), "records") if watch(inventory, path) else []
-    return {
-        string(record, "imported_thread_id"): at
-        for record in imports
-        if type(at := field(record, "imported_at")) is int and 0 < at < 1 << 40
-    }
+    times = [(string(record, "imported_thread_id"), field(record, "imported_at")) for record in imports]
+    return {thread: at for thread, at in times if type(at) is int and 0 < at < 1 << 40}

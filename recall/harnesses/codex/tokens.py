@@ -1,5 +1,9 @@
 """Token usage in one rollout file: from a record for each response, or in older files from a running total."""
 
+from operator import sub
+
+from msgspec.structs import astuple
+
 from recall.harnesses.codex.lines import TokenInfo, Tokens
 from recall.harnesses.kit.conversation import Conversation
 
@@ -26,14 +30,9 @@ class Meter:
         self._total = total
         if previous is None or total == last or total.input_tokens < previous.input_tokens:
             self._spend(last or total, model, at)
-            return
-        rise = Tokens(
-            total.input_tokens - previous.input_tokens,
-            total.cached_input_tokens - previous.cached_input_tokens,
-            total.cache_write_input_tokens - previous.cache_write_input_tokens,
-            total.output_tokens - previous.output_tokens,
-        )
-        self._spend(rise, model, at)
+        else:
+            rise = Tokens(*map(sub, astuple(total), astuple(previous)))
+            self._spend(rise, model, at)
 
     def _spend(self, tokens: Tokens, model: str, at: int) -> None:
         read, write = tokens.cached_input_tokens, tokens.cache_write_input_tokens

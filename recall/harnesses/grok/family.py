@@ -55,11 +55,9 @@ def _folder_of(root: str, session_id: str) -> str | None:
 
 
 def turns_of(root: str, session_id: str, since: float = 0, until: float = 0) -> list[Tokens]:
-    return [
-        update.usage
-        for update, at in _updates(_folder_of(root, session_id))
-        if update.kind == "turn_completed" and update.usage and (not at or since <= at <= (until or at))
-    ]
+    timed = _updates(_folder_of(root, session_id))
+    updates = (update for update, at in timed if not at or since <= at <= (until or at))
+    return [update.usage for update in updates if update.kind == "turn_completed" and update.usage]
 
 
 def total_ticks(root: str, session_id: str) -> int:

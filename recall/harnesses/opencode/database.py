@@ -131,7 +131,6 @@ class Database:
         if not revert and self.migrated_at and from_milliseconds(old.get("time_updated")) > self.migrated_at:
             revert = old.get("revert")
         session = Session(
-            id=source.key,
             directory=_text(row.get("directory")),
             title=_text(row.get("title")),
             version=_text(row.get("version")),
@@ -148,7 +147,7 @@ class Database:
             session.totals = Message(cost=cost, tokens=Tokens(counts[0], counts[1], counts[2], Cache(*counts[3:])))
         return session
 
-    def _old_rows(self, session_id: str, records: RecordReader, after: int = 0) -> Iterator[Row]:
+    def old_rows(self, session_id: str, records: RecordReader, after: int = 0) -> Iterator[Row]:
         rows = self.query(
             "select m.id, m.time_created, m.data, p.id is not null, p.data from message m"
             " left join part p on p.message_id = m.id where m.session_id = ?"
@@ -197,19 +196,16 @@ class Database:
 
     def rows(self, session_id: str, records: RecordReader) -> Iterator[Row]:
         if "session_message" not in self.tables:
-            return self._old_rows(session_id, records)
+            return self.old_rows(session_id, records)
         is_new = self.has_new and bool(self._columns("session_v2", session_id))
         if not is_new and self.has_new and not self.migrated_at:
-            return self._old_rows(session_id, records)  # its rows in the new table are a copy in progress
+            return self.old_rows(session_id, records)  # its rows in the new table are a copy in progress
         new = self._new_rows(session_id, records, in_totals=is_new)
         if not self.has_old or (is_new and not self.migrated_at):
             return new
         # 1.x can go on writing to a session that 2.x has copied.
-        later = self._old_rows(session_id, records, self.migrated_at if is_new else 0)
+        later = self.old_rows(session_id, records, self.migrated_at if is_new else 0)
         return merge(new, later, key=lambda row: row.at)
-
-    def rows_before_migration(self, session_id: str) -> Iterator[Row]:
-        return self._old_rows(session_id, RecordReader())
 
     def sessions_active_at(self, moment: int) -> list[str]:
         """Those that may hold a message of their own from that millisecond."""

@@ -81,7 +81,6 @@ class JsonStore:
     def session(self, source: Source, records: RecordReader) -> Session | None:
         stored = records.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
         return Session(
-            id=source.key,
             directory=stored.directory,
             title=stored.title,
             version=stored.version,

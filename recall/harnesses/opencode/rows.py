@@ -83,7 +83,6 @@ class Row(Struct, gc=False):
 
 
 class Session(Struct, kw_only=True):
-    id: str
     directory: str = ""
     title: str = ""
     version: str = ""

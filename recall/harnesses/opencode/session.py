@@ -69,7 +69,7 @@ class SessionReader:
         conversation.cwd = session.directory
         undone = last_copy = None
         recognised = None  # It stays None in a session without rows.
-        for row in self.store.rows(session.id, conversation.records):
+        for row in self.store.rows(self.source.key, conversation.records):
             if row.id == session.reverted_from:
                 undone = len(conversation.entries)
             conversation.copied = 0 < row.at < session.created
@@ -132,7 +132,7 @@ class SessionReader:
     def _balance(self, session: Session, totals: Message, *, has_copies: bool) -> None:
         """Add what was spent on titles and on turns that an undo has deleted."""
         if has_copies and session.totals_include_copies and isinstance(self.store, Database):
-            rows = self.store.rows_before_migration(session.id)
+            rows = self.store.old_rows(self.source.key, RecordReader())
             self.accounted += [_figures(row.message) for row in rows if row.at < session.created]
         columns = zip(_figures(totals), *self.accounted, strict=True)
         cost, *counts = (max(0, total - sum(calls)) for total, *calls in columns)
@@ -152,7 +152,7 @@ class SessionReader:
     def _finish(self, session: Session, last_copy: Row | None) -> Reading:
         transcript = Transcript(
             harness="opencode",
-            id=session.id,
+            id=self.source.key,
             title="" if _PLACEHOLDER_TITLE.fullmatch(session.title) else session.title,
             cwd=session.directory,
             archived=session.archived,

@@ -3,17 +3,11 @@
 import os
 from contextlib import suppress
 
-from msgspec import Struct
-
 from recall.harnesses.kit.folders import FoundFile, in_home, located, names_in, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
-from recall.harnesses.kit.records import read_optional
+from recall.harnesses.kit.records import read_optional, string
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment, absolute_path, xdg_folder
-
-
-class _Settings(Struct, rename="camel"):
-    session_dir: str = ""
 
 
 def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
@@ -36,8 +30,8 @@ class Pi(JsonlHarness):
 
     def default_roots(self, environment: Environment) -> list[str]:
         agent = located(environment, "PI_CODING_AGENT_DIR", ".pi/agent")
-        settings = read_optional(f"{agent}/settings.json", _Settings) or _Settings()
-        chosen = environment.get("PI_CODING_AGENT_SESSION_DIR") or settings.session_dir
+        settings = read_optional(f"{agent}/settings.json")
+        chosen = environment.get("PI_CODING_AGENT_SESSION_DIR") or string(settings, "sessionDir")
         # The default folder stays: it holds what was recorded before another was chosen.
         roots = [f"{agent}/sessions", *_oh_my_pi_roots(environment, agent)]
         if chosen and "\0" not in chosen:

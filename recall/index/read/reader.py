@@ -4,8 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -14,9 +13,10 @@ from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
-from recall.index.blocks import decode_turn, split_turns, unpack
+from recall.index.blocks import decode_turn, unpack
 from recall.index.rowid import LAST_TURN, TURN_BITS
 from recall.index.schema import SESSION_COLUMNS, SessionRow
+from recall.index.sources import Job, Sources
 from recall.model.results import Entry, Session, Tokens
 from recall.model.session import TranscriptEntry, Turn, Usage
 from recall.projects.remembered import is_excluded
@@ -25,10 +25,6 @@ from recall.storage.fulltext import FullText
 from recall.system.shell import in_folder
 from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
-
-if TYPE_CHECKING:
-    from recall.index.sources import Job, Sources
-    from recall.text.masking import Masker
 
 _CANDIDATES_SHOWN = 10
 _CACHED_BLOCKS = 200
@@ -69,7 +65,8 @@ class Reader:
         self.fulltext = FullText(db)
         self.confined = False
         self.hidden: set[int] = set()  # sessions that must look as if they did not exist
-        self._masker: Masker | None = masker_of(config) if outdated else None
+        self._sources = Sources(db)
+        self._masker = masker_of(config) if outdated else None
         self._blocks: dict[int, list[msgspec.Raw]] = {}
         if outdated:
             rows = db.execute("SELECT id, cwd, project FROM session")
@@ -125,16 +122,10 @@ class Reader:
             WHERE fork.parent_id != '' AND fork.has_copies ORDER BY fork.started_at, fork.ref"""
         ).fetchall()
 
-    def transcript_of(self, ref: str) -> "Job | None":
+    def transcript_of(self, ref: str) -> Job | None:
         """Where the session can be read again with the kinds that are not indexed."""
         job = self._sources.live(ref)
         return job and self._sources.readable(job)
-
-    @cached_property
-    def _sources(self) -> "Sources":
-        from recall.index.sources import Sources
-
-        return Sources(self.db)
 
     def sizes(self) -> Sizes:
         """Shared, so not to be changed. A server or a UI reads them again only after a write."""
@@ -219,7 +210,7 @@ class Reader:
             if len(self._blocks) >= _CACHED_BLOCKS:
                 self._blocks.clear()
             (data,) = self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()
-            self._blocks[block] = split_turns(data)
+            self._blocks[block] = unpack(data, list[msgspec.Raw])  # A search decodes only a turn or two.
         turns = self._blocks[block]
         offset = first + number - block
         return self._decode(turns[offset]) if offset < len(turns) else []
@@ -228,7 +219,7 @@ class Reader:
         """From turn 0."""
         first = session << TURN_BITS
         for (data,) in self.db.execute("SELECT data FROM block WHERE id BETWEEN ? AND ?", (first, first + LAST_TURN)):
-            yield from map(self._decode, split_turns(data))
+            yield from map(self._decode, unpack(data, list[msgspec.Raw]))
 
     def entries(self, session: int) -> list[TranscriptEntry]:
         """Without the title and the generated summary."""

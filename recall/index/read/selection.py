@@ -121,12 +121,10 @@ def _active(reader: Reader, request: _Request) -> set[int]:
     high = 1 << 62 if request.before is None else request.before
     overlapping = _ids(reader, "last_at >= ? AND first_at <= ?", low, high)
     # Only a session that began before the range and ended after it may have been idle throughout.
-    idle = {
-        session
-        for session in _ids(reader, "first_at < ? AND last_at > ?", low, high)
-        if not any(low <= entry.at <= high and not entry.copied for entry in reader.entries(session))
-    }
-    return overlapping - idle
+    for session in _ids(reader, "first_at < ? AND last_at > ?", low, high):
+        if not any(low <= entry.at <= high and not entry.copied for entry in reader.entries(session)):
+            overlapping.discard(session)
+    return overlapping
 
 
 def _families(reader: Reader, names: Iterable[str]) -> set[int]:

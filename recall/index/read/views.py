@@ -11,18 +11,6 @@ from recall.model.results import Session, Tokens
 
 # The columns of the session table that a statement could reach. The rest is bookkeeping, which names private paths.
 _PUBLIC = {"id", "native_id", *Session.__struct_fields__, *Tokens.__struct_fields__}
-_MEMORY_FIELDS = (
-    "id",
-    "scope",
-    "project_key",
-    "project_name",
-    "source",
-    "content",
-    "current_revision",
-    "created_at",
-    "updated_at",
-    "archived_at",
-)
 
 
 class View(NamedTuple):
@@ -127,7 +115,8 @@ def open_views(reader: Reader, memories: Sequence[object]) -> sqlite3.Connection
     touched = reader.db.execute("SELECT session, path, reads, changes FROM touched")
     files = [(refs[session], *reader.mask([path]), *counts) for session, path, *counts in touched if session in refs]
     _table(db, "_files", list(VIEWS["files"].columns), files)
-    _table(db, "_memories", _MEMORY_FIELDS, [[getattr(memory, name) for name in _MEMORY_FIELDS] for memory in memories])
+    fields = ["current_revision" if name == "revision" else name for name in VIEWS["memories"].columns]
+    _table(db, "_memories", fields, [[getattr(memory, name) for name in fields] for memory in memories])
     _expose(db, "_entry", set(refs), reader.entries)
     _expose(db, "_call", set(refs), reader.usage)
     for name, view in VIEWS.items():

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from itertools import chain
+from operator import attrgetter
 
 from recall.archive import copies
 from recall.archive.cleaning import clean
@@ -18,6 +19,7 @@ from recall.index.refresh.writer import Prepared
 from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, SessionRow
 from recall.index.sources import Findings, Job
 from recall.model.kinds import DEEP_KINDS
+from recall.model.results import Tokens
 from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn, make_ref
 from recall.model.sources import Source
 from recall.projects.remembered import KnownProject, is_excluded, project_of_remote, project_on_disk
@@ -184,8 +186,10 @@ def _row(
     times = [entry.at for entry in own if entry.at] or [transcript.started_at, transcript.updated_at]
     tools = Counter([entry.tool for entry in own if entry.tool and entry.kind in ("command", "file")])
     costs = [call.cost for call in usage if call.cost is not None]
+    columns = {name: getattr(transcript, name) for name in _COPIED_FIELDS}
+    columns |= {name: min(sum(map(attrgetter(name), usage)), 1 << 62) for name in Tokens.__struct_fields__}
     return SessionRow(
-        **{name: getattr(transcript, name) for name in _COPIED_FIELDS},
+        **columns,
         id=0,
         ref=transcript.ref,
         native_id=transcript.id,
@@ -203,10 +207,6 @@ def _row(
         length=sum([len(entry.text) for entry in entries]),
         turns=sum([entry.kind == "user" for entry in entries]),
         last_seq=max((turn[-1].seq for turn in turns if turn), default=0),
-        input=_total([call.input for call in usage]),
-        output=_total([call.output for call in usage]),
-        cache_read=_total([call.cache_read for call in usage]),
-        cache_write=_total([call.cache_write for call in usage]),
         cost=sum(costs) if costs else None,
         content_hash="",
         root=job.root_id,
@@ -217,7 +217,3 @@ def _row(
         top_tools="\n".join(one_line(tool, 60) for tool, _ in tools.most_common(_TOP)),
         generated_summary="",
     )
-
-
-def _total(counts: list[int]) -> int:
-    return min(sum(counts), 1 << 62)

@@ -9,8 +9,6 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 
-from msgspec import Struct
-
 from recall.archive import copies
 from recall.archive.machine import own_folder
 from recall.archive.scan import ARCHIVE, COPY_SUFFIX
@@ -21,7 +19,7 @@ from recall.embeddings.vectors import erase_vectors
 from recall.errors import Notice, RecallError, describe
 from recall.index.refresh.audit import due_for_rereading
 from recall.index.refresh.prepare import Outcome, Preparer
-from recall.index.refresh.survey import Survey
+from recall.index.refresh.survey import Refreshed, Survey
 from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Job, Sources
 from recall.model.progress import Progress
@@ -33,13 +31,6 @@ _BULK_BYTES = 48_000_000  # below this, starting workers costs more than they sa
 _BATCH_BYTES = 16_000_000
 _BATCHES_AHEAD = 12  # enough to keep the workers busy through a commit
 _COMMIT_SECONDS = 2.5  # each commit makes an FTS segment, and more segments mean more merging
-
-
-class Refreshed(Struct):
-    indexed: int = 0
-    removed: int = 0
-    pending: int = 0
-    warnings: list[Notice] = []
 
 
 def _work(job: Job) -> int:

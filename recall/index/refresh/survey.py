@@ -30,6 +30,13 @@ class Survey(NamedTuple):
     unfinished: bool  # an earlier refresh left work behind
 
 
+class Refreshed(msgspec.Struct):
+    indexed: int = 0
+    removed: int = 0
+    pending: int = 0
+    warnings: list[Notice] = []
+
+
 class StoredRoot(NamedTuple):
     id: int = 0
     digest: str = ""
