@@ -15,7 +15,7 @@ from textual.widgets import Input, Static
 
 from recall.api import Recall
 from recall.browse.background import JobRunner, Refresher
-from recall.browse.bars import filter_bar, key_bar, message_bar, progress_text
+from recall.browse.bars import KEY_BAR, filter_bar, message_bar, progress_text
 from recall.browse.contents import FIRST_LIMITS, Contents, More, fetch_contents
 from recall.browse.dialogs import Help, Picker
 from recall.browse.filters import FILTER_KEYS, Values, current_project
@@ -97,7 +97,7 @@ class Browser(App[str]):
             yield self._results
             yield self._preview
         yield self._message_bar
-        yield Static(key_bar(), id="keys")
+        yield Static(KEY_BAR, id="keys")
 
     def on_mount(self) -> None:
         self._switch_interval = sys.getswitchinterval()

@@ -11,6 +11,7 @@ from recall.model.options import flag_name
 from recall.text.terminal import one_line
 
 _KEYS = {"enter": "resume", "^y": "copy cite", "^r": "copy resume line", "pgdn": "read", "f1": "help", "esc": "quit"}
+KEY_BAR = Text("  ").join(Text.assemble((key, "bold"), (f" {what}", QUIET)) for key, what in _KEYS.items())
 _BAR_CELLS = 12
 
 
@@ -44,7 +45,3 @@ def message_bar(first: Text, remarks: Sequence[str], warnings: Sequence[str]) ->
         shown = one_line(warnings[0], 78 - len(rest))
         lines.append(Text(shown + (rest if len(warnings) > 1 or shown != warnings[0] else ""), NOTICE))
     return Text("\n").join(lines)
-
-
-def key_bar() -> Text:
-    return Text("  ").join(Text.assemble((key, "bold"), (f" {what}", QUIET)) for key, what in _KEYS.items())

@@ -93,9 +93,8 @@ class Picker(ModalScreen[Values | None]):
         self._shown = [choice for choice in self._choices if typed.lower() in choice.label.lower()]
         if typed:
             self._shown.append(Choice(typed, self._filter.parse(typed), "as typed"))
-        self._options.set_options(
-            Text.assemble(one_line(choice.label, 200), (f"  {choice.note}", QUIET)) for choice in self._shown
-        )
+        rows = [Text.assemble(one_line(choice.label, 200), (f"  {choice.note}", QUIET)) for choice in self._shown]
+        self._options.set_options(rows)
         self._options.highlighted = 0
 
 

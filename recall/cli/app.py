@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -65,6 +66,8 @@ def _command(name: str) -> TyperCommand:
     declared = get_params_from_function(function)
     own = {key: get_click_param(declared[key]) for key in declared if key not in ("filters", "settings", "recall")}
     parameters = [parameter for parameter, _ in own.values()]
+    for parameter in parameters:
+        parameter.secondary_opts = []  # Typer would give each switch a --no-… twin.
     if "filters" in declared:
         parameters += _typer_options(FILTER_FLAGS)
     if "settings" in declared or "recall" in declared:
@@ -135,8 +138,6 @@ def run_command(name: str, arguments: list[str]) -> int:
     given = sort_for(group, name, arguments)
     counts = [parameter.nargs for parameter in group.commands[name].params if isinstance(parameter, TyperArgument)]
     if given.unknown and -1 in counts:
-        from difflib import get_close_matches
-
         known = [spelling for parameter in group.commands[name].params for spelling in parameter.opts]
         guess = "".join(f" Did you mean {flag}?" for flag in get_close_matches(given.unknown[0], known, 1, 0.7))
         line = shell_line(["recall", name, "--", *(argument for argument in arguments if argument != "--")])

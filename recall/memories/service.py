@@ -11,12 +11,10 @@ from msgspec.structs import replace
 from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.memories.record import SCHEMA_VERSION, Memory, Revision, trimmed
-from recall.memories.scope import MemoryScope, project_at, resolve_scope
+from recall.memories.scope import project_at, resolve_scope
 from recall.memories.store import open_store
 from recall.memories.times import format_time, nanoseconds
 from recall.projects.repository import Project
-
-__all__ = ["CONTENT_LIMIT", "Memories", "MemoryHistory", "MemoryList", "MemoryScope", "resolve_scope"]
 
 CONTENT_LIMIT = 1_000_000  # bytes of UTF-8, for each revision
 

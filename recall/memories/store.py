@@ -65,9 +65,8 @@ class MemoryStore:
             hint = "`recall list --all-projects --include-archived` shows them all"
             raise RecallError("not_found", f"no memory id starts with {prefix!r}; {hint}")
         if len(ids) > 1:
-            raise RecallError(
-                "ambiguous", f"{prefix} is ambiguous: it matches {len(ids):,} memories ({first_few(ids)})"
-            )
+            message = f"{prefix} is ambiguous: it matches {len(ids):,} memories ({first_few(ids)})"
+            raise RecallError("ambiguous", message)
         if ids[0] not in scan.files:
             self._refuse_conflict(ids[0])
         return ids[0]

@@ -79,9 +79,8 @@ def _prompt(event: Event, harness: str) -> Iterator[str]:
     from recall.text.terminal import one_line
 
     current = [event.session_id] if event.session_id else []
-    found = _open(event).recall.search(
-        query, current=current, limit=_MOST_HITS, context=_TURN_ENTRIES, lexical_only=True
-    )
+    recall = _open(event).recall
+    found = recall.search(query, current=current, limit=_MOST_HITS, context=_TURN_ENTRIES, lexical_only=True)
     terms = len(parse_query(query))
     guessed = {correction.typed for correction in found.corrections}
 

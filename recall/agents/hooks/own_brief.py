@@ -23,9 +23,7 @@ def _read_transcript(config: Config, name: str, session_id: str, path: str | Non
     harness = HARNESSES[name]
     for root in harness.roots(config.environment, config.sources[name]):
         with suppress(OSError):
-            sources = [
-                source for source in harness.scan(root).sources if path in source.paths or session_id in source.key
-            ]
+            sources = [one for one in harness.scan(root).sources if path in one.paths or session_id in one.key]
             # A subagent's key may hold its parent's id too, and is then the longer.
             for source in sorted(sources, key=lambda source: (path not in source.paths, len(source.key))):
                 transcript = harness.read(root, source).transcript
@@ -54,7 +52,6 @@ def own_briefs(access: Access, harness: str, session_id: str, path: str | None) 
     if transcript and not _kept_out(access.config, transcript):
         clean(transcript, masker_of(access.config))
         entries = [entry for turn in number_turns(transcript.entries, access.config.session_kinds) for entry in turn]
-        subject = Subject(
-            transcript.ref, transcript.title or "This session", harness, transcript.cwd, transcript.updated_at
-        )
+        title = transcript.title or "This session"
+        subject = Subject(transcript.ref, title, harness, transcript.cwd, transcript.updated_at)
         yield compose_brief(subject, entries, indexed.subagents if indexed else [], _BUDGET).text

@@ -25,6 +25,7 @@ from recall.errors import RecallError, UsageError, describe
 from recall.system.debug import trace_exception
 from recall.text.terminal import valid_text
 
+_Outcome = types.CallToolResult | types.InputRequiredResult
 _REFRESH_SECONDS = 2.0
 _MOST_WARNINGS = 12
 _ERROR_WIDTH = 2000
@@ -95,9 +96,7 @@ class _Handlers:
         offered = [_definition(tool) for tool in _TOOLS.values() if may_write or not tool.writes]
         return types.ListToolsResult(tools=offered)
 
-    async def call_tool(
-        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult | types.InputRequiredResult:
+    async def call_tool(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> _Outcome:
         try:
             return await self._call(context, params)
         except RecallError as error:
@@ -105,9 +104,7 @@ class _Handlers:
         except OSError as error:
             return _failure("io", describe(error))
 
-    async def _call(
-        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult | types.InputRequiredResult:
+    async def _call(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> _Outcome:
         access = self._current_access()
         tool = _TOOLS.get(params.name)
         if tool is None:

@@ -154,13 +154,11 @@ class Setup:
 
     def _report(self, revisions: list[Revision], warnings: list[Notice]) -> SetupReport:
         masker = Masker()  # A changed line may hold the user's keys, and agents run this command too.
+        changes = [FileChange(path=str(one.path), action=one.action, diff=masker.mask(one.diff())) for one in revisions]
         return SetupReport(
             target=self._target,
             hooks=self._hooks,
-            changes=[
-                FileChange(path=str(revision.path), action=revision.action, diff=masker.mask(revision.diff()))
-                for revision in revisions
-            ],
+            changes=changes,
             commands=[shlex.join(command) for command in self._commands(revisions)],
             applied=False,
             next_steps=self._steps.copy() if revisions else [],

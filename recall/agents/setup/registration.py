@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -115,12 +116,10 @@ def toml_server(path: Path, launch: Launch | None) -> FileEdit:
             return text
         expected = servers | ({SERVER: new} if new else {})
         for revised in _toml_candidates(text, old, new):
-            try:
+            with suppress(tomllib.TOMLDecodeError):
                 result = tomllib.loads(revised)
-            except tomllib.TOMLDecodeError:
-                continue
-            if result.pop("mcp_servers", {}) == expected and result == data:
-                return revised
+                if result.pop("mcp_servers", {}) == expected and result == data:
+                    return revised
         raise Unsuitable(f"its layout of mcp_servers cannot be edited safely: change [mcp_servers.{SERVER}] by hand")
 
     return FileEdit(path, revise)

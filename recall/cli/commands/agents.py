@@ -5,7 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from recall.agents.access import read_config
+from recall.agents.pins import Pins
+from recall.agents.setup.plan import Setup, missing_start_hook
 from recall.api import Recall
+from recall.cli.commands.hook import run_hook
 from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
 from recall.cli.render.output import report, say, tell
 from recall.errors import RecallError, UsageError
@@ -32,14 +36,12 @@ def setup(
         list[str] | None,
         Option(metavar="LIST", help="The hooks to have: start, prompt, compact, all or none. Default: as they are."),
     ] = None,
-    remove: Annotated[bool, Option("--remove", help="Undo the setup; with --hooks, only those hooks.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show the change.")] = False,
+    remove: Annotated[bool, Option(help="Undo the setup; with --hooks, only those hooks.")] = False,
+    dry_run: Annotated[bool, Option(help="Only show the change.")] = False,
     yes: YesFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Register the MCP server, the skill and any hooks with a harness, or install the timer."""
-    from recall.agents.setup.plan import Setup
-
     job = Setup(target.lower(), hooks, os.environ, remove=remove)
     plan = job.plan()
     if not as_json or not (yes or dry_run):
@@ -63,23 +65,17 @@ def hook(
     harness: Annotated[str, Option(metavar="NAME", help="The harness that calls.")],
 ) -> None:
     """Answer a harness's hook, given its event as JSON on standard input. `recall setup --hooks` installs them."""
-    from recall.cli.commands.hook import run_hook
-
     run_hook([name, "--harness", harness])
 
 
 def pin(
     recall: Recall,
     ref: Annotated[str | None, Argument(metavar="[REF]", help="The session.")] = None,
-    remove: Annotated[bool, Option("--remove", help="Unpin REF, or without one all of this project's pins.")] = False,
+    remove: Annotated[bool, Option(help="Unpin REF, or without one all of this project's pins.")] = False,
     only_list: Annotated[bool, Option("--list", help="Show this project's pins.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Put a past session's brief into this project's new sessions, through the start hook."""
-    from recall.agents.access import read_config
-    from recall.agents.pins import Pins
-    from recall.agents.setup.plan import missing_start_hook
-
     if only_list and (ref is not None or remove):
         raise UsageError("--list takes neither a REF nor --remove")
     pins = Pins(recall, read_config(os.environ), os.getcwd())

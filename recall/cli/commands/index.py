@@ -1,24 +1,22 @@
 """`index` and `purge`. Each docstring is the command's help."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from typer import Argument, Option
 
 from recall.api import Recall
+from recall.archive.remask import Remask
 from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
 from recall.cli.render.output import report, tell
 from recall.cli.render.search import no_sessions_yet
+from recall.index.purge import Purge
 from recall.model.options import split_names
 from recall.text.terminal import counted, one_line
-
-if TYPE_CHECKING:
-    from recall.archive.remask import Remask
-    from recall.index.purge import Purge
-    from recall.upkeep.indexing import IndexReport
+from recall.upkeep.indexing import IndexReport
 
 
-def _remask(recall: Recall, yes: bool) -> "Remask":
+def _remask(recall: Recall, yes: bool) -> Remask:
     plan = recall.remask(dry_run=True)
     entries = counted(plan.entries, "entry", "entries")
     tell(f"The current patterns change {entries} in {counted(plan.files, 'archive file')}.")
@@ -27,7 +25,7 @@ def _remask(recall: Recall, yes: bool) -> "Remask":
     return recall.remask() if plan.files else plan
 
 
-def _describe_index(done: "IndexReport") -> str:
+def _describe_index(done: IndexReport) -> str:
     sessions = f"{counted(done.sessions, 'session')} ({done.indexed:,} indexed, {done.removed:,} removed)"
     lines = [f"{sessions} and {counted(done.memories, 'memory', 'memories')} in {done.seconds:.1f} s."]
     if done.expired:
@@ -41,19 +39,13 @@ def _describe_index(done: "IndexReport") -> str:
 
 def index(
     recall: Recall,
-    rebuild: Annotated[
-        bool, Option("--rebuild", help="Build both indexes again. The old ones serve until then.")
-    ] = False,
+    rebuild: Annotated[bool, Option(help="Build both indexes again. The old ones serve until then.")] = False,
     harness: Annotated[list[str] | None, Option(metavar="LIST", help="Only these harnesses, even if disabled.")] = None,
-    reembed: Annotated[bool, Option("--reembed", help="Drop all embeddings and make them again.")] = False,
-    download_models: Annotated[
-        bool, Option("--download-models", help="Download the built-in embedding model (23 MB).")
-    ] = False,
-    remask: Annotated[
-        bool, Option("--remask", help="Apply the current masking patterns to the archive, for good.")
-    ] = False,
+    reembed: Annotated[bool, Option(help="Drop all embeddings and make them again.")] = False,
+    download_models: Annotated[bool, Option(help="Download the built-in embedding model (23 MB).")] = False,
+    remask: Annotated[bool, Option(help="Apply the current masking patterns to the archive, for good.")] = False,
     yes: YesFlag = False,
-    quiet: Annotated[bool, Option("--quiet", help="Print only warnings.")] = False,
+    quiet: Annotated[bool, Option(help="Print only warnings.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Bring the indexes, the archive and the embeddings up to date."""
@@ -65,11 +57,9 @@ def index(
     report(result, as_json, "" if quiet or done.busy else _describe_index(done))
 
 
-def _describe_purge(plan: "Purge") -> list[str]:
-    lines = [
-        f"The fork {fork.ref} ({one_line(fork.name, 60)}) holds a copy of its text: purge it too."
-        for fork in plan.forks
-    ]
+def _describe_purge(plan: Purge) -> list[str]:
+    forks = [f"{fork.ref} ({one_line(fork.name, 60)})" for fork in plan.forks]
+    lines = [f"The fork {fork} holds a copy of its text: purge it too." for fork in forks]
     lines += [f"The harness's own file is not touched: {path}" for path in plan.transcripts]
     if machines := sorted({session.machine for session in plan.sessions if session.machine}):
         lines.append(f"The copy of {', '.join(machines)} goes when recall next runs there. It may be the last copy.")
@@ -81,9 +71,7 @@ def _describe_purge(plan: "Purge") -> list[str]:
 def purge(
     recall: Recall,
     ref: Annotated[str, Argument(metavar="REF", help="A whole ref or session id.")],
-    undo: Annotated[
-        bool, Option("--undo", help="Lift the tombstone, so that the transcript is indexed again.")
-    ] = False,
+    undo: Annotated[bool, Option(help="Lift the tombstone, so that the transcript is indexed again.")] = False,
     yes: YesFlag = False,
     as_json: JsonFlag = False,
 ) -> None:

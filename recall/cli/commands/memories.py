@@ -34,9 +34,7 @@ _PREVIEW_WIDTH = 200
 def remember(
     recall: Recall,
     text: Words = None,
-    project: Annotated[
-        str | None, Option("--project", metavar="PATH", help="Store it for the project at this path.")
-    ] = None,
+    project: Annotated[str | None, Option(metavar="PATH", help="Store it for the project at this path.")] = None,
     is_global: Annotated[bool, Option("--global", help="Store it for every project.")] = False,
     source: Annotated[str, Option("--source", metavar="REF", help="Where it came from: a cite, a URL, any text.")] = "",
     as_json: JsonFlag = False,
@@ -80,7 +78,7 @@ def restore(recall: Recall, id: MemoryId, as_json: JsonFlag = False) -> None:
 def history(
     recall: Recall,
     id: MemoryId,
-    diff: Annotated[bool, Option("--diff", help="Show what each revision changed.")] = False,
+    diff: Annotated[bool, Option(help="Show what each revision changed.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show every revision of a memory, oldest first."""
@@ -102,8 +100,8 @@ def list_(
         str | None, Option("--project", metavar="PATH|KEY|NAME", help="That project's memories, and global ones.")
     ] = None,
     is_global: Annotated[bool, Option("--global", help="Only global memories.")] = False,
-    all_projects: Annotated[bool, Option("--all-projects", help="The memories of every project.")] = False,
-    include_archived: Annotated[bool, Option("--include-archived", help="Forgotten memories too.")] = False,
+    all_projects: Annotated[bool, Option(help="The memories of every project.")] = False,
+    include_archived: Annotated[bool, Option(help="Forgotten memories too.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """List this project's memories and the global ones, latest update first."""

@@ -1,6 +1,6 @@
 """`ask` and `summarize`. Each docstring is the command's help."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -10,16 +10,14 @@ from recall.cli.parsing.parameters import Filters, JsonFlag
 from recall.cli.render.output import report, say
 from recall.cli.render.style import heading_of, styled
 from recall.reports.labels import place_of
+from recall.search.ask import Answer
 from recall.text.dates import local_time
 from recall.text.terminal import counted
-
-if TYPE_CHECKING:
-    from recall.search.ask import Answer
 
 _STOPS = {"limit": "--limit was reached", "budget": "the time budget ran out", "failures": "the model kept failing"}
 
 
-def _print_answer(found: "Answer") -> None:
+def _print_answer(found: Answer) -> None:
     if passage := found.answer:
         session = passage.session
         judged = f", chosen by {found.judge}" if found.judge else ""

@@ -46,13 +46,11 @@ def show(
     query: Annotated[
         str | None, Option(metavar="TEXT", help="Where a long entry is cut, keep the part that matches this.")
     ] = None,
-    deep: Annotated[bool, Option("--deep", help="Add tool output, reasoning and patches from the transcript.")] = False,
-    markdown: Annotated[
-        bool, Option("--markdown", help="Export as Markdown: all of it, unless a page is asked for.")
-    ] = False,
-    outline: Annotated[bool, Option("--outline", help="Show ranges of turns.")] = False,
+    deep: Annotated[bool, Option(help="Add tool output, reasoning and patches from the transcript.")] = False,
+    markdown: Annotated[bool, Option(help="Export as Markdown: all of it, unless a page is asked for.")] = False,
+    outline: Annotated[bool, Option(help="Show ranges of turns.")] = False,
     depth: Annotated[int | None, Option(metavar="N", help="Levels of the outline to open. Default: 1.")] = None,
-    brief: Annotated[bool, Option("--brief", help="Show goal, outcome, files, commands and errors.")] = False,
+    brief: Annotated[bool, Option(help="Show goal, outcome, files, commands and errors.")] = False,
     budget: Annotated[int | None, Option(metavar="N", help="Characters for the brief. Default: 2000.")] = None,
     as_json: JsonFlag = False,
 ) -> None:

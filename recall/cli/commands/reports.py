@@ -4,21 +4,21 @@ import csv
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec.structs import astuple
+from rich.cells import cell_len
 from typer import Argument, Option
 
 from recall.api import Recall
 from recall.cli.parsing.parameters import CsvFlag, Filters, JsonFlag, LooksLikeQuery
 from recall.cli.render.output import report, say, tell
 from recall.errors import UsageError
+from recall.index.read.views import VIEWS
 from recall.model.options import OTHER_PROJECTS
+from recall.reports.sql import SqlResult
+from recall.reports.stats import Stats, StatsRow
 from recall.text.terminal import counted, one_line, printable
-
-if TYPE_CHECKING:
-    from recall.reports.sql import SqlResult
-    from recall.reports.stats import Stats, StatsRow
 
 _BAR_WIDTH = 16
 
@@ -35,8 +35,6 @@ def _print_csv(rows: Iterable[Sequence[object]]) -> None:
 
 
 def _print_table(rows: list[list[str]], right_aligned: Sequence[bool]) -> None:
-    from rich.cells import cell_len
-
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         padded = []
@@ -58,17 +56,17 @@ def _short(number: int) -> str:
     return f"{number:,}"
 
 
-def _cost(row: "StatsRow") -> str:
+def _cost(row: StatsRow) -> str:
     if row.cost is None:
         return "not recorded"
     decimals = 4 if 0 < row.cost < 0.1 else 2
     return f"${row.cost:,.{decimals}f}" + ("+" if row.sessions_without_cost else "")
 
 
-def _print_stats(found: "Stats") -> None:
+def _print_stats(found: Stats) -> None:
     most = max((sum(astuple(row.tokens)) for row in found.results), default=0) or 1
 
-    def cells(row: "StatsRow") -> list[str]:
+    def cells(row: StatsRow) -> list[str]:
         tokens = astuple(row.tokens)
         bar = "" if row is found.total else "█" * math.ceil(sum(tokens) * _BAR_WIDTH / most)
         counts = [_short(count) if bar or row is found.total else "-" for count in tokens]
@@ -94,21 +92,19 @@ def stats(
     report(recall.stats(by.lower(), **filters), as_json, _print_stats_csv if as_csv else _print_stats)
 
 
-def _print_stats_csv(found: "Stats") -> None:
+def _print_stats_csv(found: Stats) -> None:
     heading = [found.by, "sessions", "input", "output", "cacheRead", "cacheWrite", "cost", "sessionsWithoutCost"]
     rows = [[row.key, row.sessions, *astuple(row.tokens), row.cost, row.sessions_without_cost] for row in found.results]
     _print_csv([heading, *rows])
 
 
 def _print_schema(as_json: bool) -> None:
-    from recall.index.read.views import VIEWS
-
     views = [{"name": name, "row": view.row, "columns": list(view.columns)} for name, view in VIEWS.items()]
     lines = [f"-- Each row is {view['row']}.\n{view['name']} ({', '.join(view['columns'])})" for view in views]
     report({"views": views, "warnings": []}, as_json, "\n".join(lines))
 
 
-def _print_rows(found: "SqlResult") -> None:
+def _print_rows(found: SqlResult) -> None:
     cells = [["NULL" if value is None else one_line(str(value), 120) for value in row] for row in found.rows]
     numeric = [isinstance(value, int | float) for value in (found.rows[0] if found.rows else found.columns)]
     _print_table([[one_line(name, 120) for name in found.columns], *cells], numeric)
@@ -121,7 +117,7 @@ def sql(
     statement: Annotated[
         str | None, Argument(metavar="[STATEMENT]", help="One SELECT, in quotes; - reads standard input.")
     ] = None,
-    schema: Annotated[bool, Option("--schema", help="List the views and their columns.")] = False,
+    schema: Annotated[bool, Option(help="List the views and their columns.")] = False,
     limit: Annotated[int, Option(metavar="N", help="Rows at most.")] = 1000,
     as_csv: CsvFlag = False,
     as_json: JsonFlag = False,

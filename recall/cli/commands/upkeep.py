@@ -2,7 +2,7 @@
 
 import os
 from importlib.resources import files
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import json
 from typer import Argument
@@ -15,15 +15,13 @@ from recall.config import config_path
 from recall.errors import RecallError
 from recall.system.files import write_atomically
 from recall.text.dates import local_time
-
-if TYPE_CHECKING:
-    from recall.upkeep.status import Status
+from recall.upkeep.status import Status
 
 _WARNINGS_SHOWN = 20
 _PATH_LABELS = {"memoryIndex": "Memory index", "memoryDirectory": "Memory folder"}
 
 
-def _status_lines(found: "Status") -> dict[str, str]:
+def _status_lines(found: Status) -> dict[str, str]:
     lines = {"Sessions": "no index yet"}
     if sessions := found.sessions:
         by_harness = ", ".join(f"{name} {count:,}" for name, count in sessions.by_harness.items())
@@ -51,7 +49,7 @@ def status(recall: Recall, as_json: JsonFlag = False) -> None:
     report(recall.status(), as_json, _print_status, with_warnings=False)
 
 
-def _print_status(found: "Status") -> None:
+def _print_status(found: Status) -> None:
     say("\n".join(f"{label + ':':<17}{text}" for label, text in _status_lines(found).items()))
     warn(found.warnings[:_WARNINGS_SHOWN])
     if len(found.warnings) > _WARNINGS_SHOWN:

@@ -76,9 +76,8 @@ def _session_section(found: SessionResults, offset: object) -> str:
     elif offset and not found.weak:
         nothing = f"No matches after the first {offset}."
     else:
-        nothing = f"No matches in {counted(coverage.searched, 'session')}." + (
-            f" Left out: {reasons}." if reasons else ""
-        )
+        left_out = f" Left out: {reasons}." if reasons else ""
+        nothing = f"No matches in {counted(coverage.searched, 'session')}.{left_out}"
     title = "SESSIONS" + (" (widened to all projects)" if found.widened else "")
     return _section(title, found, [_session_lines(hit) for hit in found.results], nothing)
 
