@@ -3,14 +3,14 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from hashlib import sha256
 
 import msgspec
 
 from recall.config import Config
 from recall.errors import Notice, RecallError
 from recall.memories.record import Memory
-from recall.memories.store import MemoryScan, open_store
+from recall.memories.scan import MemoryScan
+from recall.memories.store import open_store
 from recall.storage import fulltext
 from recall.storage.database import (
     Layout,
@@ -76,7 +76,7 @@ class MemoryIndex:
         query = "SELECT row FROM memory WHERE id BETWEEN ?1 AND ?1 || '~' ORDER BY id LIMIT 1"
         return [row for (row,) in self._db.execute(query, (prefix,))]
 
-    def synchronise(self, config: Config, scan: MemoryScan, digest: str) -> None:
+    def synchronise(self, config: Config, scan: MemoryScan, stamps_seen: bytes) -> None:
         with transaction(self._db):
             stamps = dict(self._db.execute("SELECT id, stamp FROM memory").fetchall())
             changed, problems = _load_changed(config, scan, stamps)
@@ -85,7 +85,7 @@ class MemoryIndex:
             self.fulltext.add([(self._insert(one, repr(scan.files[one.id])), fold(one.content)) for one in changed])
             if outdated:
                 self.fulltext.rebuild_vocabulary()
-            set_meta(self._db, "digest", "" if problems else digest)  # An invalid file is tried again each time.
+            set_meta(self._db, "digest", "" if problems else stamps_seen)  # An invalid file is tried again each time.
         self.warnings += problems
 
     def _remove(self, rows: list[int]) -> None:
@@ -144,12 +144,12 @@ def open_memory_index(config: Config, *, rebuild: bool = False) -> Iterator[Memo
     """Always current: where the file is locked or cannot be written, a copy in memory takes the changes."""
     scan = open_store(config).scan()
     warnings = list(scan.warnings)
-    digest = sha256(msgspec.msgpack.encode(scan.files)).hexdigest()
+    stamps_seen = msgspec.msgpack.encode(scan.files)
     path = config.memory_index
     with ExitStack() as stack:
         if db := _open(config, warnings):
             stack.enter_context(closing(db))
-        behind = scan.available and (rebuild or not db or get_meta(db, "digest") != digest)
+        behind = scan.available and (rebuild or not db or get_meta(db, "digest") != stamps_seen)
         if behind and (scan.files or path.exists()):
             with suppress(OSError, sqlite3.OperationalError), locked(sibling(path, ".lock"), wait=False) as held:
                 if held:
@@ -157,11 +157,11 @@ def open_memory_index(config: Config, *, rebuild: bool = False) -> Iterator[Memo
                     db = db or stack.enter_context(closing(_open(config, []) or create_database(path, LAYOUT)))
                     if rebuild:
                         db.execute("UPDATE memory SET stamp = ''")
-                    MemoryIndex(db, warnings).synchronise(config, scan, digest)
+                    MemoryIndex(db, warnings).synchronise(config, scan, stamps_seen)
                     behind = False
         if behind or not db:
             db = stack.enter_context(closing(_scratch_copy(db)))
         if behind:
-            MemoryIndex(db, warnings).synchronise(config, scan, digest)
+            MemoryIndex(db, warnings).synchronise(config, scan, stamps_seen)
         db.execute("BEGIN")
         yield MemoryIndex(db, warnings)

@@ -10,11 +10,9 @@ from pathlib import Path
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.memories.record import Memory, decode_record, encode_record
-from recall.memories.scan import MemoryScan, Stamp, scan_records
+from recall.memories.scan import MemoryScan, scan_records
 from recall.system.files import locked, locked_folder, make_folder, read_regular, staged, sync_path, write_atomically
 from recall.text.terminal import first_few
-
-__all__ = ["MemoryScan", "MemoryStore", "Stamp", "open_store"]
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from recall.errors import UsageError, in_words
 from recall.model.declarations import Filter, Flag, Where, filters_of, flags_of
-from recall.model.kinds import KindName
+from recall.model.kinds import INDEXABLE_KINDS, KindName
 from recall.text.terminal import valid_text
 
 OTHER_PROJECTS = "otherProjects"
@@ -189,5 +189,5 @@ def _refuse_inapplicable(options: SearchOptions) -> None:
         raise UsageError("--cursor continues a --deep search: add --deep")
     if options.semantic and options.match != "smart":
         raise UsageError(f"--semantic does not apply to --match {options.match}")
-    if not options.deep and (unindexed := {"output", "patch"}.intersection(options.kind)):
+    if not options.deep and (unindexed := set(options.kind) - set(INDEXABLE_KINDS)):
         raise UsageError(f"--kind {min(unindexed)} is not indexed: add --deep")

@@ -27,6 +27,17 @@ def open_regular(path: str | Path, buffering: int = -1) -> BinaryIO:
     return open(descriptor, "rb", buffering)
 
 
+def stat_each(folder: str, paths: list[bytes]) -> list[os.stat_result]:
+    """Of paths below the folder. Starting from it saves each of thousands the walk from the root."""
+    if os.stat not in os.supports_dir_fd:
+        return [os.stat(os.path.join(os.fsencode(folder), path)) for path in paths]
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return [os.stat(path, dir_fd=descriptor) for path in paths]
+    finally:
+        os.close(descriptor)
+
+
 def read_regular(path: str | Path) -> bytes:
     with open_regular(path) as file:
         return file.read()

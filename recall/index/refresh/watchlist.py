@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from recall.model.sources import Inventory
+from recall.system.files import stat_each
 
 _MARK = attrgetter("st_size", "st_mtime_ns", "st_ino")
 _FINE_TICK = 20_000_000  # of a file system's clock, in nanoseconds
@@ -31,12 +32,14 @@ def make_watchlist(inventory: Inventory, started: int) -> bytes | None:
     if any(_may_change_unseen(status, started) for status in present.values() if stat.S_ISDIR(status.st_mode)):
         return None
     missing = [path for path, status in inventory.watched.items() if not status]
-    return marshal.dumps((os.fsencode("\0".join(present)), _checksum(present.values()), missing))
+    base = os.path.commonpath([os.path.dirname(min(present)), os.path.dirname(max(present))])
+    below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
+    return marshal.dumps((base, below, _checksum(present.values()), missing))
 
 
 def is_unchanged(watchlist: bytes) -> bool:
     try:
-        present, checksum, missing = marshal.loads(watchlist)
-        return _checksum(map(os.stat, present.split(b"\0"))) == checksum and not any(map(os.path.exists, missing))
+        base, below, checksum, missing = marshal.loads(watchlist)
+        return _checksum(stat_each(base, below.split(b"\0"))) == checksum and not any(map(os.path.exists, missing))
     except (OSError, ValueError, EOFError, TypeError):
         return False
