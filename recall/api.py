@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from recall.upkeep.settings import Settings
     from recall.upkeep.status import Status
     from recall.upkeep.summarizing import SummaryReport
+    from recall.work.blame import Blame
+    from recall.work.diff import ChangeList
+    from recall.work.recover import Recovered
 
 _Answer = TypeVar("_Answer")
 
@@ -129,6 +132,34 @@ class Recall:
         from recall.reports.brief import read_brief
 
         return self._read(lambda reader: read_brief(reader, ref, budget))
+
+    def diff(
+        self, target: str, *, file: str | None = None, failed: bool = False, offset: int = 0, limit: int | None = 50
+    ) -> ChangeList:
+        """The changes of `REF`, of a cite or of `REF:FIRST-LAST`; or those of a path in every session, oldest first.
+
+        `file` keeps those of a path or a glob, and `failed` adds those that were not applied. No `limit` gives all.
+        """
+        from recall.work.diff import DiffRequest, list_changes
+
+        request = DiffRequest(target, file, failed, offset, limit)
+        return self._read(lambda reader: list_changes(reader, request, self._cwd))
+
+    def blame(self, target: str, *, contents: str | None = None) -> Blame:
+        """For each line of `PATH` or `PATH:FIRST-LAST`, the change that last wrote it. `contents` is the file."""
+        from recall.work.blame import blame_file
+
+        return self._read(lambda reader: blame_file(reader, target, contents, self._cwd))
+
+    def recover(self, path: str, *, at: str | None = None) -> Recovered:
+        """A file as its last change, or the one that `at` cites, left it. Nothing is written."""
+        return self._recover(path, at, unmasked=False)
+
+    def _recover(self, path: str, at: str | None, *, unmasked: bool) -> Recovered:
+        """Only the command line may ask for secrets."""
+        from recall.work.recover import recover_file
+
+        return self._read(lambda reader: recover_file(reader, path, at, self._cwd, unmasked=unmasked))
 
     def resume(self, ref: str | None = None) -> Resume:
         """How to reopen a session, by default this project's newest. Nothing is started."""

@@ -23,6 +23,7 @@ LAYERS = [
     {"upkeep"},
     {"reports"},
     {"search"},
+    {"work"},
     {"index", "memories"},
     {"archive"},
     {"harnesses"},

@@ -34,6 +34,8 @@ class Event(NamedTuple):
     failed: bool = False
     turns: int = 0
     at: float | None = None
+    old: str | None = ""  # None: the whole file is written
+    new: str = ""
 
 
 def user(text, *, at=None):
@@ -52,8 +54,21 @@ def command(text, output="", failed=False, *, at=None):
     return Event("command", text, output, failed, at=at)
 
 
-def edit(path, *, at=None):
-    return Event("edit", str(path), at=at)
+def edit(path, old="was", new="is", *, failed=False, at=None):
+    """Replace the lines `old` by the lines `new`, each given without its last line feed."""
+    return Event("edit", str(path), "no match" if failed else "", failed, at=at, old=old, new=new)
+
+
+def write(path, content, *, at=None):
+    return Event("edit", str(path), at=at, old=None, new=content)
+
+
+def _edit_arguments(event, path_key, old_key, new_key):
+    if event.kind != "edit":
+        return {path_key: event.text}
+    if event.old is None:
+        return {path_key: event.text, "content": event.new}
+    return {path_key: event.text, old_key: event.old, new_key: event.new}
 
 
 def read(path, *, at=None):
@@ -127,7 +142,12 @@ def _claude_block(event, node):
     name, key = {"command": ("Bash", "command"), "edit": ("Edit", "file_path"), "read": ("Read", "file_path")}[
         event.kind
     ]
-    return {"type": "tool_use", "id": f"toolu_{node}", "name": name, "input": {key: event.text}}
+    return {
+        "type": "tool_use",
+        "id": f"toolu_{node}",
+        "name": name,
+        "input": _edit_arguments(event, key, "old_string", "new_string"),
+    }
 
 
 def _claude_records(session):
@@ -183,10 +203,17 @@ def _codex_payloads(event, call, session):
     elif event.kind == "reasoning":
         yield "response_item", {"type": "reasoning", "summary": [_text(event.text, "summary_text")]}
     elif event.kind == "edit":
-        patch = f"*** Begin Patch\n*** Update File: {event.text}\n*** End Patch"
+        sides = {"-": event.old or "", "+": event.new}
+        lines = "".join(f"{sign}{line}\n" for sign, text in sides.items() for line in text.splitlines())
+        verb = "Add" if event.old is None else "Update"
+        patch = f"*** Begin Patch\n*** {verb} File: {event.text}\n{lines}*** End Patch"
         yield "response_item", {"type": "custom_tool_call", "call_id": call, "name": "apply_patch", "input": patch}
-        changes = {os.path.join(session.cwd, event.text): {"type": "update"}}
-        yield "event_msg", {"type": "patch_apply_end", "call_id": call, "success": True, "changes": changes}
+        changes = {
+            os.path.join(session.cwd, event.text): {"type": "add", "content": event.new}
+            if event.old is None
+            else {"type": "update", "unified_diff": f"@@\n{lines}"}
+        }
+        yield "event_msg", {"type": "patch_apply_end", "call_id": call, "success": not event.failed, "changes": changes}
     else:
         arguments = dumps({"cmd": event.text if event.kind == "command" else f"cat {event.text}"})
         output = f"Wall time: 0.1 seconds\nProcess exited with code {int(event.failed)}\nOutput:\n{event.output}"
@@ -243,7 +270,12 @@ def _pi_records(session):
             block = {"type": "thinking", "thinking": event.text}
         else:
             name, key = ("bash", "command") if event.kind == "command" else (event.kind, "path")
-            block = {"type": "toolCall", "id": f"call_{node}", "name": name, "arguments": {key: event.text}}
+            block = {
+                "type": "toolCall",
+                "id": f"call_{node}",
+                "name": name,
+                "arguments": _edit_arguments(event, key, "oldText", "newText"),
+            }
         yield head | {"message": {"role": "assistant", "content": [block], "model": session.model, "usage": usage}}
         if block["type"] == "toolCall":
             result = {"role": "toolResult", "toolCallId": block["id"], "toolName": block["name"]}
@@ -272,7 +304,10 @@ def _grok_updates(event, call, prompt_index, model):
         }[event.kind]
         result = {"content": [{"type": "content", "content": _text(event.output)}]}
         result["rawOutput"] = {"exit_code": int(event.failed)}
-        yield "tool_call", {"toolCallId": call, "title": name, "rawInput": {key: event.text}}
+        yield (
+            "tool_call",
+            {"toolCallId": call, "title": name, "rawInput": _edit_arguments(event, key, "old_string", "new_string")},
+        )
         yield "tool_call_update", {"toolCallId": call, "status": "completed", **result}
     spent = {"inputTokens": INPUT + CACHE_READ, "outputTokens": OUTPUT, "cachedReadTokens": CACHE_READ}
     spent["costUsdTicks"] = round(COST * 10**10)
@@ -324,7 +359,11 @@ def _opencode_rows(session):
         part = _text(event.text, "reasoning" if event.kind == "reasoning" else "text")
         if event.kind in ("command", "edit", "read"):
             name, key = ("bash", "command") if event.kind == "command" else (event.kind, "filePath")
-            state = {"status": "completed", "input": {key: event.text}, "output": event.output}
+            state = {
+                "status": "completed",
+                "input": _edit_arguments(event, key, "oldString", "newString"),
+                "output": event.output,
+            }
             part = {"type": "tool", "tool": name, "state": state | {"metadata": {"exit": int(event.failed)}}}
         message = {"role": "user"} if event.kind == "user" else reply
         yield f"{session.id[4:]}{number:06}", int(event.at * 1000), dumps(message), dumps(part)

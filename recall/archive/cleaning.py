@@ -1,11 +1,15 @@
 """Turn what an adapter read into what may be stored: masked, and cut to size."""
 
+from itertools import islice
+
+from recall.model.changes import FileChange
 from recall.model.session import Transcript
 from recall.text.masking import Masker
 from recall.text.terminal import without_escapes
 
-_ERROR_BYTES = _TITLE_BYTES = 2000
+_TITLE_BYTES = 2000
 _MESSAGE_BYTES = 1_000_000
+_BYTES_BY_KIND = {"error": 2000, "call": 2000}
 _GAP = "\n[…]\n"
 
 
@@ -20,13 +24,22 @@ def head_and_tail(text: str, limit: int) -> str:
 def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: int = 0) -> None:
     """Masking comes before cutting, which could otherwise leave half a secret that no pattern knows."""
     entries = transcript.entries[start:]
-    texts = [transcript.title, transcript.branch, *[entry.text for entry in entries]]
-    texts = [without_escapes(text) if "\x1b" in text else text for text in texts]
-    transcript.title, transcript.branch, *masked = masker.mask_all(texts)
+    # A patch keeps its escape sequences, which are part of the file.
+    texts = [entry.text if entry.change else without_escapes(entry.text) for entry in entries]
+    labels = map(without_escapes, (transcript.title, transcript.branch))
+    transcript.title, transcript.branch, *masked = masker.mask_all([*labels, *texts])
     transcript.title = head_and_tail(transcript.title, _TITLE_BYTES)
     for entry, text in zip(entries, masked, strict=True):
-        if cut and entry.kind == "error":
-            text = head_and_tail(text, _ERROR_BYTES)
-        elif cut and len(text) > _MESSAGE_BYTES // 4:  # A character takes four bytes at most.
-            text = head_and_tail(text, _MESSAGE_BYTES)
-        entry.text = text
+        limit = _BYTES_BY_KIND.get(entry.kind, _MESSAGE_BYTES)
+        may_be_too_long = cut and len(text) > limit // 4  # A character takes four bytes at most.
+        entry.text = head_and_tail(text, limit) if may_be_too_long else text
+        if entry.change and entry.text != text:
+            entry.change.doubt = "the change was too large to keep whole"
+    _mask_changes([entry.change for entry in entries if entry.change], masker)
+
+
+def _mask_changes(changes: list[FileChange], masker: Masker) -> None:
+    masked = iter(masker.mask_all([text for one in changes for text in (one.path, one.moved_to, one.before or "")]))
+    for change in changes:
+        change.path, change.moved_to, before = islice(masked, 3)
+        change.before = None if change.before is None else before

@@ -19,7 +19,7 @@ from recall.storage.documents import Versioned
 from recall.system.files import open_regular, read_regular, write_atomically
 from recall.text.masking import MARK
 
-COPY_VERSION = 1
+COPY_VERSION = 2
 
 
 class ProjectNames(Struct):
@@ -52,7 +52,18 @@ class Header(Struct, rename="camel", kw_only=True):
     source_path: str
 
 
-class _EntryLine(Struct, tag="entry", omit_defaults=True, gc=False):
+class _ChangeFields(Struct, rename="camel", omit_defaults=True, gc=False):
+    path: str
+    action: str = "modify"
+    applied: bool = True
+    form: str = "lines"
+    moved_to: str = ""
+    doubt: str = ""
+    before: str | None = None
+    continues: bool = False
+
+
+class _EntryLine(Struct, tag="entry", rename="camel", omit_defaults=True, gc=False):
     kind: str
     text: str
     at: int = 0
@@ -60,6 +71,9 @@ class _EntryLine(Struct, tag="entry", omit_defaults=True, gc=False):
     copied: bool = False
     tool: str = ""
     changed: bool = False
+    status: str = ""
+    command_distance: int = 0
+    change: _ChangeFields | None = None
 
 
 class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=False):

@@ -16,6 +16,7 @@ from recall.index.rowid import LAST_TURN, group_of, row_id
 from recall.model.kinds import KINDS
 from recall.model.session import TranscriptEntry, Turn
 from recall.storage.fulltext import Passage
+from recall.text.diffs import changed_lines
 from recall.text.terms import fold
 
 _BLOCK_CHARACTERS = 48_000
@@ -68,12 +69,17 @@ def content_id(blocks: Sequence[Block]) -> str:
     return f"{len(blocks)}:{zlib.crc32(b''.join([block.data[-4:] for block in blocks[1:]])):08x}"
 
 
+def searchable_text(entry: TranscriptEntry) -> str:
+    """Of a patch, only the lines that it adds or removes are its own."""
+    return changed_lines(entry.text) if entry.change else entry.text
+
+
 def passages(turns: Sequence[Turn], first_turn: int = 0) -> Iterator[Passage]:
     """Ascending, with row ids that still lack the session."""
     for number, turn in enumerate(turns, first_turn):
         groups: dict[int, list[str]] = {}
         for entry in turn:
-            groups.setdefault(group_of(entry), []).append(entry.text)
+            groups.setdefault(group_of(entry), []).append(searchable_text(entry))
         for group, texts in sorted(groups.items()):
             text = fold("\n".join(texts))
             yield row_id(number, group, len(text)), text

@@ -1,6 +1,6 @@
 """The row id of a passage. It spells out all that ranking needs, so matches are scored without reading any text.
 
-    session | turn (12 bits) | kind (3) | copied (1) | abandoned (1) | length class (3)
+    session | turn (12 bits) | kind (4) | copied (1) | abandoned (1) | length class (3)
 
 All below the turn is the passage's *traits*. Hot loops shift and mask with these constants rather than call a function.
 """

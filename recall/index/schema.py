@@ -49,6 +49,7 @@ class SessionRow(Struct, gc=False):
     top_files: str
     top_tools: str
     generated_summary: str
+    commits: str  # a line each: the `seq`, the hash and the subject
 
 
 NOT_ARCHIVED = ""  # its copy could not be written, so `recall index` tries again
@@ -58,7 +59,7 @@ SESSION_COLUMNS = ", ".join(SessionRow.__struct_fields__)
 LAYOUT = Layout(
     label="session index",
     application_id=int.from_bytes(b"RcSe"),
-    version=2,
+    version=3,
     go_table="chunk_grams",
     schema=f"""
 CREATE TABLE root (id INTEGER PRIMARY KEY, harness, path, digest, device, problems, watchlist, UNIQUE (harness, path));

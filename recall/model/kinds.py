@@ -8,6 +8,7 @@ class Kind(NamedTuple):
     weight: float  # of a match in such text, against 1 for a prompt
     indexed: Literal["always", "by default", "on request", "never"]  # `sessions.kinds` chooses among the middle two
     numbered: bool = True  # a kind that is not takes the `seq` before it, so adding one moves no cite
+    shown: bool = True  # by `show` without `--deep`
 
 
 # The order gives each indexed kind its number in a row id: changing it calls for a new index version.
@@ -22,8 +23,12 @@ KINDS = {
         Kind("file", 0.55, "by default"),
         Kind("error", 0.65, "by default"),
         Kind("reasoning", 0.6, "on request", numbered=False),
+        Kind("plan", 0.75, "by default", numbered=False),
+        Kind("todo", 0.55, "by default", numbered=False),
+        Kind("call", 0.5, "by default", numbered=False),
+        Kind("patch", 0.45, "by default", numbered=False, shown=False),
+        Kind("commit", 0.7, "by default", numbered=False, shown=False),
         Kind("output", 0.5, "never", numbered=False),
-        Kind("patch", 0.5, "never", numbered=False),
     )
 }
 INDEXABLE_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed != "never")

@@ -18,6 +18,12 @@ class Tokens(Result, frozen=True, kw_only=True):
     cache_write: int
 
 
+class Commit(Result, frozen=True, kw_only=True):
+    hash: str
+    subject: str
+    cite: str
+
+
 class Session(Result, frozen=True, kw_only=True):
     harness: str
     session_id: str
@@ -42,6 +48,7 @@ class Session(Result, frozen=True, kw_only=True):
     digest: str
     top_files: list[str]
     top_tools: list[str]
+    commits: list[Commit]
     generated_summary: str | None = None
 
 
@@ -53,7 +60,33 @@ class Entry(Result, frozen=True, kw_only=True):
     at: datetime | None
     abandoned: bool
     copied: bool
+    status: str | None
     truncated: bool = False
+
+
+class Quoted(Result, frozen=True, kw_only=True):
+    cite: str
+    text: str
+
+
+class Change(Result, frozen=True, kw_only=True):
+    """What one tool call did, or tried to do, to one file."""
+
+    cite: str
+    ref: str
+    session_id: str
+    harness: str
+    at: datetime | None
+    path: str
+    action: str
+    moved_to: str | None
+    applied: bool
+    abandoned: bool
+    diff: str
+    added: int
+    removed: int
+    masked: bool
+    prompt: Quoted | None
 
 
 class Ranks(Result, frozen=True, kw_only=True):

@@ -2,10 +2,12 @@
 
 from msgspec import Struct
 
+from recall.model.changes import FileChange
+
 GENERATED = "generated"  # the `tool` of a summary that a local model wrote
 
 
-class TranscriptEntry(Struct, array_like=True, kw_only=True, gc=False):
+class TranscriptEntry(Struct, array_like=True, omit_defaults=True, kw_only=True, gc=False):
     """One thing that was said or done. The index packs these by position, so a new field goes last."""
 
     seq: int = 0  # the number in its cite, given once the whole session is read
@@ -16,6 +18,9 @@ class TranscriptEntry(Struct, array_like=True, kw_only=True, gc=False):
     copied: bool = False
     tool: str = ""  # the harness's name for the tool behind a command, file or error
     changed: bool = False  # a file that was written, not only read
+    status: str = ""  # a plan's is approved or rejected, a command's ok or failed, and an edited file's may be failed
+    command_distance: int = 0  # for a command's error: how much lower the `seq` of that command is
+    change: FileChange | None = None  # for a patch, whose text is the hunks
 
 
 Turn = list[TranscriptEntry]  # a prompt and all up to the next; turn 0 holds the title and a generated summary

@@ -108,7 +108,7 @@ class SessionReader:
         for block in blocks:
             if block.type == "text":
                 texts.append(block.text)
-            elif block.type == "tool_result" and (block.is_error or self.conversation.deep):
+            elif block.type == "tool_result":
                 self._tool_result(line, block)
         if texts:
             self._prompt(line, texts, starts_turn=all(block.type != "tool_result" for block in blocks))

@@ -7,7 +7,9 @@ from msgspec import Raw
 from recall.harnesses.codex.lines import Item, Payload
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.own_calls import calls_recall
+from recall.harnesses.kit.proposals import edits_in_patch
 from recall.harnesses.kit.records import Json, decode_any, field, string
 
 _HEADER_LIMIT = 400
@@ -61,11 +63,10 @@ class Calls:
         elif name == "apply_patch":
             conversation.calls[call] = name
             self._patches[call] = tools.argument(arguments, tools.PATCH_KEYS)
-            conversation.say_deep("patch", self._patches[call], at, name)
         elif isinstance(argv, list) and argv[:1] == ["apply_patch"]:
             conversation.calls[call] = "apply_patch"
             self._listed.add(call)
-            conversation.patch(string(argv[-1]), at, "apply_patch")
+            conversation.propose(call, "apply_patch", edits_in_patch(string(argv[-1])), at)
         elif name == "write_stdin":
             self._polls[call] = self._processes.get(str(arguments.get("session_id")), call)
         else:
@@ -98,7 +99,7 @@ class Calls:
             patch_error = text.startswith("error:") and conversation.calls.get(call) == "apply_patch"
             failed = _failed(header) if header else patch_error or text.startswith("apply_patch verification failed")
         if call in self._patches and not failed:
-            self._list_files(call, tools.patched_paths(self._patches.pop(call)), at)
+            self._list_files(call, edits_in_patch(self._patches.pop(call)), at)
         conversation.result(call, "".join([*self._partial.get(call, ()), text]), at, failed=failed)
         self._settle(call)
 
@@ -129,19 +130,13 @@ class Calls:
         return second
 
     def changes(self, call: str, changes: dict[str, Raw], at: int) -> None:
-        self._patches.pop(call, None)
-        self._list_files(call, list(changes), at)
-        if call not in self.conversation.calls and "patch" in self.conversation.deep:
-            for raw in changes.values():
-                change = decode_any(raw)
-                patch = string(change, "unified_diff") or string(change, "content")
-                self.conversation.say("patch", patch, at, "apply_patch")
+        self._list_files(call, edits_in_patch(self._patches.pop(call, "")) or [Edit(path) for path in changes], at)
 
-    def _list_files(self, call: str, paths: list[str], at: int) -> None:
+    def _list_files(self, call: str, edits: list[Edit], at: int) -> None:
         if not call or call not in self._listed:
             self._listed.add(call)
-            for path in paths:
-                self.conversation.file(path, at, "apply_patch", changed=True)
+            self.conversation.propose(call, "apply_patch", edits, at)
+            self.conversation.settle(call, applied=True)
 
     def flush(self, at: int) -> None:
         """Add the output of the processes that were still running at the end of a file."""

@@ -99,7 +99,7 @@ class SessionReader:
             self.previous_kind = update.kind
         for entry, chunks in self.chunked:
             entry.text = "".join(chunks)
-        conversation.entries = [entry for entry in conversation.entries if entry.text and not entry.text.isspace()]
+        conversation.entries = [entry for entry in conversation.entries if entry.kind == "patch" or entry.text.strip()]
         if not conversation.entries:
             return conversation.nothing(recognised=empty or bool(self.previous_kind))
         return self._finish()
@@ -182,7 +182,7 @@ class SessionReader:
         if update.status in ("pending", "in_progress") or update.call_id in self.settled:
             return
         failed = update.status == "failed" or bool(output and output.exit_code)
-        if not failed and not (self.conversation.deep and update.status == "completed"):
+        if not failed and update.status != "completed":
             return
         blocks = [decode_any(block) for block in update.content] if isinstance(update.content, list) else []
         text = text_of([field(block, "content") for block in blocks]) or text_of(output and output.output_for_prompt)

@@ -1,20 +1,26 @@
 """Collects one session's entries and usage under the rules that hold for every harness."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Raw
 
 from recall.harnesses.kit import tools
+from recall.harnesses.kit.commits import commits_in, may_commit
+from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.own_calls import calls_recall, is_skill_file, runs_recall
-from recall.harnesses.kit.records import RecordReader, decode_any, string
+from recall.harnesses.kit.proposals import edit_in_arguments, edits_in_patch, edits_in_script
+from recall.harnesses.kit.records import Json, RecordReader, decode_any, string
+from recall.harnesses.kit.work import Proposal, Work
 from recall.model.session import Transcript, TranscriptEntry, Usage
 from recall.model.sources import Reading
+from recall.model.todos import write_todos
 
 OUTPUT_LIMIT = 1 << 20  # characters of a failed call's output
 _TOKEN_LIMIT = 1 << 36
 _COST_LIMIT = 1e9
+_STATUSES = {"command": {False: "ok", True: "failed"}, "plan": {False: "approved", True: "rejected"}}
 
 
 def text_of(content: object) -> str:
@@ -46,68 +52,130 @@ class Conversation:
         self.cwd = ""  # what relative paths are resolved against
         self.copied = False  # whether what is being added was inherited from another session
         self.calls: dict[str, str | None] = {}  # tool by call id; None for recall's own calls
+        self.work = Work(self.records)
+        self._todo: TranscriptEntry | None = None  # this turn's
 
-    def say(self, kind: str, text: str, at: int, tool: str = "", *, changed: bool = False) -> None:
-        if text and not text.isspace():
-            entry = TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool, changed=changed)
-            self.entries.append(entry)
+    def say(self, kind: str, text: str, at: int, tool: str = "") -> TranscriptEntry | None:
+        if not text or text.isspace():
+            return None
+        if kind == "user":
+            self._todo = None
+        self.entries.append(TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool))
+        return self.entries[-1]
 
     def say_deep(self, kind: str, content: object, at: int, tool: str = "") -> None:
         if kind in self.deep:
             self.say(kind, text_of(content), at, tool)
 
-    def file(self, path: str, at: int, tool: str, *, changed: bool) -> None:
-        if not path or path.isspace():
-            return
-        if self.cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
-            path = posixpath.normpath(f"{self.cwd.rstrip('/')}/{path}")
-        self.say("file", path, at, tool, changed=changed)
+    def absolute(self, path: str) -> str:
+        if path.strip() and self.cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
+            return posixpath.normpath(f"{self.cwd.rstrip('/')}/{path}")
+        return path
 
-    def patch(self, patch: str, at: int, tool: str) -> None:
-        for path in tools.patched_paths(patch):
-            self.file(path, at, tool, changed=True)
-        self.say_deep("patch", patch, at, tool)
+    def todo(self, items: Iterable[tuple[str, str]], at: int, tool: str) -> None:
+        """The whole list, as the text and status of each item. A turn keeps only its last one."""
+        text = write_todos(items)
+        if self._todo and text:
+            self._todo.text = text
+        else:
+            self._todo = self.say("todo", text, at, tool)
+
+    def plan(self, call: str, tool: str, text: str, at: int) -> None:
+        """A plan put to the user. The call's result approves or rejects it."""
+        self.calls[call] = tool
+        if entry := self.say("plan", text, at, tool):
+            self.work.awaiting[call] = entry
 
     def command(self, call: str, tool: str, script: str, at: int) -> None:
         if runs_recall(script):
             self.calls[call] = None
             return
         self.calls[call] = tool
-        self.say("command", script, at, tool)
+        if entry := self.say("command", script, at, tool):
+            self.work.awaiting[call] = entry
+        if edits := edits_in_script(script):
+            self.propose(call, tool, edits, at, listed=False)
 
     def call(self, call: str, tool: str, arguments: object, at: int, *, opaque: bool = False) -> None:
-        """A tool call. The arguments of an `opaque` tool are not indexed."""
+        """A tool call. No argument of an `opaque` tool is taken for a command."""
         if not isinstance(arguments, dict):
             arguments = {}
         name = tool.lower()
+        self.calls[call] = tool
+        self.work.awaiting.pop(call, None)  # Some harnesses use an id again.
         if name in tools.SHELL_TOOLS:
             self.command(call, tool, tools.script_of(arguments.get("command") or arguments.get("cmd")), at)
-            return
-        self.calls[call] = tool
-        if name in tools.WRITING_TOOLS:
-            self.file(tools.argument(arguments, tools.PATH_KEYS), at, tool, changed=True)
-            if "patch" in self.deep:
-                self.say("patch", tools.written_text(arguments), at, tool)
+        elif name in tools.WRITING_TOOLS:
+            self.propose(call, tool, [edit_in_arguments(arguments)], at)
         elif name in tools.READING_TOOLS:
             if is_skill_file(path := tools.argument(arguments, tools.PATH_KEYS)):
                 self.calls[call] = None
             else:
-                self.file(path, at, tool, changed=False)
+                self.say("file", self.absolute(path), at, tool)
         elif name in tools.PATCH_TOOLS:
-            self.patch(tools.argument(arguments, tools.PATCH_KEYS), at, tool)
+            self.propose(call, tool, edits_in_patch(tools.argument(arguments, tools.PATCH_KEYS)), at)
         elif name == "skill" or calls_recall(name, arguments):
             self.calls[call] = None  # A skill's output is its text, which is injected context.
-        elif not opaque:
-            self.command(call, tool, tools.argument(arguments, tools.INPUT_KEYS), at)
+        elif name in tools.TODO_TOOLS:
+            self.todo(tools.todo_items(arguments), at, tool)
+        elif name in tools.PLAN_TOOLS:
+            self.plan(call, tool, string(arguments, "plan"), at)
+        else:
+            self._other_call(call, tool, arguments, at, opaque=opaque)
+
+    def _other_call(self, call: str, tool: str, arguments: Json, at: int, *, opaque: bool) -> None:
+        main_input = "" if opaque else tools.argument(arguments, tools.INPUT_KEYS)
+        self.command(call, tool, main_input, at)
+        says_more = not main_input or (tools.is_mcp(tool) and len(arguments) > 1)
+        if says_more and self.calls[call] is not None and tool.lower() not in tools.DELEGATING_TOOLS:
+            self.say("call", tools.describe_call(tool, arguments), at, tool)
+
+    def propose(self, call: str, tool: str, edits: Sequence[Edit], at: int, *, listed: bool = True) -> None:
+        """Edits that change nothing until `settle` says so. Each `listed` path gets a `file` entry, and so a number."""
+        self.work.abandon_call(call)
+        named: set[str] = set()
+        proposals = self.work.proposals[call] = []
+        for edit in filter(lambda edit: edit.path.strip(), map(self._located, edits)):
+            patch = TranscriptEntry(kind="patch", text="", at=at, copied=self.copied, tool=tool)
+            source = self.say("file", edit.path, at, tool) if listed and edit.path not in named else None
+            self.entries.append(patch)
+            target = self.say("file", edit.moved_to, at, tool) if listed and edit.moved_to not in named else None
+            named |= {edit.path, edit.moved_to}
+            proposals.append(Proposal(edit, patch, [entry for entry in (source, target) if entry]))
+
+    def settle(self, call: str, *, applied: bool, recorded: Sequence[Edit] = ()) -> None:
+        """The outcome of a call's edits. What the harness `recorded` of a file replaces what was proposed for it."""
+        better = {edit.path: edit for edit in map(self._located, recorded)}
+        for proposal in self.work.proposals.pop(call, ()):
+            self.work.settle(proposal, better.pop(proposal.edit.path, proposal.edit), applied=applied)
+
+    def _located(self, edit: Edit) -> Edit:
+        return edit._replace(path=self.absolute(edit.path), moved_to=self.absolute(edit.moved_to))
+
+    def needs_output(self, call: str, *, failed: bool) -> bool:
+        """Most of a transcript is output that need not even be decoded."""
+        if self.calls.get(call, "") is None:
+            return False
+        return failed or "output" in self.deep or may_commit(self.work.awaiting.get(call))
 
     def result(self, call: str, content: object, at: int, *, failed: bool) -> None:
-        tool = self.calls.get(call, "")
-        if tool is None or not (failed or "output" in self.deep):
+        """The outcome of a call. Every call needs it, but `content` is looked at only if `needs_output`."""
+        self.settle(call, applied=not failed)
+        text = without_reminders(text_of(content)) if self.needs_output(call, failed=failed) else ""
+        tool = self.calls.get(call) or ""
+        origin = self.work.awaiting.pop(call, None)
+        if origin:
+            origin.status = _STATUSES[origin.kind][failed]
+        for commit in commits_in(text) if may_commit(origin) else ():
+            self.say("commit", commit, at, tool)
+        if not failed:
+            self.say_deep("output", text, at, tool)
             return
-        text = without_reminders(text_of(content))
-        if failed and len(text) > OUTPUT_LIMIT:
+        if len(text) > OUTPUT_LIMIT:
             text = f"{text[: OUTPUT_LIMIT // 2]}\n…\n{text[-OUTPUT_LIMIT // 2 :]}"
-        self.say("error" if failed else "output", text, at, tool)
+        error = self.say("error", text, at, tool)
+        if error and origin and origin.kind == "command":
+            self.work.failures.append((origin, error))
 
     def use_model(self, model: str | None) -> None:
         if model and not self.copied:
@@ -141,7 +209,7 @@ class Conversation:
         """Complete what the adapter found out about the session with what was collected."""
         if not self.entries:
             return self.nothing(depends_on=depends_on)
-        transcript.entries = self.entries
+        transcript.entries = self.work.finish(self.entries)
         transcript.usage = self.usage
         transcript.models = list(self.models)
         transcript.title = transcript.title.strip()

@@ -1,22 +1,26 @@
 """What the tools of all harnesses have in common: which argument is a command, a path or a patch."""
 
-import re
 import shlex
+from collections.abc import Iterator
 
 from recall.harnesses.kit.records import Json, items, string
 
 SHELL_TOOLS = frozenset(
     {"bash", "shell", "powershell", "exec_command", "shell_command", "container.exec", "run_terminal_command"}
 )
-WRITING_TOOLS = frozenset({"write", "edit", "multiedit", "notebookedit", "search_replace"})
+WRITING_TOOLS = frozenset({"write", "edit", "multiedit", "notebookedit", "search_replace", "hashline_edit"})
 READING_TOOLS = frozenset({"read", "read_file", "notebookread", "view_image"})
 PATCH_TOOLS = frozenset({"apply_patch", "patch"})
+TODO_TOOLS = frozenset({"todowrite", "todo_write", "update_plan"})
+PLAN_TOOLS = frozenset({"exitplanmode", "exit_plan_mode"})
+# What these pass on is the first prompt of a subagent, and is found there.
+DELEGATING_TOOLS = frozenset({"task", "agent", "subagent", "spawn_agent", "spawn_subagent"})
 
 PATH_KEYS = ("file_path", "filePath", "target_file", "notebook_path", "path")
 INPUT_KEYS = ("url", "pattern", "query", "command")
 PATCH_KEYS = ("patchText", "patch", "input")
-_BODY_KEYS = ("content", "new_source", "old_string", "new_string", "oldString", "newString", "oldText", "newText")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+_TODO_KEYS = ("content", "step", "description")
+_DEEPEST = 8
 
 
 def argument(arguments: Json, keys: tuple[str, ...]) -> str:
@@ -37,11 +41,23 @@ def script_of(command: object) -> str:
     return shlex.join(words)
 
 
-def patched_paths(patch: str) -> list[str]:
-    return list(dict.fromkeys(path.strip() for path in _PATCHED_FILE.findall(patch)))
+def todo_items(arguments: Json) -> list[tuple[str, str]]:
+    listed = items(arguments, "todos") or items(arguments, "plan")
+    return [(argument(item, _TODO_KEYS), string(item, "status")) for item in listed if isinstance(item, dict)]
 
 
-def written_text(arguments: Json) -> str:
-    """What a write or an edit took out and put in."""
-    changes = [arguments, *items(arguments, "edits")]
-    return "\n".join(text for change in changes for key in _BODY_KEYS if (text := string(change, key)))
+def is_mcp(tool: str) -> bool:
+    return tool.startswith("mcp") or "__" in tool
+
+
+def _argument_lines(name: str, value: object, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, dict | list) and depth < _DEEPEST:
+        for key, item in value.items() if isinstance(value, dict) else [(name, item) for item in value]:
+            yield from _argument_lines(key, item, depth + 1)
+    elif value not in (None, ""):
+        yield f"{name}: {value}"
+
+
+def describe_call(tool: str, arguments: Json) -> str:
+    """Its name, then a line for each value in its arguments. JSON's escapes would stick to the words."""
+    return "\n".join([tool, *_argument_lines("", arguments)])

@@ -115,9 +115,8 @@ class SessionReader:
     def _tool(self, part: Part, state: ToolState, at: int) -> None:
         self.conversation.call("", part.tool or part.name, state.input, at)
         failed = state.status == "error" or bool(state.metadata and state.metadata.exit)
-        if failed or self.conversation.deep:
-            error = string(state.error) or string(state.error, "message")
-            self.conversation.result("", error or text_of(state.output) or text_of(state.content), at, failed=failed)
+        error = string(state.error) or string(state.error, "message")
+        self.conversation.result("", error or text_of(state.output) or text_of(state.content), at, failed=failed)
 
     def _spend(self, row: Row, model: str) -> None:
         tokens = row.message.tokens or Tokens()

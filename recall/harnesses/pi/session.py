@@ -99,8 +99,7 @@ class SessionReader:
         if message.role == "assistant":
             self._assistant(message, at)
         elif message.role == "toolResult":
-            if message.is_error or conversation.deep:
-                conversation.result(message.tool_call_id, _text(message), at, failed=message.is_error)
+            conversation.result(message.tool_call_id, _text(message), at, failed=message.is_error)
         elif message.role == "user":
             text = _typed_text(_text(message))
             repeats_task = self.subagent and len(conversation.entries) == 1 and conversation.entries[0].text == text

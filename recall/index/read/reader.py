@@ -17,7 +17,7 @@ from recall.index.blocks import decode_turn, unpack
 from recall.index.rowid import LAST_TURN, TURN_BITS
 from recall.index.schema import SESSION_COLUMNS, SessionRow
 from recall.index.sources import Job, Sources
-from recall.model.results import Entry, Session, Tokens
+from recall.model.results import Commit, Entry, Session, Tokens
 from recall.model.session import TranscriptEntry, Turn, Usage
 from recall.projects.remembered import is_excluded
 from recall.storage.database import get_meta
@@ -28,7 +28,7 @@ from recall.text.terminal import valid_text
 
 _CANDIDATES_SHOWN = 10
 _CACHED_BLOCKS = 200
-_MASKED_COLUMNS = ("name", "branch", "digest", "top_files", "generated_summary")
+_MASKED_COLUMNS = ("name", "branch", "digest", "top_files", "generated_summary", "commits")
 _NULL_IF_EMPTY = ("cwd", "project", "branch", "parent_id", "relation", "machine", "generated_summary")
 _ORDERS = {
     "newest": "updated_at DESC",
@@ -122,7 +122,7 @@ class Reader:
             WHERE fork.parent_id != '' AND fork.has_copies ORDER BY fork.started_at, fork.ref"""
         ).fetchall()
 
-    def transcript_of(self, ref: str) -> Job | None:
+    def transcript_of(self, ref: str) -> "Job | None":
         """Where the session can be read again with the kinds that are not indexed."""
         job = self._sources.live(ref)
         return job and self._sources.readable(job)
@@ -242,6 +242,7 @@ class Reader:
         fields |= {name: _lines(getattr(row, name)) for name in ("models", "top_files", "top_tools")}
         return fields | {
             "session_id": row.native_id,
+            "commits": [_commit(row.ref, line) for line in _lines(row.commits)],
             "archived": bool(row.archived),
             "expired": bool(row.expired),
             "started_at": to_datetime(row.started_at),
@@ -258,6 +259,11 @@ def _lines(text: str) -> list[str]:
     return text.split("\n") if text else []
 
 
+def _commit(ref: str, line: str) -> Commit:
+    seq, digest, subject = f"{line} ".split(" ", 2)
+    return Commit(hash=digest, subject=subject.strip(), cite=f"{ref}:{seq}")
+
+
 def public_entry(ref: str, entry: TranscriptEntry, text: str | None = None) -> Entry:
     """`text` is a shortened form to show in place of the whole."""
     return Entry(
@@ -268,5 +274,6 @@ def public_entry(ref: str, entry: TranscriptEntry, text: str | None = None) -> E
         at=to_datetime(entry.at) if entry.at else None,
         abandoned=entry.abandoned,
         copied=entry.copied,
+        status=entry.status or None,
         truncated=text is not None and text != entry.text,
     )

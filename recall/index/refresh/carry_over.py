@@ -6,8 +6,8 @@ from collections.abc import Collection
 from recall.config import Config
 from recall.index.blocks import pack, pack_blocks
 from recall.index.read.reader import Freshness, Reader
-from recall.index.refresh.prepare import files_touched
 from recall.index.refresh.survey import stored_roots
+from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared, Writer
 from recall.index.sources import Sources
 from recall.storage.database import transaction

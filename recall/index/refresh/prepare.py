@@ -15,6 +15,7 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.index.blocks import content_id, number_turns, pack, pack_blocks, passages
+from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
 from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, SessionRow
 from recall.index.sources import Findings, Job
@@ -148,6 +149,9 @@ class Preparer:
 
     def _prepare(self, job: Job, transcript: Transcript, project: KnownProject) -> Prepared:
         turns = number_turns(transcript.entries, self._config.session_kinds)
+        for entry in transcript.entries:
+            if entry.change:
+                entry.change.before = None  # Only `recover` needs whole files, and it reads the source again.
         summary = ""
         with suppress(RecallError):  # `doctor` reports a damaged summary; the session does without
             if stored := load_summary(self._config, transcript.ref):
@@ -163,15 +167,6 @@ class Preparer:
         row.content_hash = content_id(blocks)
         ready = list(passages(turns)) if self._bulk else None
         return Prepared(row, blocks, ready, pack(transcript.usage), touched)
-
-
-def files_touched(turns: list[Turn]) -> list[tuple[str, int, int]]:
-    """Each path with its reads and changes, the most changed first."""
-    uses = Counter(
-        [(entry.text, entry.changed) for turn in turns for entry in turn if entry.kind == "file" and not entry.copied]
-    )
-    counts = [(path, uses[path, False], uses[path, True]) for path in {path for path, _ in uses}]
-    return sorted(counts, key=lambda item: (-item[2], -item[1], item[0]))
 
 
 def _row(
@@ -216,4 +211,7 @@ def _row(
         top_files="\n".join(one_line(path, 300) for path, _, _ in touched[:_TOP]),
         top_tools="\n".join(one_line(tool, 60) for tool, _ in tools.most_common(_TOP)),
         generated_summary="",
+        commits="\n".join(
+            f"{entry.seq} {entry.text}" for entry in entries if entry.kind == "commit" and not entry.copied
+        ),
     )

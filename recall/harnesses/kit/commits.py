@@ -1,0 +1,18 @@
+"""The commits that a command's output reports."""
+
+import re
+
+from recall.model.session import TranscriptEntry
+
+_COMMITTING = re.compile(r"commit|cherry-pick|revert|merge|rebase|\bgit (?:am|ci)\b")
+_REPORT = re.compile(r"^\[[^\]\n]{1,200}? ([0-9a-f]{7,64})\] (.*?)\r?$", re.MULTILINE)
+
+
+def may_commit(entry: TranscriptEntry | None) -> bool:
+    """A command that only prints an old log has made none of the commits in it."""
+    return entry is not None and entry.kind == "command" and _COMMITTING.search(entry.text) is not None
+
+
+def commits_in(output: str) -> list[str]:
+    """Each as its hash and its subject, from Git's line `[main 1a2b3c4] Subject`."""
+    return [f"{digest} {subject}" for digest, subject in _REPORT.findall(output)]

@@ -1,0 +1,11 @@
+"""The text of a `todo` entry: a line for each item, after a box that shows its state."""
+
+from collections.abc import Iterable
+
+_BOXES = {"completed": "[x]", "done": "[x]", "in_progress": "[>]", "cancelled": "[-]", "abandoned": "[-]"}
+_PENDING = "[ ]"
+
+
+def write_todos(items: Iterable[tuple[str, str]]) -> str:
+    """From the text and the status of each item."""
+    return "\n".join(f"{_BOXES.get(status, _PENDING)} {' '.join(text.split())}" for text, status in items if text)

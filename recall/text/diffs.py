@@ -1,0 +1,215 @@
+"""The hunks of a unified diff: making, reading, writing and applying them. Only a line feed ends a line."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+_CONTEXT = 3
+_NO_NEWLINE = "\\ No newline at end of file\n"
+_HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d+))? \+(\d{1,9})(?:,(\d+))? @@")
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\xa0", "''\"\"-- ")
+# Harnesses forgive a model this much when they look for its old text, and try in this order.
+_TOLERANCES: tuple[Callable[[str], str], ...] = (
+    lambda line: line.rstrip("\r\n"),
+    str.rstrip,
+    str.strip,
+    lambda line: "".join(line.translate(_STRAIGHT).split()),
+)
+
+
+class Hunk(NamedTuple):
+    lines: list[str]  # each with its sign, and with its line ending if it has one
+    old_offset: int | None = None  # the number of lines before it; None if the record does not say
+    new_offset: int | None = None
+
+    @property
+    def old(self) -> list[str]:
+        return [line[1:] for line in self.lines if line[0] != "+"]
+
+    @property
+    def new(self) -> list[str]:
+        return [line[1:] for line in self.lines if line[0] != "-"]
+
+
+class Patched(NamedTuple):
+    text: str
+    verified: bool  # each hunk's old lines stood there to the letter, and in the one place that was meant
+
+
+def split_lines(text: str) -> list[str]:
+    """With their endings. `str.splitlines` would also split at form feeds and the like."""
+    *whole, rest = text.split("\n")
+    return [line + "\n" for line in whole] + ([rest] if rest else [])
+
+
+def _shared(old: Iterable[str], new: Iterable[str]) -> int:
+    count = 0
+    for one, other in zip(old, new, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
+def compare(before: str, after: str, context: int = _CONTEXT) -> list[Hunk]:
+    """The lines that both start and end with are left out of the slow comparison."""
+    old, new = split_lines(before), split_lines(after)
+    if not old or not new:
+        lines = ["-" + line for line in old] + ["+" + line for line in new]
+        return [Hunk(lines, 0, 0)] if lines else []
+    from difflib import SequenceMatcher
+
+    head = _shared(old, new)
+    tail = _shared(reversed(old[head:]), reversed(new[head:]))
+    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    lines = [" " + line for line in old[:head]]
+    for tag, old_start, old_end, new_start, new_end in middle.get_opcodes():
+        sign = " " if tag == "equal" else "-"
+        lines += [sign + line for line in old[head + old_start : head + old_end]]
+        if tag != "equal":
+            lines += ["+" + line for line in new[head + new_start : head + new_end]]
+    return _grouped(lines + [" " + line for line in old[len(old) - tail :]], context)
+
+
+def _grouped(lines: list[str], context: int) -> list[Hunk]:
+    """Cut the signed lines of a whole file down to its changes and their context."""
+    spans: list[list[int]] = []
+    for number in [number for number, line in enumerate(lines) if line[0] != " "]:
+        if spans and number - context <= spans[-1][1]:
+            spans[-1][1] = number + 1 + context
+        else:
+            spans.append([max(number - context, 0), number + 1 + context])
+    hunks = []
+    added = removed = 0
+    for start, end in spans:
+        hunk = Hunk(lines[start:end], start - added, start - removed)
+        added += len(hunk.lines) - len(hunk.old)
+        removed += len(hunk.lines) - len(hunk.new)
+        hunks.append(hunk)
+    return hunks
+
+
+def _range(offset: int, count: int) -> str:
+    return f"{offset + 1 if count else offset},{count}"
+
+
+def write_hunks(hunks: Iterable[Hunk]) -> str:
+    """A hunk without line numbers has a bare `@@` for its header."""
+    pieces = []
+    for hunk in hunks:
+        if hunk.old_offset is None or hunk.new_offset is None:
+            pieces.append("@@\n")
+        else:
+            pieces.append(
+                f"@@ -{_range(hunk.old_offset, len(hunk.old))} +{_range(hunk.new_offset, len(hunk.new))} @@\n"
+            )
+        pieces += [line if line[-1] == "\n" else f"{line}\n{_NO_NEWLINE}" for line in hunk.lines]
+    return "".join(pieces)
+
+
+def _offset(start: str, count: str | None) -> int:
+    return int(start) if count == "0" else max(int(start) - 1, 0)
+
+
+def read_hunks(diff: str) -> list[Hunk]:
+    """What stands before the first hunk is skipped. A header's counts are not trusted, since masking can join lines."""
+    hunks: list[Hunk] = []
+    for line in diff.removesuffix("\n").split("\n"):
+        if line.startswith("@@"):
+            header = _HEADER.match(line)
+            offsets = (_offset(header[1], header[2]), _offset(header[3], header[4])) if header else ()
+            hunks.append(Hunk([], *offsets))
+        elif not hunks:
+            continue
+        elif line.startswith((" ", "+", "-")):
+            hunks[-1].lines.append(line + "\n")
+        elif line.startswith("\\") and hunks[-1].lines:
+            hunks[-1].lines[-1] = hunks[-1].lines[-1].removesuffix("\n")
+        elif not line:  # some writers trim a blank line of context
+            hunks[-1].lines.append(" \n")
+    return [hunk for hunk in hunks if hunk.lines]
+
+
+def changed_lines(diff: str) -> str:
+    """The lines that our own hunks add or remove, without their signs."""
+    return "\n".join([line[1:] for line in diff.split("\n") if line.startswith(("+", "-"))])
+
+
+def _locate(lines: list[str], hunk: Hunk, start: int, shift: int) -> tuple[int, bool] | None:
+    """Where the hunk's old lines are, from `start` on, and whether that is beyond doubt."""
+    meant = None if hunk.old_offset is None else hunk.old_offset + shift
+    if not hunk.old:
+        place = len(lines) if meant is None else min(max(meant, start), len(lines))
+        return place, meant in (None, place)
+    for strictness, tolerant in enumerate(_TOLERANCES):
+        wanted = [tolerant(line) for line in hunk.old]
+        if meant is not None and meant >= start and wanted == [*map(tolerant, lines[meant : meant + len(wanted)])]:
+            return meant, strictness == 0
+        seen = [tolerant(line) for line in lines]
+        places = [n for n in range(start, len(seen)) if seen[n] == wanted[0] and seen[n : n + len(wanted)] == wanted]
+        if places and meant is None:
+            return places[0], strictness == 0 and len(places) == 1
+        if places and meant is not None:  # the lines have moved, so something else changed the file too
+            return min(places, key=lambda place: abs(place - meant)), False
+    return None
+
+
+def _replacement(found: Sequence[str], hunk: Hunk, newline: str) -> list[str]:
+    """Context stays as the file has it, and new lines take the file's ending where the record shows none."""
+    kept = iter(found)
+    lines = []
+    for line in hunk.lines:
+        original = "" if line[0] == "+" else next(kept)
+        if line[0] == " ":
+            lines.append(original)
+        elif line[0] == "+":
+            lines.append(line[1:].replace("\n", newline))
+    return lines
+
+
+def _hidden_newline(text: str, recorded: str) -> str:
+    """Several harnesses record the edit of a CRLF file with plain line feeds."""
+    is_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
+    return "\r\n" if is_crlf and "\r\n" not in recorded else "\n"
+
+
+def apply_hunks(text: str, hunks: Sequence[Hunk]) -> Patched | None:
+    """None if the old lines of a hunk are not there."""
+    lines = split_lines(text)
+    newline = _hidden_newline(text, "".join(line for hunk in hunks for line in hunk.lines))
+    verified = True
+    position = shift = 0
+    for hunk in hunks:
+        if not (located := _locate(lines, hunk, position, shift)):
+            return None
+        place, sure = located
+        end = place + len(hunk.old)
+        new = _replacement(lines[place:end], hunk, newline)
+        lines[place:end] = new
+        verified &= sure
+        position = place + len(new)
+        shift += position - end
+    ended = [line if line.endswith("\n") else line + newline for line in lines[:-1]]
+    return Patched("".join(ended + lines[-1:]), verified)
+
+
+def replace_text(text: str, old: str, new: str, *, everywhere: bool) -> Patched | None:
+    """The old text may start and end within a line. None if it is not there, even as loosely matching lines."""
+    newline = _hidden_newline(text, old + new)
+    spelt = old.replace("\n", newline)
+    if count := text.count(spelt) if old else 0:
+        return Patched(
+            text.replace(spelt, new.replace("\n", newline), -1 if everywhere else 1), everywhere or count == 1
+        )
+    loosely = apply_hunks(text, [fragment_hunk(old, new)]) if old.strip() else None
+    return loosely and Patched(loosely.text, False)
+
+
+def fragment_hunk(old: str, new: str) -> Hunk:
+    """A replacement as one hunk. Each side gains a line feed, which `fragments_of` takes off again."""
+    hunks = compare(old + "\n", new + "\n", context=len(old) + 1)
+    return Hunk(hunks[0].lines if hunks else [" " + line for line in split_lines(old + "\n")])
+
+
+def fragments_of(hunk: Hunk) -> tuple[str, str]:
+    return "".join(hunk.old).removesuffix("\n"), "".join(hunk.new).removesuffix("\n")
