@@ -213,6 +213,11 @@ class Sources:
     def live(self, ref: str) -> Job | None:
         return next((job for job in self.candidates(ref) if job.harness != ARCHIVE), None)
 
+    def serving(self, ref: str) -> Job | None:
+        """The source that the indexed session was read from, if that is still there."""
+        place = self._db.execute("SELECT root, key FROM session WHERE ref = ?", (ref,)).fetchone()
+        return next((job for job in self.candidates(ref) if (job.root_id, job.source.key) == place), None)
+
     def readable(self, job: Job) -> Job:
         """A recorded job with its `from_scan` back, which takes a scan of its root."""
         if job.source.from_scan != _WITHHELD or job.harness == ARCHIVE:
