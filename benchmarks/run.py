@@ -11,10 +11,11 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.history import write_history
+from benchmarks.history import write_busy_file, write_history
 from benchmarks.processes import Bench
 from benchmarks.queries import draw_queries
 from recall import Recall
@@ -134,6 +135,20 @@ def scanning(bench: Bench, queries: dict[str, list[str]]) -> Iterator[Row]:
         yield f"{label}, against rg -i", median(ours) * 1000, median(theirs) * 1000, "ms"
 
 
+def working(bench: Bench, queries: list[str]) -> Iterator[Row]:
+    path = str(write_busy_file(bench.home))
+    bench.seconds(RECALL, "index", "--quiet")
+    lines = Recall(cwd=bench.home, environment=bench.environment, refresh=False).blame(path).lines
+    refs = sorted({line.change.ref for line in lines if line.change})
+    searches, diffs, blames = [], [], []
+    for query, ref in zip(queries, cycle(refs)):
+        searches.append(bench.seconds(RECALL, "search", "--json", "--", query) * 1000)
+        diffs.append(bench.seconds(RECALL, "diff", "--json", ref) * 1000)
+        blames.append(bench.seconds(RECALL, "blame", "--json", path) * 1000)
+    yield "diff of one session, against a search", median(diffs), median(searches), "ms"
+    yield "blame of 2,000 lines with 200 changes, against a search", median(blames), median(searches), "ms"
+
+
 def starting(bench: Bench) -> Iterator[Row]:
     pairs = [(bench.seconds(RECALL, "version"), bench.seconds(sys.executable, "-c", "pass")) for _ in range(30)]
     yield (
@@ -144,7 +159,7 @@ def starting(bench: Bench) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = ["search", "append", "scan", "start"]
+    parts = ["search", "append", "scan", "work", "start"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--history", type=Path, help="a home folder with sessions, which is only read; default: a made-up one"
@@ -170,6 +185,7 @@ def main() -> None:
             "search": searching(bench, queries),
             "append": appending(bench, mixed[:12]),
             "scan": scanning(bench, queries),
+            "work": working(bench, mixed[:20]),
             "start": starting(bench),
         }
         for part in options.only:
