@@ -1,8 +1,11 @@
 """The hunks of a unified diff: making, reading, writing and applying them. Only a line feed ends a line."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
+
+from recall.text.alignment import positions, signed_lines
 
 _CONTEXT = 3
 _NO_NEWLINE = "\\ No newline at end of file\n"
@@ -42,33 +45,12 @@ def split_lines(text: str) -> list[str]:
     return [line + "\n" for line in whole] + ([rest] if rest else [])
 
 
-def _shared(old: Iterable[str], new: Iterable[str]) -> int:
-    count = 0
-    for one, other in zip(old, new, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
-
-
 def compare(before: str, after: str, context: int = _CONTEXT) -> list[Hunk]:
-    """The lines that both start and end with are left out of the slow comparison."""
     old, new = split_lines(before), split_lines(after)
     if not old or not new:
         lines = ["-" + line for line in old] + ["+" + line for line in new]
         return [Hunk(lines, 0, 0)] if lines else []
-    from difflib import SequenceMatcher
-
-    head = _shared(old, new)
-    tail = _shared(reversed(old[head:]), reversed(new[head:]))
-    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    lines = [" " + line for line in old[:head]]
-    for tag, old_start, old_end, new_start, new_end in middle.get_opcodes():
-        sign = " " if tag == "equal" else "-"
-        lines += [sign + line for line in old[head + old_start : head + old_end]]
-        if tag != "equal":
-            lines += ["+" + line for line in new[head + new_start : head + new_end]]
-    return _grouped(lines + [" " + line for line in old[len(old) - tail :]], context)
+    return _grouped(signed_lines(old, new), context)
 
 
 def _grouped(lines: list[str], context: int) -> list[Hunk]:
@@ -135,23 +117,40 @@ def changed_lines(diff: str) -> str:
     return "\n".join([line[1:] for line in diff.split("\n") if line.startswith(("+", "-"))])
 
 
-def _locate(lines: list[str], hunk: Hunk, start: int, shift: int) -> tuple[int, bool] | None:
-    """Where the hunk's old lines are, from `start` on, and whether that is beyond doubt."""
-    meant = None if hunk.old_offset is None else hunk.old_offset + shift
-    if not hunk.old:
-        place = len(lines) if meant is None else min(max(meant, start), len(lines))
-        return place, meant in (None, place)
-    for strictness, tolerant in enumerate(_TOLERANCES):
-        wanted = [tolerant(line) for line in hunk.old]
-        if meant is not None and meant >= start and wanted == [*map(tolerant, lines[meant : meant + len(wanted)])]:
-            return meant, strictness == 0
-        seen = [tolerant(line) for line in lines]
-        places = [n for n in range(start, len(seen)) if seen[n] == wanted[0] and seen[n : n + len(wanted)] == wanted]
-        if places and meant is None:
-            return places[0], strictness == 0 and len(places) == 1
-        if places and meant is not None:  # the lines have moved, so something else changed the file too
-            return min(places, key=lambda place: abs(place - meant)), False
-    return None
+class _Finder:
+    """Finds hunks in one file. Its lines are indexed only when a hunk is not where its header says."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        self._indexes: dict[int, tuple[list[str], dict[str, list[int]]]] = {}  # by tolerance
+
+    def locate(self, hunk: Hunk, start: int) -> tuple[int, bool] | None:
+        """Where the hunk's old lines are, from `start` on, and whether that is beyond doubt."""
+        meant = hunk.old_offset
+        if not (old := hunk.old):
+            if meant is None:  # a patch without line numbers appends
+                return len(self._lines), True
+            return min(max(meant, start), len(self._lines)), not self._lines  # no context shows that it belongs there
+        for strictness, tolerant in enumerate(_TOLERANCES):
+            wanted = [tolerant(line) for line in old]
+            there = self._lines[meant : meant + len(old)] if meant is not None and meant >= start else []
+            if meant is not None and wanted == [*map(tolerant, there)]:
+                return meant, strictness == 0
+            places = self._places(wanted, strictness, start)
+            if meant is None and (found := list(islice(places, 2))):
+                return found[0], strictness == 0 and len(found) == 1
+            if meant is not None and (found := list(places)):  # They have moved: something else changed the file too.
+                return min(found, key=lambda place: abs(place - meant)), False
+        return None
+
+    def _places(self, wanted: list[str], strictness: int, start: int) -> Iterator[int]:
+        if strictness not in self._indexes:
+            seen = [*map(_TOLERANCES[strictness], self._lines)]
+            self._indexes[strictness] = seen, positions(seen)
+        seen, where = self._indexes[strictness]
+        rarest = min(range(len(wanted)), key=lambda number: len(where.get(wanted[number], ())))
+        candidates = (number - rarest for number in where.get(wanted[rarest], ()))
+        return (place for place in candidates if place >= start and seen[place : place + len(wanted)] == wanted)
 
 
 def _replacement(found: Sequence[str], hunk: Hunk, newline: str) -> list[str]:
@@ -177,20 +176,22 @@ def apply_hunks(text: str, hunks: Sequence[Hunk]) -> Patched | None:
     """None if the old lines of a hunk are not there."""
     lines = split_lines(text)
     newline = _hidden_newline(text, "".join(line for hunk in hunks for line in hunk.lines))
+    finder = _Finder(lines)
+    result: list[str] = []
     verified = True
-    position = shift = 0
+    position = 0
     for hunk in hunks:
-        if not (located := _locate(lines, hunk, position, shift)):
+        if not (located := finder.locate(hunk, position)):
             return None
         place, sure = located
         end = place + len(hunk.old)
-        new = _replacement(lines[place:end], hunk, newline)
-        lines[place:end] = new
-        verified &= sure
-        position = place + len(new)
-        shift += position - end
-    ended = [line if line.endswith("\n") else line + newline for line in lines[:-1]]
-    return Patched("".join(ended + lines[-1:]), verified)
+        result += lines[position:place] + _replacement(lines[place:end], hunk, newline)
+        ends_the_file = any(not line.endswith("\n") for line in hunk.lines)
+        verified &= sure and (end == len(lines) or not ends_the_file)
+        position = end
+    result += lines[position:]
+    ended = [line if line.endswith("\n") else line + newline for line in result[:-1]]
+    return Patched("".join(ended + result[-1:]), verified)
 
 
 def replace_text(text: str, old: str, new: str, *, everywhere: bool) -> Patched | None:
