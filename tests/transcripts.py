@@ -13,6 +13,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from recall.model.session import make_ref
+from tests import edit_records
 
 MODELS = {
     "claude": "claude-opus-5-6",
@@ -36,6 +37,9 @@ class Event(NamedTuple):
     at: float | None = None
     old: str | None = ""  # None: the whole file is written
     new: str = ""
+    everywhere: bool = False
+    disk: "tuple[str | None, str | None] | None" = None  # the file before and after an edit: see `on_disk`
+    moved_to: str = ""
 
 
 def user(text, *, at=None):
@@ -61,6 +65,15 @@ def edit(path, old="was", new="is", *, failed=False, at=None):
 
 def write(path, content, *, at=None):
     return Event("edit", str(path), at=at, old=None, new=content)
+
+
+def on_disk(path, before, after, old=None, new=None, *, everywhere=False, moved_to="", failed=False, at=None):
+    """An edit with all that the real harness records of it. None is no file; without `old` the whole is written.
+
+    Only Codex can delete and move, and only Claude Code, OpenCode and Grok can replace `everywhere`.
+    """
+    event = Event("edit", str(path), "no match" if failed else "", failed, at=at, disk=(before, after))
+    return event._replace(old=old, new=after if old is None else new, everywhere=everywhere, moved_to=str(moved_to))
 
 
 def _edit_arguments(event, path_key, old_key, new_key):
@@ -142,6 +155,9 @@ def _claude_block(event, node):
     name, key = {"command": ("Bash", "command"), "edit": ("Edit", "file_path"), "read": ("Read", "file_path")}[
         event.kind
     ]
+    if event.disk:
+        name, arguments = edit_records.claude_call(event)
+        return {"type": "tool_use", "id": f"toolu_{node}", "name": name, "input": arguments}
     return {
         "type": "tool_use",
         "id": f"toolu_{node}",
@@ -177,6 +193,8 @@ def _claude_records(session):
         if block["type"] == "tool_use":
             result = {"tool_use_id": block["id"], "type": "tool_result", "content": event.output}
             message = {"role": "user", "content": [result | {"is_error": event.failed}]}
+            if event.disk:
+                tail["toolUseResult"] = edit_records.claude_result(event)
             yield head | {"parentUuid": node, "type": "user", "message": message} | tail | {"uuid": node + "r"}
 
 
@@ -202,6 +220,8 @@ def _codex_payloads(event, call, session):
         yield "response_item", {"type": "message", "role": "assistant", "content": [_text(event.text, "output_text")]}
     elif event.kind == "reasoning":
         yield "response_item", {"type": "reasoning", "summary": [_text(event.text, "summary_text")]}
+    elif event.disk:
+        yield from edit_records.codex_payloads(event, call)
     elif event.kind == "edit":
         sides = {"-": event.old or "", "+": event.new}
         lines = "".join(f"{sign}{line}\n" for sign, text in sides.items() for line in text.splitlines())
@@ -276,10 +296,14 @@ def _pi_records(session):
                 "name": name,
                 "arguments": _edit_arguments(event, key, "oldText", "newText"),
             }
+        if event.disk:
+            block |= edit_records.pi_call(event)
         yield head | {"message": {"role": "assistant", "content": [block], "model": session.model, "usage": usage}}
         if block["type"] == "toolCall":
             result = {"role": "toolResult", "toolCallId": block["id"], "toolName": block["name"]}
             result |= {"content": [_text(event.output)], "isError": event.failed}
+            if event.disk:
+                result |= edit_records.pi_result(event)
             yield head | {"id": node + "r", "parentId": node, "message": result}
 
 
@@ -296,6 +320,8 @@ def _grok_updates(event, call, prompt_index, model):
         return
     if event.kind in ("assistant", "reasoning"):
         yield f"agent_{'message' if event.kind == 'assistant' else 'thought'}_chunk", {"content": _text(event.text)}
+    elif event.disk:
+        yield from edit_records.grok_updates(event, call)
     else:
         name, key = {
             "command": ("run_terminal_command", "command"),
@@ -365,6 +391,8 @@ def _opencode_rows(session):
                 "output": event.output,
             }
             part = {"type": "tool", "tool": name, "state": state | {"metadata": {"exit": int(event.failed)}}}
+        if event.disk:
+            part = edit_records.opencode_part(event, f"call_{number}")
         message = {"role": "user"} if event.kind == "user" else reply
         yield f"{session.id[4:]}{number:06}", int(event.at * 1000), dumps(message), dumps(part)
 

@@ -35,9 +35,9 @@ def last_seen(reader: Reader, step: Step) -> Moment:
     if step.change.before is None or step.change.action == "create":
         return seen
     for entry in reversed(reader.entries(step.row.id)):
-        if entry.seq < step.entry.seq and entry.kind == "file" and entry.text == step.change.path:
-            if entry.status != "failed":
-                return seen if entry.changed else Moment(step.row, entry)
+        names_it = entry.kind == "file" and entry.text == step.change.path and entry.status != "failed"
+        if names_it and entry.seq < step.entry.seq:
+            return seen if entry.changed else Moment(step.row, entry)
     return seen
 
 

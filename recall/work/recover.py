@@ -156,7 +156,7 @@ def _other_checkouts(steps: list[Step], replayed: list[Step]) -> Iterator[str]:
     others = [step for step in steps[first:] if (step.row.machine, step.change.path) not in names]
     if others:
         where = others[0].change.path
-        yield f"another clone or worktree ({where}) had {_changes_at(others)}, which may or may not have reached this one"
+        yield f"another clone or worktree ({where}) had {_changes_at(others)}, which may have reached this one"
 
 
 def _unrecorded(reader: Reader, replayed: list[Step], *, is_latest: bool) -> Iterator[str]:

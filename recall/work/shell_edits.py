@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)\n\s*\1(?=\W|\Z)", re.DOTALL)
-_TOKEN = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|>[>|]?|[;&|()\n]""", re.DOTALL)
+_TOKEN = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|>[>|&]?|[;&|()\n]""", re.DOTALL)
 _WRITES_IN_CODE = re.compile(r"write_text|write_bytes|writeFile|\.write\(")
 _SHELLS = {"sh", "bash", "zsh"}
 _INTERPRETERS = {"python", "python3", "node", "ruby", "bun"}
@@ -14,8 +14,8 @@ _RUNNERS = {
     *("sudo", "env", "time", "xargs", "do", "then", "else", "if", "{", "run", "exec"),
     *("npx", "bunx", "uvx", "uv", "poetry", "npm", "pnpm", "yarn", "bundle"),
 }
-_CHANGE_EACH_ARGUMENT = {"rm", "mv", "tee", "truncate", "sponge", "dos2unix", "unix2dos", "ed"}
-_CHANGE_LAST_ARGUMENT = {"cp", "install", "rsync", "ln"}
+_CHANGE_EACH_ARGUMENT = {"rm", "tee", "truncate", "sponge", "dos2unix", "unix2dos", "ed"}
+_CHANGE_LAST_ARGUMENT = {"cp", "mv", "install", "rsync", "ln"}
 _REWRITING_WORDS = {"fmt", "format", "fix", "lint:fix", "--fix", "--write", "--in-place", "--autocorrect"}
 _REWRITING_FLAGS = {"gofmt": "-w", "goimports": "-w", "prettier": "-w", "shfmt": "-w", "clang-format": "-i"}
 _FORMATTERS = {"black", "isort", "rustfmt", "stylua", "pre-commit"}
@@ -45,11 +45,11 @@ def may_change(script: str, cwd: str, path: str) -> bool:
             program, *arguments = arguments[1:]
         if program == "cd" and arguments:
             cwd = posixpath.normpath(posixpath.join(cwd, arguments[-1]))
-        elif program in _SHELLS and len(arguments) > 1 and may_change(arguments[-1], cwd, path):
+        if program in _SHELLS and len(arguments) > 1 and may_change(arguments[-1], cwd, path):
             return True
-        elif program in _INTERPRETERS and name in script and _WRITES_IN_CODE.search(script):
+        if program in _INTERPRETERS and name in script and _WRITES_IN_CODE.search(script):
             return True
-        elif any(_covers(target, cwd, path) for target in _targets(program, arguments, path)):
+        if any(_covers(target, cwd, path) for target in _targets(program, arguments, path)):
             return True
     return False
 
@@ -85,11 +85,12 @@ def _targets(program: str, arguments: list[str], path: str) -> list[str]:
     named = [word for word in arguments if not word.startswith("-")]
     if program == "git":
         return _git_targets(arguments)
-    if program in _CHANGE_EACH_ARGUMENT or program in _CHANGE_LAST_ARGUMENT:
-        into_folder = [posixpath.join(named[-1], posixpath.basename(source)) for source in named[:-1]]
-        if program in _CHANGE_LAST_ARGUMENT:
-            return into_folder + [last for last in named[-1:] if posixpath.basename(last) == posixpath.basename(path)]
+    if program in _CHANGE_EACH_ARGUMENT:
         return named
+    if program in _CHANGE_LAST_ARGUMENT:
+        into_folder = [posixpath.join(named[-1], posixpath.basename(source)) for source in named[:-1]]
+        onto_file = [last for last in named[-1:] if posixpath.basename(last) == posixpath.basename(path)]
+        return into_folder + onto_file + (named[:-1] if program == "mv" else [])
     if program in ("sed", "gsed", "perl"):
         if not any(re.match(r"-[0a-zE]*i|--in-place", word) for word in arguments):
             return []
