@@ -143,11 +143,11 @@ def score(seed: int, *, edits: int = 30, by_hand: float = 0, formatted: bool = F
         if author is None:
             tally["missed"] += line.author is not None
             tally["missed of edited"] += bool(line.author)
-        elif line.author is None and author in rewrites:
-            tally["first seen in a rewrite"] += 1  # No record tells these from lines that the rewrite wrote.
         else:
             tally["answers"] += 1
             tally["wrong"] += author != line.author
+            # No record tells these from the lines that the rewrite wrote.
+            tally["first seen in a rewrite"] += line.author is None and author in rewrites
     return tally
 
 
@@ -164,7 +164,7 @@ def main() -> None:
             f"{label}: wrong {tally['wrong'] / tally['answers']:.2%} of {tally['answers']:,} answers;",
             f"missed {tally['missed'] / tally['written']:.2%} of {tally['written']:,} lines that changes wrote,",
             f"{tally['missed of edited'] / tally['edited']:.2%} of {tally['edited']:,} after a file's first change;",
-            f"{tally['first seen in a rewrite']:,} unrecorded lines given to a rewrite",
+            f"{tally['first seen in a rewrite']:,} of {tally['wrong']:,} wrong lines were first recorded by a rewrite",
         )
 
 

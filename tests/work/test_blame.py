@@ -44,6 +44,18 @@ def test_a_rewrite_gets_only_its_new_lines(home, shop):
     assert authors(home, shop, later) == [0, 0, 0, 0, 1]
 
 
+def test_a_rewrite_of_an_older_file_is_not_given_its_old_lines(home, shop):
+    old = "".join(CART.splitlines(keepends=True)[:3]).rstrip()
+    edited = CART.replace(old, old + "\n    net -= discount_for(rows)")
+    record(
+        home,
+        shop,
+        edit(shop / "cart.py", old, old + "\n    net -= discount_for(rows)"),
+        write(shop / "cart.py", edited),
+    )
+    assert authors(home, shop, edited) == [None, None, None, 0, None]
+
+
 def test_it_survives_a_formatter_crlf_and_a_bom(home, shop):
     record(home, shop, write(shop / "cart.py", CART))
     wrapped = 'describe(\n\t\t"total",\n\t\tnet,\n\t\tcurrency="EUR",\n\t)'

@@ -11,6 +11,7 @@ from recall.work.authors.fragments import whole_lines
 from recall.work.authors.matching import Match, Pair, Written
 
 _SHORTEST_MOVED = 16  # a shorter line that goes in one place and comes in another may be a new one
+_KEPT_LINES = 3
 
 
 class Recorded(NamedTuple):
@@ -31,6 +32,8 @@ class _Undoing:
     def __init__(self, texts: Sequence[str]) -> None:
         self.draft = Draft(texts)
         self.authors: list[int | None] = [None] * len(texts)
+        self._earliest_rewrite: int | None = None
+        self._rewritten: list[int] = []  # the numbers of its lines
         self._written_here: list[Line] = []
         self._restored: list[Line] = []
 
@@ -42,9 +45,17 @@ class _Undoing:
     def rewrite(self, author: int, hunks: Sequence[Hunk]) -> None:
         """What the file held before is unknown. So the lines stay, and an older change that shows them wins."""
         written = [Written(text.strip(), key_of(text), True) for hunk in hunks for text in hunk.new]
-        for index, pair in Match(self.draft, written).pairs.items():
-            if index == pair.indexes[0]:
-                self._credit(pair.lines, author)
+        lines = [line for pair in Match(self.draft, written).pairs.values() for line in pair.lines]
+        self._credit(lines, author)
+        self._earliest_rewrite = author
+        self._rewritten = [number for line in lines for number in line.numbers]
+
+    def doubt_earliest_rewrite(self) -> None:
+        """If it kept lines that are older than every change, its other lines may be as old."""
+        if sum(self.authors[number] is None for number in self._rewritten) >= _KEPT_LINES:
+            for number in self._rewritten:
+                if self.authors[number] == self._earliest_rewrite:
+                    self.authors[number] = None
 
     def edit(self, author: int, hunks: Sequence[Hunk]) -> None:
         self._written_here = []
@@ -131,4 +142,5 @@ def find_authors(texts: Sequence[str], history: Sequence[Recorded]) -> list[int 
             everywhere = change.form == "everywhere"
             hunks = [one for hunk in hunks for one in whole_lines(undoing.draft, hunk, earlier, everywhere=everywhere)]
         undoing.edit(author, hunks)
+    undoing.doubt_earliest_rewrite()
     return undoing.authors
