@@ -56,6 +56,13 @@ def test_a_rewrite_of_an_older_file_is_not_given_its_old_lines(home, shop):
     assert authors(home, shop, edited) == [None, None, None, 0, None]
 
 
+def test_a_piece_that_starts_after_the_indentation_keeps_its_line(home, shop):
+    old = "return round(net * 1.19, 2)"
+    new = f"check_limits(net)\n    {old}"
+    record(home, shop, write(shop / "cart.py", CART), edit(shop / "cart.py", old, new))
+    assert authors(home, shop, CART.replace(old, new)) == [0, 0, 0, 1, 0]
+
+
 def test_it_survives_a_formatter_crlf_and_a_bom(home, shop):
     record(home, shop, write(shop / "cart.py", CART))
     wrapped = 'describe(\n\t\t"total",\n\t\tnet,\n\t\tcurrency="EUR",\n\t)'

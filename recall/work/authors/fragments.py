@@ -39,6 +39,17 @@ def _rest_of_line(draft: Draft, keys: list[str], direction: int) -> str:
     return lines[0].key.removesuffix(edge) if direction > 0 else lines[0].key.removeprefix(edge)
 
 
+def with_indentation(hunk: Hunk) -> Hunk:
+    """A piece often starts after its line's indentation. That line is kept if the other side has it, indented."""
+    lines = list(hunk.lines)
+    for sign, other in ("-+", "+-"):
+        first = next((n for n, line in enumerate(lines) if line[0] != other), None)
+        if first is not None and lines[first][0] == sign:
+            twins = (line[1:] for line in lines if line[0] == other and line[1:].lstrip() == lines[first][1:])
+            lines[first] = sign + next(twins, lines[first][1:])
+    return Hunk(lines)
+
+
 def whole_lines(draft: Draft, hunk: Hunk, earlier: Container[str], *, everywhere: bool) -> list[Hunk]:
     """The hunk once for each place where it was applied. `earlier` holds the keys that older changes show."""
     keys = [key_of(text) for text in hunk.new]

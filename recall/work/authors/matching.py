@@ -162,10 +162,13 @@ class Match:
         if not (pairs := self._free(run)):
             return True
         evidence = run.evidence if len(pairs) == len(run.pairs) else _evidence(self._draft, pairs)
-        if evidence < (_ENOUGH_FOR_ALL if self._is_all(pairs) else _ENOUGH):
+        is_all = self._is_all(pairs)
+        if evidence < (_ENOUGH_FOR_ALL if is_all else _ENOUGH):
             return False
         for rival in self._runs_at[pairs[len(pairs) // 2].indexes[0]]:
-            if rival is not run and _evidence(self._draft, self._free(rival)) >= evidence * _RIVAL_SHARE:
+            if rival is run or (is_all and not self._is_all(rival.pairs)):
+                continue
+            if _evidence(self._draft, self._free(rival)) >= evidence * _RIVAL_SHARE:
                 return False
         self._take(pairs)
         return True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from recall.model.changes import FileChange
 from recall.text.diffs import Hunk, compare, read_hunks
 from recall.work.authors.draft import Draft, Line, key_of
-from recall.work.authors.fragments import whole_lines
+from recall.work.authors.fragments import whole_lines, with_indentation
 from recall.work.authors.matching import Match, Pair, Written
 
 _SHORTEST_MOVED = 16  # a shorter line that goes in one place and comes in another may be a new one
@@ -137,8 +137,10 @@ def find_authors(texts: Sequence[str], history: Sequence[Recorded]) -> list[int 
         if change.form == "whole" or change.action == "create":
             undoing.rewrite(author, hunks)
             continue
-        hunks = [_without_kept(hunk) for hunk in hunks]
-        if change.form != "lines":
+        if change.form == "lines":
+            hunks = [_without_kept(hunk) for hunk in hunks]
+        else:
+            hunks = [_without_kept(with_indentation(hunk)) for hunk in hunks]
             everywhere = change.form == "everywhere"
             hunks = [one for hunk in hunks for one in whole_lines(undoing.draft, hunk, earlier, everywhere=everywhere)]
         undoing.edit(author, hunks)
