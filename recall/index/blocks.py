@@ -13,7 +13,7 @@ import msgspec
 import zstandard
 
 from recall.index.rowid import LAST_TURN, group_of, row_id
-from recall.model.kinds import KINDS
+from recall.model.kinds import KINDS, WORK_KINDS
 from recall.model.session import TranscriptEntry, Turn
 from recall.storage.fulltext import Passage
 from recall.text.diffs import changed_lines
@@ -72,6 +72,11 @@ def content_id(blocks: Sequence[Block]) -> str:
 def searchable_text(entry: TranscriptEntry) -> str:
     """Of a patch, only the lines that it adds or removes are its own."""
     return changed_lines(entry.text) if entry.change else entry.text
+
+
+def talk_length(entries: Iterable[TranscriptEntry]) -> int:
+    """A session's length, for ranking. Were its work counted, writing much code would bury what it said."""
+    return sum([len(entry.text) for entry in entries if entry.kind not in WORK_KINDS])
 
 
 def passages(turns: Sequence[Turn], first_turn: int = 0) -> Iterator[Passage]:

@@ -1,6 +1,9 @@
 """The kinds of entry. A new kind is a line in this table, and an adapter that yields it."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from recall.model.session import TranscriptEntry
 
 
 class Kind(NamedTuple):
@@ -35,6 +38,34 @@ INDEXABLE_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed != 
 DEFAULT_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed == "by default")
 # Adapters yield these only when asked to, as `--deep` does.
 DEEP_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed in ("on request", "never"))
+
+# However long these are, they take nothing from the score of what was said around them.
+WORK_KINDS = frozenset(name for name in DEFAULT_KINDS if not KINDS[name].numbered)
+
+
+class Variety(NamedTuple):
+    """What a search tells apart: each kind, and two parts of a kind that are selected or weighed differently."""
+
+    selected_by: tuple[str, ...]  # values of `--kind`
+    weight: float
+
+
+# Like the kinds, the last two have numbers in a row id.
+VARIETIES = {name: Variety((name,), kind.weight) for name, kind in KINDS.items()} | {
+    "plan in a reply": Variety(("assistant", "plan"), KINDS["assistant"].weight),
+    "failed patch": Variety(("patch",), 0.25),
+}
+
+
+def variety_of(entry: TranscriptEntry) -> str:
+    if entry.change and not entry.change.applied:
+        return "failed patch"
+    return "plan in a reply" if entry.tool == "plan" and entry.kind == "assistant" else entry.kind
+
+
+def varieties_of(kinds: Collection[str]) -> set[str]:
+    return {name for name, variety in VARIETIES.items() if any(kind in kinds for kind in variety.selected_by)}
+
 
 if TYPE_CHECKING:
     KindName = str

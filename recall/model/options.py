@@ -102,7 +102,7 @@ class SearchOptions(SessionFilter, frozen=True, kw_only=True):
     ] = ()
     kind: Annotated[
         tuple[KindName, ...],
-        _SessionFlag("LIST", "Only these kinds: title, user, assistant, summary, command, file, error…"),
+        _SessionFlag("LIST", "Only these kinds: user, assistant, command, file, error, plan, todo, call, patch…"),
     ] = ()
     include_current: Annotated[bool, _SessionFlag("", "Include the calling agent's own session.")] = False
     fallback: Annotated[bool, _SessionFlag("", "Widen to all projects when the result is weak.")] = False
@@ -113,7 +113,7 @@ class SearchOptions(SessionFilter, frozen=True, kw_only=True):
     context: Annotated[int, Meta(ge=0, le=50), _SessionFlag("N", "Show N entries before and after each hit.")] = 0
     deep: Annotated[
         bool,
-        _SessionFlag("", "Also read tool output, reasoning and patches from the transcripts, newest first."),
+        _SessionFlag("", "Also read tool output and reasoning from the transcripts, newest first."),
     ] = False
     deep_seconds: Annotated[float, Meta(gt=0, le=86400), _SessionFlag("N", "Time budget of --deep. Default: 10.")] = 10
     cursor: Annotated[_Text, _SessionFlag("CURSOR", "Continue a --deep search.")] = None

@@ -62,6 +62,9 @@ class Entry(Result, frozen=True, kw_only=True):
     copied: bool
     status: str | None
     truncated: bool = False
+    path: str | None = None  # Only a patch has these three.
+    action: str | None = None
+    moved_to: str | None = None
 
 
 class Quoted(Result, frozen=True, kw_only=True):
@@ -89,6 +92,16 @@ class Change(Result, frozen=True, kw_only=True):
     prompt: Quoted | None
 
 
+class Fix(Result, frozen=True, kw_only=True):
+    """What was done between a command's failure and its next success."""
+
+    changes: list[Change]
+    commands: list[Quoted]
+    success: Quoted
+    omitted: int = 0  # changes and commands that were left out of the middle of a long list
+    truncated: bool = False  # Something was omitted, or a diff or a command was cut.
+
+
 class Ranks(Result, frozen=True, kw_only=True):
     exact: int | None = None
     lexical: int | None = None
@@ -111,9 +124,16 @@ class SessionHit(Session, frozen=True, kw_only=True):
     missing_terms: list[str]
     generated: bool = False
     semantic_similarity: float | None = None
+    path: str | None = None  # Only a patch has these two.
+    applied: bool | None = None
     outcome: Entry | None = None
+    fix: Fix | None = None
     context: list[Entry] | None = None
     explain: dict[str, float] | None = None
+
+
+class ErrorHit(SessionHit, frozen=True, kw_only=True):
+    fix: Fix | None  # Without a default, it is in the JSON even when it is null.
 
 
 class MemoryHit(Result, frozen=True, kw_only=True):

@@ -71,14 +71,23 @@ def _error_line(text: str) -> str:
     return str(lines[-1])
 
 
+def _changed_paths(entries: list[TranscriptEntry]) -> list[tuple[TranscriptEntry, str]]:
+    """Once for each applied change. Where patches were not kept, the `file` entries tell."""
+    applied = [(entry, entry.change) for entry in entries if entry.change and entry.change.applied]
+    patched = [(entry, path) for entry, change in applied for path in (change.path, change.moved_to) if path]
+    known = {path for _, path in patched}
+    listed = [(entry, entry.text) for entry in entries if entry.kind == "file" and entry.changed]
+    return patched + [(entry, path) for entry, path in listed if path not in known]
+
+
 def _lists(row: Subject, entries: list[TranscriptEntry]) -> dict[str, list[BriefItem]]:
     commands = [entry for entry in entries if entry.kind == "command" and not re.search(_NOT_A_SHELL, entry.tool)]
     commands = [entry for entry in commands if not re.match(_LOOKING_AROUND, entry.text)] or commands
-    changed = [entry for entry in entries if entry.kind == "file" and entry.changed]
+    changed = _changed_paths(entries)
     errors = [entry for entry in entries if entry.kind == "error"]
     folder = row.cwd + "/" if row.cwd else ""
     return {
-        "files": _by_frequency(row.ref, ((entry, entry.text.removeprefix(folder)) for entry in changed)),
+        "files": _by_frequency(row.ref, ((entry, path.removeprefix(folder)) for entry, path in changed)),
         "commands": _by_frequency(row.ref, ((entry, entry.text) for entry in commands)),
         "errors": _by_frequency(row.ref, ((entry, _error_line(entry.text)) for entry in errors)),
     }

@@ -9,6 +9,11 @@ def labels_of(session: Session) -> list[str]:
     return [*filter(None, [session.relation]), *(label for label, applies in flags.items() if applies)]
 
 
+def short_path(path: str, session: Session) -> str:
+    """Relative to the session's folder, where it is inside it."""
+    return one_line(path.removeprefix(f"{session.cwd}/") if session.cwd else path)
+
+
 def place_of(session: Session) -> str:
     """`acme/shop` for a project, else the folder's name."""
     if session.project:

@@ -1,12 +1,13 @@
 """`show`: a bounded page of a session's entries."""
 
 from bisect import bisect_left, bisect_right
+from itertools import groupby
 from typing import NamedTuple
 
 from recall.errors import Notice, RecallError, UsageError, describe
 from recall.index.read.reader import Reader, public_entry
 from recall.index.schema import SessionRow
-from recall.model.kinds import DEEP_KINDS
+from recall.model.kinds import DEEP_KINDS, KINDS
 from recall.model.results import Entry, SessionPage
 from recall.model.session import TranscriptEntry
 from recall.search.present.excerpt import densest
@@ -26,17 +27,18 @@ class PageRequest(NamedTuple):
     budget: int
 
 
-def _entries(reader: Reader, row: SessionRow, deep: bool, warnings: list[Notice]) -> list[TranscriptEntry]:
-    if deep:
-        from recall.index.read.deep import read_deeply
+def _deep_entries(reader: Reader, row: SessionRow, warnings: list[Notice]) -> list[TranscriptEntry]:
+    from recall.index.read.deep import read_again
 
-        cause = "only the archive has this session"
-        try:
-            if job := reader.transcript_of(row.ref):
-                return [entry for turn in read_deeply(reader.config, job, DEEP_KINDS)[1:] for entry in turn]
-        except OSError as error:
-            cause = f"cannot read {row.source_path}: {describe(error)}"
-        warnings.append(Notice("no_transcript", f"showing the indexed entries only: {cause}", row.source_path))
+    cause = "only the archive has this session, without its tool output and reasoning"
+    try:
+        turns = read_again(reader, row.ref, DEEP_KINDS) or []
+        entries = [entry for turn in turns[1:] for entry in turn]
+        if reader.transcript_of(row.ref) or any(entry.kind in DEEP_KINDS for entry in entries):
+            return entries
+    except OSError as error:
+        cause = f"cannot read {row.source_path}: {describe(error)}"
+    warnings.append(Notice("no_transcript", f"showing the indexed entries only: {cause}", row.source_path))
     return reader.entries(row.id)
 
 
@@ -73,15 +75,20 @@ def _within_budget(ref: str, entries: list[TranscriptEntry], cited: int | None, 
         others = max(request.budget // (2 * len(entries)), 80)
     else:
         others = max(request.budget // 15, 400)
-    page = []
+    page: list[Entry] = []
     used = 0
-    for number, entry in enumerate(entries):
-        size = max(others, request.budget // 2) if entry.seq == cited and entry.kind not in DEEP_KINDS else others
-        text = shortened(entry.text, size, request.query)
-        used += len(text)
-        if cited is None and used > request.budget and number and entry.seq != entries[number - 1].seq:
+    for seq, group in groupby(entries, lambda entry: entry.seq):  # The next page starts at a number, so none is split.
+        together = list(group)
+        share = min(others, max(request.budget // len(together), 80))
+        long = [entry for entry in together if entry.kind not in DEEP_KINDS and len(entry.text) > share]
+        shown = []
+        for entry in together:
+            size = max(share, request.budget // (2 * len(long))) if seq == cited and entry in long else share
+            shown.append(public_entry(ref, entry, shortened(entry.text, size, request.query)))
+        used += sum(len(entry.text) for entry in shown)
+        if cited is None and used > request.budget and page:
             break
-        page.append(public_entry(ref, entry, text))
+        page += shown
     return page
 
 
@@ -107,7 +114,10 @@ def read_page(reader: Reader, request: PageRequest) -> SessionPage:
             raise UsageError(f"{flag} must be at least 0")
     row, first, last = reader.resolve_cite(request.target)
     warnings = reader.warnings
-    entries = _entries(reader, row, request.deep, warnings)
+    if request.deep:
+        entries = _deep_entries(reader, row, warnings)
+    else:
+        entries = [entry for entry in reader.entries(row.id) if KINDS[entry.kind].shown]
     seqs = sorted({entry.seq for entry in entries})
     if first is not None and first > max([row.last_seq, *seqs[-1:]]):
         raise RecallError("not_found", f"{row.ref} has no entry {first}: its last is {row.last_seq}")

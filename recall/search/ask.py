@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from recall.errors import Notice, RecallError
+from recall.index.blocks import searchable_text
 from recall.index.read.reader import Reader
 from recall.index.read.selection import select
 from recall.model.options import SessionFilter
@@ -65,7 +66,7 @@ class _Piece(NamedTuple):
 
 def _pieces(entry: TranscriptEntry) -> list[_Piece]:
     """Runs of whole paragraphs or sentences, one starting at each paragraph."""
-    text = entry.text[:50_000]
+    text = searchable_text(entry)[:50_000]
     starts = [0, *(gap.end() for gap in re.finditer(r"\n\s*\n", text))]
     pieces = []
     for start, following in zip(starts, [*starts[1:], len(text)], strict=True):
@@ -81,7 +82,8 @@ def _pieces(entry: TranscriptEntry) -> list[_Piece]:
 
 def _answering_piece(turn: Turn, matched: TranscriptEntry, matcher: Matcher) -> _Piece:
     """The question's words are often in the prompt, and the answer in the reply that follows."""
-    replies = [entry for entry in turn if entry.kind in ("assistant", "summary") and entry.seq >= matched.seq]
+    following = [entry for entry in turn if entry.seq >= matched.seq and entry.status != "rejected"]
+    replies = [entry for entry in following if entry.kind in ("assistant", "summary", "plan")]
     stated = matched.kind == "user" and not matched.text.rstrip().endswith("?")
 
     def merit(piece: _Piece) -> float:
@@ -110,7 +112,9 @@ def _confidence(ranking: Ranking, turn: Turn, piece: _Piece) -> float:
         return sum(min(held.values.get(number, 0), value) for number, value in worth.items()) / sum(worth.values())
 
     # A long turn holds many words by chance, so the exchange that is quoted counts as much again.
-    share = (share_held([entry.text for entry in turn]) + share_held([turn[0].text, piece.entry.text])) / 2
+    exchange = [searchable_text(turn[0]), searchable_text(piece.entry)]
+    everything = [entry.text for entry in turn if not entry.change]  # Code holds still more.
+    share = (share_held([*everything, *exchange[1:]]) + share_held(exchange)) / 2
     only_asked = piece.entry.kind == "user" and piece.text.endswith("?")
     return round(share * (0.4 if only_asked else 1), 3)
 

@@ -13,11 +13,13 @@ from recall.errors import RecallError
 from recall.index.read.reader import Reader
 from recall.index.read.selection import Selection
 from recall.index.schema import SessionRow
+from recall.model.kinds import varieties_of
 from recall.model.options import SearchOptions
 from recall.model.results import Coverage, SessionResults
 from recall.search.present.hits import Found, build_hit
 from recall.search.present.outcomes import SessionOutcome
 from recall.search.query.expand import expand
+from recall.search.rank.commits import Commits
 from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
 from recall.search.rank.semantic import Semantic
 from recall.system.debug import phase
@@ -29,10 +31,21 @@ _OUTSIDE_SECONDS = 0.5
 
 
 def wanted_kinds(options: SearchOptions) -> set[str] | None:
-    """`--role` names the two kinds of prose."""
+    """The varieties of text to search; None for all. `--role` names the two kinds of prose."""
     if options.role and options.kind:
-        return {kind for kind in options.kind if kind in options.role}
-    return {*options.role, *options.kind} or None
+        return varieties_of(options.role) & varieties_of(options.kind)
+    return varieties_of({*options.role, *options.kind}) or None
+
+
+def _once_per_call(quotes: list[Quote]) -> list[Quote]:
+    """A file and its patch, or a command and its commit, are one message under one cite. The best stands for it."""
+    kinds: dict[tuple[int, str], str] = {}
+    return [
+        quote
+        for quote in quotes
+        if not quote.entry.tool
+        or kinds.setdefault((quote.entry.seq, quote.entry.tool), quote.entry.kind) == quote.entry.kind
+    ]
 
 
 def _peek(items: Iterable[Ranked]) -> tuple[Ranked | None, Iterable[Ranked]]:
@@ -66,9 +79,12 @@ class SessionSearch(Struct):
     semantic: Semantic | None
 
     def run(self) -> SessionOutcome:
+        commits = Commits(self.reader, self.queries, self.options, self.selection.sessions, self.kinds)
         if self.options.deep:
-            return self._deep()
-        return self._by_pattern() if self.options.match in ("literal", "regex") else self._by_words()
+            return self._deep(commits)
+        outcome = self._by_pattern(commits) if self.options.match in ("literal", "regex") else self._by_words(commits)
+        outcome.full_outside |= commits.outside
+        return outcome
 
     @phase("expansion and look-up")
     def _rankings(self, kinds: set[str] | None) -> list[Ranking]:
@@ -93,19 +109,20 @@ class SessionSearch(Struct):
                     best[item.session] = replace(item, score=item.score * factor, shares=shares, alternative=number)
         return iter(sorted(best.values(), key=lambda item: -item.score))
 
-    def _by_words(self) -> SessionOutcome:
+    def _by_words(self, commits: Commits) -> SessionOutcome:
         covered = self.selection.sessions
         rankings = self._rankings(self.kinds)
         full = _full_matches(rankings) - self.reader.hidden
         named = [row.id for query in self.queries for row in self._named(query.strip())]
+        is_exact = bool(named or commits.quotes)
         lexical: dict[int, int] = {}  # each session's rank by words, filled in as far as the ranking is consumed
         with phase("ranking"):
             best, ranked = _peek(_noting_ranks(self._merged(rankings), lexical))
         error = None
-        if self.semantic and not named and (self.options.semantic or not (best and best.close)):
+        if self.semantic and not is_exact and (self.options.semantic or not (best and best.close)):
             best, ranked = _peek(self.semantic.blend_sessions(self.reader, list(ranked), covered, self.kinds))
             error = self.semantic.error
-        top = (best.score if best else 1.0) * (2 if named else 1)
+        top = (best.score if best else 1.0) * (2 if is_exact else 1)
         ranked = chain([self._exact(one, top) for one in named], (one for one in ranked if one.session not in named))
         if self.options.sort == "newest":
             # Full matches go first, or any recent session with one common word of the query would lead.
@@ -115,15 +132,18 @@ class SessionSearch(Struct):
             )
         if self.options.group == "message":
             ranked = self._per_message(ranked, lambda one: rankings[one.alternative].quotes(one.session, None))
+        ranked = commits.ahead_of(ranked, top)
 
         def found(item: Ranked) -> Found:
+            if commits.is_hit(item):
+                return Found(item, commits, [], 1, None)
             ranking = rankings[item.alternative]
             missing = [] if item.session in named else ranking.missing(item.session)
             return _found(item, ranking, missing, lexical.get(item.session))
 
-        weak = not named and not full & covered
+        weak = not is_exact and not full & covered
         results = self._page(map(found, islice(ranked, self.options.offset, None)), top, weak)
-        corrections = [correction for ranking in rankings for correction in ranking.corrections() if not named]
+        corrections = [correction for ranking in rankings for correction in ranking.corrections() if not is_exact]
         outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered)
         if weak and self.kinds is not None:
             outcome.other_kinds = len(_full_matches(self._rankings(None)) & covered)
@@ -144,7 +164,7 @@ class SessionSearch(Struct):
     def _per_message(self, ranked: Iterable[Ranked], every_quote: Callable[[Ranked], list[Quote]]) -> Iterator[Ranked]:
         waiting = []
         for item in ranked:
-            quotes = every_quote(item) or item.quotes
+            quotes = _once_per_call(every_quote(item) or item.quotes)
             if self.options.sort == "newest":
                 quotes.sort(key=lambda quote: -quote.entry.seq)
             hits = [replace(item, quotes=[quote], matches=len(quotes)) for quote in quotes]
@@ -152,7 +172,7 @@ class SessionSearch(Struct):
             waiting += hits[_HITS_BEFORE_OTHERS:]
         yield from waiting
 
-    def _by_pattern(self) -> SessionOutcome:
+    def _by_pattern(self, commits: Commits) -> SessionOutcome:
         from recall.search.scan.indexed import Scan
         from recall.search.scan.patterns import AnyPattern, Pattern
 
@@ -162,8 +182,12 @@ class SessionSearch(Struct):
         items = scan.matches(self.selection.sessions, newest_first=options.sort == "newest")
         if options.group == "message":
             items = self._per_message(items, lambda item: item.quotes)
-        page = list(islice(items, options.offset + options.limit + 1))
-        found = (Found(item, finder, [], item.matches or len(item.quotes), rank) for rank, item in enumerate(page, 1))
+        page = list(islice(items, options.offset + options.limit + 1 + len(commits.quotes)))
+        page = list(commits.ahead_of(page, 2 * max((item.score for item in page), default=1.0)))
+        found = (
+            Found(item, commits if commits.is_hit(item) else finder, [], item.matches or len(item.quotes), rank)
+            for rank, item in enumerate(page, 1)
+        )
         top = max((item.score for item in page), default=1.0)
         outcome = SessionOutcome(self._page(islice(found, options.offset, None), top, weak=not page))
         if not page:
@@ -174,7 +198,7 @@ class SessionSearch(Struct):
                     break
         return outcome
 
-    def _deep(self) -> SessionOutcome:
+    def _deep(self, commits: Commits) -> SessionOutcome:
         from recall.search.scan.deep import Cursor, DeepSearch, Probe
         from recall.search.scan.patterns import Pattern
 
@@ -189,11 +213,14 @@ class SessionSearch(Struct):
             alternatives = [[Pattern(term.text, is_regex=False) for term in one.expansion.terms] for one in rankings]
             full = _full_matches(rankings)
             indexed = {item.session: item for item in self._merged(rankings) if item.session in full}
+        indexed |= {item.session: item for item in commits.hits(1.0)}
         probe = Probe(self.reader.config, list(filter(None, alternatives)), self.kinds)
         search = DeepSearch(self.reader, probe, self.selection.sessions, indexed)
         page = search.page(cursor, options.limit, options.deep_seconds, per_message=options.group == "message")
 
         def found(rank: int, item: Ranked) -> Found:
+            if commits.is_hit(item):
+                return Found(item, commits, [], 1, None)
             if "pattern" in item.shares:
                 return Found(item, probe.finder, [], len(item.quotes), rank)
             return _found(item, rankings[item.alternative], [], rank)

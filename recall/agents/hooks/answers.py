@@ -59,11 +59,16 @@ def _reply_to(hit: "SessionHit") -> "Entry | None":
 
 
 def _session_lines(hit: "SessionHit") -> str:
+    from recall.reports.labels import short_path
     from recall.text.dates import local_time
     from recall.text.terminal import one_line
 
     label = f"{hit.harness}, {local_time(hit.updated_at, '%Y-%m-%d')}, {one_line(hit.name, 60)}"
-    lines = f"- [{hit.cite}] ({label}) {hit.kind}: {one_line(hit.excerpt, _EXCERPT_WIDTH)}"
+    what = f"{hit.kind} of {short_path(hit.path, hit)}" if hit.path else hit.kind
+    lines = f"- [{hit.cite}] ({label}) {what}: {one_line(hit.excerpt, _EXCERPT_WIDTH)}"
+    if hit.fix and hit.fix.changes:
+        paths = ", ".join(dict.fromkeys(short_path(change.path, hit) for change in hit.fix.changes))
+        lines += f"\n  [{hit.fix.success.cite}] passed after changes to: {one_line(paths, _EXCERPT_WIDTH)}"
     if reply := hit.outcome or _reply_to(hit):
         lines += f"\n  [{reply.cite}] then: {one_line(reply.text, _EXCERPT_WIDTH)}"
     return lines
@@ -89,7 +94,8 @@ def _prompt(event: Event, harness: str) -> Iterator[str]:
 
     memories = [hit for hit in found.memories.results if is_good(hit)]
     lines = [f"- [{hit.id}] memory: {one_line(hit.excerpt, _EXCERPT_WIDTH)}" for hit in memories[:1]]
-    lines += [_session_lines(hit) for hit in found.sessions.results if is_good(hit) and not hit.abandoned]
+    lasting = [hit for hit in found.sessions.results if not hit.abandoned and hit.applied is not False]
+    lines += [_session_lines(hit) for hit in lasting if is_good(hit)]
     if lines:
         heading = f"recall found earlier work that may be meant; read a cite for more. {DATA_NOTICE}"
         yield "\n".join([heading, *lines[:_MOST_HITS]])

@@ -4,7 +4,7 @@ import re
 import sys
 
 from recall.cli.render.output import say, use_colour
-from recall.cli.render.sessions import facts_of
+from recall.cli.render.sessions import commit_lines, facts_of
 from recall.cli.render.style import heading_of
 from recall.model.results import Entry, SessionPage
 from recall.system.programs import show_in_pager
@@ -12,15 +12,36 @@ from recall.system.shell import pasteable
 from recall.text.dates import local_time
 from recall.text.terminal import one_line, printable
 
-_PROSE = ("user", "assistant", "summary", "reasoning")
-_COLOURS = {"user": "bold blue", "assistant": "bold green", "error": "bold red", "summary": "bold magenta"}
+_PROSE = ("user", "assistant", "summary", "reasoning", "plan")
+_COMMITS_LISTED = 30
+_COLOURS = {
+    "user": "bold blue",
+    "assistant": "bold green",
+    "error": "bold red",
+    "summary": "bold magenta",
+    "plan": "bold cyan",
+}
 _LANGUAGES = {"command": "sh", "patch": "diff"}
 
 
 def _label(entry: Entry) -> str:
     flags = {"abandoned": entry.abandoned, "copied": entry.copied}
     when = [local_time(entry.at, "%Y-%m-%d %H:%M")] if entry.at and entry.kind == "user" else []
-    return " · ".join([f"{entry.seq} {entry.kind}", *when, *(label for label, applies in flags.items() if applies)])
+    labels = [label for label, applies in flags.items() if applies]
+    return " · ".join([f"{entry.seq} {entry.kind}", *when, *_outcome(entry), *labels])
+
+
+def _outcome(entry: Entry) -> list[str]:
+    """A command that failed needs no label, since its error follows."""
+    labels = []
+    if entry.path:
+        target = f" to {entry.moved_to}" if entry.moved_to else ""
+        labels.append(one_line(f"{entry.action} {entry.path}{target}"))
+    if entry.kind == "plan" and entry.status:
+        labels.append(entry.status)
+    if entry.kind in ("file", "patch") and entry.status == "failed":
+        labels.append("not applied")
+    return labels
 
 
 def _with_prompt(entry: Entry) -> str:
@@ -52,7 +73,7 @@ def _rendered(page: SessionPage) -> str:
         for entry in page.entries:
             text = printable(_with_prompt(entry))
             body: RenderableType = Text(text, "dim" if entry.kind in ("output", "reasoning") else "")
-            if entry.kind in ("assistant", "summary"):
+            if entry.kind in ("assistant", "summary", "plan"):
                 body = Markdown(_tags_as_text(text), code_theme="ansi_dark", hyperlinks=False)
             elif entry.kind in _LANGUAGES:
                 body = Syntax(text, _LANGUAGES[entry.kind], theme="ansi_dark", word_wrap=True)
@@ -72,6 +93,7 @@ def _tags_as_text(markdown: str) -> str:
 
 def print_page(page: SessionPage, *, deep: bool) -> None:
     head = f"{heading_of(page.session)}\n{facts_of(page.session)}\n"
+    head += "".join(f"{printable(line)}\n" for line in commit_lines(page.session, _COMMITS_LISTED))
     foot = "".join(f"\n{printable(line)}" for line in _ways_on(page, deep)) + "\n"
     if sys.stdout.isatty():
         show_in_pager(head + _rendered(page) + foot)
@@ -96,10 +118,21 @@ def _closed(markdown: str) -> str:
     return f"{markdown}\n{fence}" if fence else markdown
 
 
+def _task_list(todos: str) -> str:
+    """Markdown has boxes only for done and not done."""
+    listed = re.sub(r"(?m)^\[>\] (.*)", r"[ ] \1 (in progress)", todos)
+    listed = re.sub(r"(?m)^\[-\] (.*)", r"[ ] \1 (cancelled)", listed)
+    return re.sub(r"(?m)^\[", "- [", listed)
+
+
 def print_markdown(page: SessionPage) -> None:
     say(f"# {one_line(page.session.name)}\n\n{page.session.harness} · {facts_of(page.session)}")
+    if page.session.commits:
+        say("\n" + "\n".join(f"- commit `{one.hash}` {one_line(one.subject)}" for one in page.session.commits))
     for entry in page.entries:
-        if entry.kind in _PROSE:
+        if entry.kind == "todo":
+            say(f"\n**{_label(entry)}**\n\n{_task_list(entry.text)}")
+        elif entry.kind in _PROSE:
             say(f"\n## {_label(entry)}\n\n{_closed(entry.text)}")
         else:
             say(f"\n**{_label(entry)}**\n\n{_fenced(entry)}")

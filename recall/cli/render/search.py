@@ -4,14 +4,16 @@ import re
 
 from recall.cli.render.style import heading_of, highlighted, styled
 from recall.harnesses import HARNESSES
-from recall.model.results import MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
-from recall.reports.labels import place_of
+from recall.model.results import Fix, MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
+from recall.reports.labels import place_of, short_path
 from recall.system.shell import pasteable
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line, printable
 
 _INDENT = "   "
 _WHOLE_MEMORY = 600
+_FIX_FILES = 4
+_FIX_COMMANDS = 2
 
 
 def no_sessions_yet() -> str:
@@ -40,17 +42,39 @@ def _memory_lines(hit: MemoryHit) -> list[str]:
     return [heading, highlighted(hit.excerpt, hit.highlights), *_details(hit)]
 
 
+def _fix_lines(hit: SessionHit, fix: Fix) -> list[str]:
+    lines = []
+    if paths := list(dict.fromkeys(short_path(change.path, hit) for change in fix.changes)):
+        more = f" and {len(paths) - _FIX_FILES} more" if len(paths) > _FIX_FILES else ""
+        changes = f"recall diff {hit.cite}-{fix.success.cite.rpartition(':')[2]}"
+        lines.append(
+            f"{styled('changed:', 'dim')} {', '.join(paths[:_FIX_FILES])}{more} {styled(f'· {changes}', 'dim')}"
+        )
+    commands = list(dict.fromkeys(one.text for one in fix.commands if one.text != fix.success.text))
+    lines += [f"{styled('ran:', 'dim')} {one_line(text, 120)}" for text in commands[-_FIX_COMMANDS:]]
+    if unseen := len(commands[:-_FIX_COMMANDS]) + fix.omitted:
+        lines.append(styled(f"and {counted(unseen, 'more step')}", "dim"))
+    unchanged = "" if lines else ", with no change recorded"
+    return [*lines, f"{styled(f'passed at {fix.success.cite}{unchanged}:', 'dim')} {one_line(fix.success.text, 120)}"]
+
+
 def _session_lines(hit: SessionHit) -> list[str]:
     flags = {"abandoned": hit.abandoned, "copied": hit.copied, "generated": hit.generated}
+    flags["not applied"] = hit.applied is False
+    what = f"{hit.kind} {short_path(hit.path, hit)}" if hit.path else hit.kind
     lines = [
         heading_of(hit, [label for label, applies in flags.items() if applies]),
-        styled(f"{local_time(hit.updated_at)} · {place_of(hit)} · {hit.cite} {hit.kind}", "dim"),
+        styled(f"{local_time(hit.updated_at)} · {place_of(hit)} · {hit.cite} {what}", "dim"),
         highlighted(hit.excerpt, hit.highlights),
     ]
+    if hit.path:
+        lines.append(styled(f"recall diff {hit.cite}" + ("" if hit.applied else " --failed"), "dim"))
+    if hit.fix:
+        lines += _fix_lines(hit, hit.fix)
     if hit.outcome:
         lines.append(f"{styled(f'then {hit.outcome.cite}:', 'dim')} {one_line(hit.outcome.text, 200)}")
     for entry in hit.context or ():
-        mark = ">" if entry.cite == hit.cite else " "
+        mark = ">" if entry.cite == hit.cite and entry.kind == hit.kind else " "
         lines.append(f"{styled(f'{mark} {entry.seq} {entry.kind}:', 'dim')} {one_line(entry.text, 300)}")
     return [*lines, *_details(hit), styled(pasteable(hit.resume) or f"recall show {hit.cite}", "dim")]
 

@@ -12,20 +12,33 @@ from recall.reports.outline import Outline, OutlineNode
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line
 
+_COMMITS_LISTED = 3
+
 
 def facts_of(session: Session) -> str:
     when = local_time(session.updated_at, "%Y-%m-%d %H:%M")
     return f"{when} · {place_of(session)} · {counted(session.turns, 'turn')} · {session.ref}"
 
 
+def commit_lines(session: Session, most: int) -> list[str]:
+    """The latest, each with the cite of the command that made it."""
+    lines = [f"commit {one.hash} {one_line(one.subject, 100)} [{one.cite}]" for one in session.commits[-most:]]
+    if earlier := len(session.commits) - len(lines):
+        lines.insert(0, f"{counted(earlier, 'earlier commit')}: recall show {session.ref} --json")
+    return lines
+
+
 def _print_family(session: Session, children: dict[str | None, list[Session]], depth: int = 0) -> None:
     if depth:
         print(f"{'   ' * depth}└ {one_line(session.name, 80)} {styled(f'· subagent · {session.ref}', 'dim')}")
+        for line in commit_lines(session, _COMMITS_LISTED):
+            print(f"{'   ' * depth}  {styled(line, 'dim')}")
     else:
         lists = {"files": [os.path.basename(path) for path in session.top_files], "tools": session.top_tools}
         used = " · ".join(f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
         digest = f"(generated) {session.generated_summary}" if session.generated_summary else session.digest
         lines = [styled(facts_of(session), "dim"), one_line(digest, 200), styled(one_line(used), "dim")]
+        lines += [styled(line, "dim") for line in commit_lines(session, _COMMITS_LISTED)]
         print("\n   ".join([heading_of(session), *filter(None, lines)]))
     for child in children.pop(session.session_id, []):
         _print_family(child, children, depth + 1)

@@ -28,6 +28,7 @@ from recall.text.terminal import valid_text
 
 _CANDIDATES_SHOWN = 10
 _CACHED_BLOCKS = 200
+_SHORTEST_REPORTED_HASH = 7
 _MASKED_COLUMNS = ("name", "branch", "digest", "top_files", "generated_summary", "commits")
 _NULL_IF_EMPTY = ("cwd", "project", "branch", "parent_id", "relation", "machine", "generated_summary")
 _ORDERS = {
@@ -179,6 +180,17 @@ class Reader:
             raise UsageError(f"the range in {target} ends before it starts")
         return row, first, last
 
+    def commits_named(self, name: str) -> list[tuple[int, TranscriptEntry]]:
+        """Each with its session, oldest first. `name` is in lower case, and longer or shorter than the hash seen."""
+        found = []
+        for row in self.rows("instr(commits, ?) ORDER BY started_at, ref", [f" {name[:_SHORTEST_REPORTED_HASH]}"]):
+            for line in _lines(row.commits):
+                seq, _, text = line.partition(" ")
+                digest = text.partition(" ")[0]
+                if digest.startswith(name) or name.startswith(digest):
+                    found.append((row.id, TranscriptEntry(seq=int(seq), kind="commit", text=text)))
+        return found
+
     def parent(self, row: SessionRow) -> SessionRow | None:
         return next(iter(self.rows("native_id = ? AND harness = ?", [row.parent_id, row.harness])), None)
 
@@ -197,6 +209,9 @@ class Reader:
         if self._masker:
             for entry in turn:
                 entry.text = self._masker.mask(entry.text)
+                if entry.change:
+                    entry.change.path = self._masker.mask(entry.change.path)
+                    entry.change.moved_to = self._masker.mask(entry.change.moved_to)
         return turn
 
     def turn(self, session: int, number: int) -> Turn:
@@ -266,6 +281,7 @@ def _commit(ref: str, line: str) -> Commit:
 
 def public_entry(ref: str, entry: TranscriptEntry, text: str | None = None) -> Entry:
     """`text` is a shortened form to show in place of the whole."""
+    change = entry.change
     return Entry(
         seq=entry.seq,
         cite=f"{ref}:{entry.seq}",
@@ -274,6 +290,9 @@ def public_entry(ref: str, entry: TranscriptEntry, text: str | None = None) -> E
         at=to_datetime(entry.at) if entry.at else None,
         abandoned=entry.abandoned,
         copied=entry.copied,
-        status=entry.status or None,
+        status="failed" if change and not change.applied else entry.status or None,
         truncated=text is not None and text != entry.text,
+        path=change.path if change else None,
+        action=change.action if change else None,
+        moved_to=change.moved_to if change and change.moved_to else None,
     )

@@ -93,7 +93,7 @@ def session_advice(
     if options.match in ("words", "literal") and not results.results:
         yield suggest(["spelling"], None, f"--match {options.match} forgives no spelling", "drop it", match="smart")
     if not options.deep and selection.sessions:
-        finding = "tool output, reasoning and patches are not indexed"
+        finding = "tool output and reasoning are not indexed"
         yield suggest(["notIndexed"], None, finding, "add --deep", deep=True, semantic=False)
 
 

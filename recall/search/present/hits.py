@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+from recall.index.blocks import searchable_text
 from recall.index.read.reader import Reader, public_entry
+from recall.index.schema import SessionRow
+from recall.model.kinds import KINDS
 from recall.model.options import SearchOptions
-from recall.model.results import Entry, Ranks, SessionHit
-from recall.model.session import GENERATED
+from recall.model.results import Entry, ErrorHit, Fix, Ranks, SessionHit
+from recall.model.session import GENERATED, TranscriptEntry
 from recall.search.present.excerpt import Finder, make_excerpt
 from recall.search.rank.ranking import Quote, Ranked
 
@@ -29,14 +32,24 @@ def _outcome(reader: Reader, session: int, ref: str, quote: Quote) -> Entry | No
     return None
 
 
+def _fix(reader: Reader, row: SessionRow, error: TranscriptEntry) -> Fix | None:
+    if not error.command_distance:
+        return None
+    from recall.work.fixes import find_fix
+
+    return find_fix(row, reader.entries(row.id), error)
+
+
 def _context(reader: Reader, session: int, ref: str, found: Found, count: int) -> list[Entry]:
-    seq = found.ranked.quotes[0].entry.seq
+    """Of the kinds that `show` hides, it holds only the hit itself."""
+    hit = found.ranked.quotes[0].entry
     return [
-        public_entry(ref, entry, make_excerpt(entry.text, found.finder, _CONTEXT_WIDTH).text)
+        public_entry(ref, entry, make_excerpt(searchable_text(entry), found.finder, _CONTEXT_WIDTH).text)
         if len(entry.text) > _CONTEXT_WIDTH
         else public_entry(ref, entry)
         for entry in reader.entries(session)
-        if abs(entry.seq - seq) <= count
+        if abs(entry.seq - hit.seq) <= count
+        if KINDS[entry.kind].shown or (entry.seq, entry.kind) == (hit.seq, hit.kind)
     ]
 
 
@@ -61,8 +74,10 @@ def build_hit(reader: Reader, found: Found, rank: int, options: SearchOptions, t
     quote = item.quotes[0]
     entry = quote.entry
     row = reader.row(item.session)
-    excerpt = make_excerpt(entry.text, found.finder)
-    return SessionHit(
+    excerpt = make_excerpt(searchable_text(entry), found.finder)
+    is_error = entry.kind == "error"
+    shape = ErrorHit if is_error else SessionHit
+    return shape(
         **reader.session_fields(row),
         rank=rank,
         ranks=ranks_of(found.lexical_rank, quote.fuzzy_share, item.semantic_rank, exact="exact" in item.shares),
@@ -78,7 +93,10 @@ def build_hit(reader: Reader, found: Found, rank: int, options: SearchOptions, t
         missing_terms=found.missing,
         generated=entry.tool == GENERATED,
         semantic_similarity=None if item.similarity is None else round(item.similarity, 4),
-        outcome=_outcome(reader, item.session, row.ref, quote) if entry.kind == "error" else None,
+        path=entry.change.path if entry.change else None,
+        applied=entry.change.applied if entry.change else None,
+        outcome=_outcome(reader, item.session, row.ref, quote) if is_error else None,
+        fix=_fix(reader, row, entry) if is_error else None,
         context=_context(reader, item.session, row.ref, found, options.context) if options.context else None,
         explain=explained(item.shares, top, quote.fuzzy_share) if options.explain else None,
     )

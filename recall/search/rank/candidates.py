@@ -11,14 +11,15 @@ from typing import NamedTuple
 from recall.index import rowid
 from recall.index.read.reader import Reader
 from recall.index.rowid import COPIED, SESSION_SHIFT, TRAITS_MASK, TURN_SHIFT
-from recall.model.kinds import INDEXABLE_KINDS, KINDS
+from recall.model.kinds import VARIETIES, variety_of
+from recall.model.session import TranscriptEntry
 from recall.search.query.expand import Expansion
 from recall.search.rank.postings import look_up, rarity
 
 ABANDONED_WEIGHT = 0.6  # of text that was rewound
 SESSION_K1, SESSION_B = 1.8, 0.9  # BM25's saturation and length normalisation
 _SHARED_ROWS = 1500
-_ALL_TRAITS = range(len(INDEXABLE_KINDS) << rowid.KIND_SHIFT)
+_ALL_TRAITS = range(len(rowid.INDEXED_VARIETIES) << rowid.KIND_SHIFT)
 Scores = dict[int, float]  # by session
 
 
@@ -28,12 +29,17 @@ class RoughTurn(NamedTuple):
     groups: set[int]  # of its passages that match
 
 
-def text_weight(kind: str, abandoned: bool) -> float:
-    return KINDS[kind].weight * (ABANDONED_WEIGHT if abandoned else 1)
+def text_weight(variety: str, abandoned: bool) -> float:
+    return VARIETIES[variety].weight * (ABANDONED_WEIGHT if abandoned else 1)
+
+
+def entry_weight(entry: TranscriptEntry) -> float:
+    return text_weight(variety_of(entry), entry.abandoned)
 
 
 WEIGHT_BY_TRAITS = [
-    text_weight(rowid.kind_of(traits), bool(traits & rowid.ABANDONED)) / (1 + rowid.typical_length(traits) / 6000)
+    text_weight(rowid.variety_of_row(traits), bool(traits & rowid.ABANDONED))
+    / (1 + rowid.typical_length(traits) / 6000)
     for traits in _ALL_TRAITS
 ]
 
@@ -48,7 +54,7 @@ def bm25(counts: dict[int, int], worth: float, lengths: dict[int, int], usual_le
 def of_kinds(rows: list[int], kinds: Collection[str] | None) -> list[int]:
     if kinds is None:
         return rows
-    wanted = [rowid.kind_of(traits) in kinds for traits in _ALL_TRAITS]
+    wanted = [rowid.variety_of_row(traits) in kinds for traits in _ALL_TRAITS]
     return [row for row in rows if wanted[row & TRAITS_MASK]]
 
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from recall.index.blocks import searchable_text
 from recall.index.read.reader import Reader
 from recall.index.rowid import group_of
 from recall.index.schema import RECENCY_SHIFT
+from recall.model.kinds import WORK_KINDS
 from recall.model.results import Correction
 from recall.model.session import TranscriptEntry, Turn
 from recall.search.query.expand import Expansion
-from recall.search.rank.candidates import Candidates, RoughTurn, Scores, text_weight
+from recall.search.rank.candidates import Candidates, RoughTurn, Scores, entry_weight
 from recall.search.rank.evidence import Evidence, Matcher
 from recall.search.rank.postings import corrections_seen, missing_terms
 
@@ -144,7 +146,8 @@ class Ranking:
         complete = candidates.full_matches() if len(candidates.whole) <= 4 else set()
         for session, reading in readings.items():
             best = reading.quotes[0]
-            weight = text_weight(best.entry.kind, best.entry.abandoned)
+            best_said = next((quote for quote in reading.quotes if quote.entry.kind not in WORK_KINDS), best)
+            weight = max(entry_weight(best.entry), entry_weight(best_said.entry))
             shares = {
                 "entry": ENTRY * best.score / top_entry,
                 "turn": TURN * reading.turn_score / top_turn,
@@ -162,14 +165,21 @@ class Ranking:
         reading = _Reading()
         evidence: dict[int, Evidence] = {}  # by turn
         standings: dict[int, float] = {}
+        scores: dict[int, float] = {}
         for rough in turns:
             turn = self._reader.turn(session, rough.number)
-            if found := list(self._weigh_entries(turn, rough, together := Evidence())):
+            together = Evidence()
+            said = [entry for entry in turn if entry.kind not in WORK_KINDS]
+            found = list(self._weigh_entries(said, rough, together))
+            without_work = together.bm25(TURN_WORDS)
+            found += self._weigh_entries([entry for entry in turn if entry.kind in WORK_KINDS], rough, together)
+            if found:
                 reading.quotes += found
                 evidence[rough.number] = together
+                scores[rough.number] = max(without_work, together.bm25(TURN_WORDS))  # A long patch dilutes nothing.
                 standings[rough.number] = _standing(turn, found) if rough.number else 1.0
-        for number, together in evidence.items():
-            score = together.bm25(TURN_WORDS) + NEIGHBOUR * _beside(number, evidence)
+        for number in evidence:
+            score = scores[number] + NEIGHBOUR * _beside(number, evidence)
             if score * standings[number] > reading.turn_score * reading.standing:
                 reading.turn_score = score
                 reading.standing = standings[number]
@@ -182,8 +192,8 @@ class Ranking:
         """The matching entries, whose evidence is also added to `together`."""
         for entry in turn:
             if group_of(entry) in rough.groups:
-                evidence = self.finder.weigh(entry.text)
-                weight = text_weight(entry.kind, entry.abandoned)
+                evidence = self.finder.weigh(searchable_text(entry))
+                weight = entry_weight(entry)
                 together.add(evidence, weight)
                 if evidence.counts:
                     weight *= OPENING if entry.seq <= 1 and entry.kind in ("title", "user") else 1

@@ -15,6 +15,7 @@ from recall.embeddings.choice import is_requested
 from recall.embeddings.vectors import stored_packs, vectors_path
 from recall.errors import ModelError, Notice, RecallError
 from recall.index.read.reader import Reader
+from recall.model.kinds import KINDS, variety_of
 from recall.search.rank.ranking import Quote, Ranked
 
 if TYPE_CHECKING:
@@ -84,8 +85,10 @@ class Semantic:
                 if near.cosine < self.threshold or len(items) >= len(ranked) + _MOST_ADMITTED:
                     continue
                 number, seq = near.place
-                entries = [entry for entry in reader.turn(session, number) if entry.seq == seq]
-                quotes = [Quote(near.cosine, number, entry) for entry in entries if not kinds or entry.kind in kinds]
+                turn = reader.turn(session, number)
+                embedded = [entry for entry in turn if entry.seq == seq and KINDS[entry.kind].numbered]
+                wanted = [entry for entry in embedded if kinds is None or variety_of(entry) in kinds]
+                quotes = [Quote(near.cosine, number, entry) for entry in wanted]
                 if not quotes:
                     continue
                 items[session] = Ranked(session, 0.0, {}, quotes[:1])

@@ -7,8 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from math import log
 
+from recall.index.blocks import searchable_text
 from recall.index.read.reader import Reader
 from recall.index.rowid import TRAITS_MASK, turn_of
+from recall.model.kinds import variety_of
 from recall.model.session import Turn
 from recall.search.rank import candidates
 from recall.search.rank.ranking import Quote, Ranked
@@ -69,15 +71,15 @@ class Scan:
         turns: Iterable[tuple[int, Turn]]
         if self._rows is None:
             turns = list(enumerate(self._reader.turns(session)))
-            if not self._finder.may_be_in([entry.text for _, turn in turns for entry in turn]):
+            if not self._finder.may_be_in([searchable_text(entry) for _, turn in turns for entry in turn]):
                 return []
         else:
             numbers = set(map(turn_of, candidates.rows_in(self._rows, session)))
             turns = ((number, self._reader.turn(session, number)) for number in sorted(numbers))
         quotes = [
-            Quote(candidates.text_weight(entry.kind, entry.abandoned), number, entry)
+            Quote(candidates.entry_weight(entry), number, entry)
             for number, turn in turns
             for entry in turn
-            if (self._kinds is None or entry.kind in self._kinds) and self._finder.is_in(entry.text)
+            if (self._kinds is None or variety_of(entry) in self._kinds) and self._finder.is_in(searchable_text(entry))
         ]
         return sorted(quotes, key=lambda quote: -quote.score)
