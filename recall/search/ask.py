@@ -113,8 +113,8 @@ def _confidence(ranking: Ranking, turn: Turn, piece: _Piece) -> float:
 
     # A long turn holds many words by chance, so the exchange that is quoted counts as much again.
     exchange = [searchable_text(turn[0]), searchable_text(piece.entry)]
-    everything = [entry.text for entry in turn if not entry.change]  # Code holds still more.
-    share = (share_held([*everything, *exchange[1:]]) + share_held(exchange)) / 2
+    whole_turn = [searchable_text(entry) for entry in turn if not entry.change or entry is piece.entry]
+    share = (share_held(whole_turn) + share_held(exchange)) / 2
     only_asked = piece.entry.kind == "user" and piece.text.endswith("?")
     return round(share * (0.4 if only_asked else 1), 3)
 
