@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from recall.model.changes import FileChange
+from recall.model.changes import Action, FileChange
 from recall.text.diffs import compare, fragment_hunk, write_hunks
 from recall.work.authors.undoing import Recorded, find_authors
 
@@ -60,10 +60,11 @@ class Simulation:
         created = self.chance.random() < 0.5
         self.lines = [Line(text, 0 if created else None) for text in self.original.removesuffix("\n").split("\n")]
         if created:
-            self._record_whole()
+            self._record_whole("create")
 
-    def _record_whole(self) -> None:
-        self.history.append(Recorded(FileChange(path="f", form="whole"), write_hunks(compare("", _text(self.lines)))))
+    def _record_whole(self, action: Action) -> None:
+        change = FileChange(path="f", action=action, form="whole")
+        self.history.append(Recorded(change, write_hunks(compare("", _text(self.lines)))))
 
     def _proposal(self, author: int | None) -> tuple[range, list[Line]]:
         place = self.chance.choice(_statements(_text(self.lines)))
@@ -95,7 +96,8 @@ class Simulation:
             return
         (form,) = self.chance.choices(["lines", "fragment", "whole"], [6, 3, 0.3])
         if form == "whole":
-            self._record_whole()
+            # Some harnesses record an overwrite as a creation.
+            self._record_whole("create" if len(self.history) % 2 == 0 else "modify")
         elif form == "lines":
             self.history.append(Recorded(FileChange(path="f"), write_hunks(compare(_text(before), _text(after)))))
         else:

@@ -5,6 +5,8 @@ import pytest
 
 from benchmarks.authorship import score
 from recall import RecallError
+from recall.model.changes import FileChange
+from recall.work.authors.undoing import Recorded, find_authors
 from tests.transcripts import edit, rewind, user, write
 
 CART = """def total(rows):
@@ -61,6 +63,25 @@ def test_a_piece_that_starts_after_the_indentation_keeps_its_line(home, shop):
     new = f"check_limits(net)\n    {old}"
     record(home, shop, write(shop / "cart.py", CART), edit(shop / "cart.py", old, new))
     assert authors(home, shop, CART.replace(old, new)) == [0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(("action", "author"), [("create", 0), ("modify", None)])
+def test_overwriting_an_unrecorded_file_proves_nothing(action, author):
+    whole = Recorded(FileChange(path="cart.py", action=action, form="whole"), "@@\n+rates = load_rates()\n")
+    assert find_authors(["rates = load_rates()"], [whole]) == [author]
+
+
+def test_a_rename_everywhere_takes_each_line_that_it_altered():
+    created = Recorded(FileChange(path="f", action="create"), "@@\n+rows = []\n+limit = 10\n+print(len(rows))\n")
+    renamed = Recorded(FileChange(path="f", form="everywhere"), "@@\n-rows\n+items\n")
+    assert find_authors(["items = []", "limit = 10", "print(len(items))"], [created, renamed]) == [1, 0, 1]
+
+
+def test_a_moved_line_stays_its_writers(home, shop):
+    first, second, third, last = CART.splitlines()
+    moved = edit(shop / "cart.py", f"{second}\n{third}", f"{third}\n{second}")
+    record(home, shop, write(shop / "cart.py", CART), moved)
+    assert authors(home, shop, "\n".join([first, third, second, last])) == [0] * 4
 
 
 def test_it_survives_a_formatter_crlf_and_a_bom(home, shop):

@@ -50,9 +50,12 @@ class _Undoing:
         self._earliest_rewrite = author
         self._rewritten = [number for line in lines for number in line.numbers]
 
-    def doubt_earliest_rewrite(self) -> None:
-        """If it kept lines that are older than every change, its other lines may be as old."""
-        if sum(self.authors[number] is None for number in self._rewritten) >= _KEPT_LINES:
+    def doubt_earliest_rewrite(self, history: Sequence[Recorded]) -> None:
+        """Its lines may be older than every change, if it replaced an unrecorded file or kept lines of one."""
+        if self._earliest_rewrite is None:
+            return
+        overwrote = history[self._earliest_rewrite].change.action != "create"
+        if overwrote or sum(self.authors[number] is None for number in self._rewritten) >= _KEPT_LINES:
             for number in self._rewritten:
                 if self.authors[number] == self._earliest_rewrite:
                     self.authors[number] = None
@@ -144,5 +147,5 @@ def find_authors(texts: Sequence[str], history: Sequence[Recorded]) -> list[int 
             everywhere = change.form == "everywhere"
             hunks = [one for hunk in hunks for one in whole_lines(undoing.draft, hunk, earlier, everywhere=everywhere)]
         undoing.edit(author, hunks)
-    undoing.doubt_earliest_rewrite()
+    undoing.doubt_earliest_rewrite(history)
     return undoing.authors
