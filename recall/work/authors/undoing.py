@@ -11,7 +11,6 @@ from recall.work.authors.fragments import whole_lines, with_indentation
 from recall.work.authors.matching import Match, Pair, Written
 
 _SHORTEST_MOVED = 16  # a shorter line that goes in one place and comes in another may be a new one
-_KEPT_LINES = 3
 
 
 class Recorded(NamedTuple):
@@ -55,7 +54,7 @@ class _Undoing:
         if self._earliest_rewrite is None:
             return
         overwrote = history[self._earliest_rewrite].change.action != "create"
-        if overwrote or sum(self.authors[number] is None for number in self._rewritten) >= _KEPT_LINES:
+        if overwrote or any(self.authors[number] != self._earliest_rewrite for number in self._rewritten):
             for number in self._rewritten:
                 if self.authors[number] == self._earliest_rewrite:
                     self.authors[number] = None
