@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)\n\s*\1(?=\W|\Z)", re.DOTALL)
 _TOKEN = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|>[>|&]?|[;&|()\n]""", re.DOTALL)
 _WRITES_IN_CODE = re.compile(r"write_text|write_bytes|writeFile|\.write\(")
+_EXPANDED = re.compile(r"/(?:~|\$\{?\w+\}?)")
 _SHELLS = {"sh", "bash", "zsh"}
 _INTERPRETERS = {"python", "python3", "node", "ruby", "bun"}
 _RUNNERS = {
@@ -74,9 +75,10 @@ def _commands(script: str) -> Iterator[tuple[list[str], list[str]]]:
 
 def _covers(target: str, cwd: str, path: str) -> bool:
     """The target is the file, a folder above it, or a pattern for either."""
-    if target.startswith(("~", "$")) or "/~" in cwd or "$" in cwd:  # Only the shell knew where that is.
-        return posixpath.basename(target) == posixpath.basename(path)
     full = posixpath.normpath(posixpath.join(cwd, target.removesuffix("...")))
+    *unknown, rest = _EXPANDED.split(full)
+    if unknown:  # Only the shell knew the start of it.
+        return bool(rest) and path.endswith(rest)
     return bool(target) and (path == full or path.startswith(full + "/") or fnmatchcase(path, full))
 
 
