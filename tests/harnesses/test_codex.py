@@ -75,7 +75,7 @@ def test_paginated_session_says_everything_once(tmp_path):
         output,
         item("CommandExecution", id="u", command=["bash", "-lc", "ls"], source="user_shell", aggregated_output="a"),
         message("user", shell),
-        item("FileChange", id="f", changes={"/w/a.py": {"type": "add", "content": "X"}}),
+        item("FileChange", id="f", changes={"/w/a.py": {"type": "add", "content": "X\n"}}),
         response("function_call", call_id="m", name="search", namespace="mcp__recall", arguments='{"query":"q"}'),
         response("function_call_output", call_id="m", output="hits"),
         item("AgentMessage", content=[{"type": "Text", "text": "done"}]),
@@ -84,7 +84,8 @@ def test_paginated_session_says_everything_once(tmp_path):
         ("compacted", {"message": "Another language model began.\ngist"}),
     )
     session = only(tmp_path, "codex", DEEP)
-    assert texts(session) == ["fix it", "make", "boom", "ls", "a", "/w/a.py", "X", "done", "plan", "gist"]
+    diff = "@@ -0,0 +1,1 @@\n+X\n"
+    assert texts(session) == ["fix it", "make", "boom", "ls", "a", "/w/a.py", diff, "done", "plan", "gist"]
     assert (session.version, session.branch, session.remote) == ("0.177.3", "b", "git@host:a/b")
 
 
@@ -110,9 +111,11 @@ def test_each_form_of_failure(tmp_path):
         ("command", "git log 'a b'"),
         ("error", "old"),
         ("command", "cat"),
+        ("patch", ""),
         ("error", "apply_patch verification failed: x"),
         ("error", "TypeError"),
         ("file", "/w/a.py"),
+        ("patch", "@@ -0,0 +1,1 @@\n+x\n"),
     ]
 
 

@@ -35,7 +35,7 @@ def test_wrappers_summaries_and_side_usage(tmp_path):
         {"type": "session_info", "name": ""},
     )
     session = only(tmp_path, "pi")
-    assert texts(session) == ["ship it", "false", "no", "gist", "detour"]
+    assert texts(session) == ["ship it", "ticket\nquery: q", "false", "no", "gist", "detour"]
     assert (session.title, tokens(session)[0], cost(session)) == ("", 30, 1.5)
 
 

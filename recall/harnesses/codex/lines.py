@@ -21,7 +21,7 @@ _READ_PAYLOADS = (
     "task_started",
     "thread_rolled_back",
 )
-_READ_ITEMS = ("UserMessage", "AgentMessage", "Plan", "CommandExecution", "FileChange")
+_READ_ITEMS = ("UserMessage", "AgentMessage", "Plan", "CommandExecution", "FileChange", "McpToolCall")
 
 
 class Tokens(Struct, gc=False):
@@ -52,6 +52,11 @@ class Item(Struct, gc=False):
     aggregated_output: Raw = ABSENT
     exit_code: int | None = None
     changes: dict[str, Raw] | None = None
+    cwd: Any = None
+    server: Any = None
+    tool: Any = None
+    arguments: Raw = ABSENT
+    query: Any = None
 
 
 class HistoryBase(Struct, gc=False):

@@ -159,6 +159,8 @@ class SessionReader:
             self.calls.call(payload, from_iso(line.timestamp))
         elif kind in ("function_call_output", "custom_tool_call_output", "local_shell_call_output"):
             self.calls.output(payload, from_iso(line.timestamp))
+        elif kind == "web_search_call":
+            self.calls.web_search(payload.action, from_iso(line.timestamp))
         elif kind == "message":
             if payload.role == "user" and b"<user_shell_command>" in bytes(memoryview(payload.content)[:100]):
                 text = text_of(payload.content)
@@ -184,8 +186,8 @@ class SessionReader:
             self._prompt(payload.message, at)
         elif kind == "task_started":
             self._start_turn(payload.turn_id)
-        elif kind == "patch_apply_end" and payload.changes and payload.success:
-            self.calls.changes(payload.call_id or "", payload.changes, at)
+        elif kind == "patch_apply_end" and payload.changes:
+            self.calls.patches.event(payload.call_id or "", payload.changes, at, applied=payload.success)
         elif kind == "thread_rolled_back" and payload.num_turns > 0 and self.turns:
             self._roll_back(payload.num_turns)
         elif kind == "thread_name_updated":
@@ -213,10 +215,14 @@ class SessionReader:
                 self.conversation.say("assistant", text, at)
         elif item.type == "CommandExecution":
             self.calls.execution(item, at)
-        elif item.type == "FileChange" and item.changes and item.status not in ("failed", "declined"):
-            self.calls.changes(item.id, item.changes, at)
+        elif item.type == "FileChange" and item.changes:
+            self.calls.patches.event(item.id, item.changes, at, applied=item.status not in ("failed", "declined"))
+        elif item.type == "McpToolCall":
+            self.calls.mcp_call(item, at)
+        elif item.type == "WebSearch":
+            self.calls.web_search({"query": item.query}, at)
         elif item.type == "Plan":
-            self.conversation.say("assistant", item.text, at)
+            self.conversation.say("assistant", item.text, at, "plan")
         elif item.type in ("EnteredReviewMode", "ExitedReviewMode"):
             self.reviewing = item.type == "EnteredReviewMode"
 

@@ -8,9 +8,13 @@ _COMMITTING = re.compile(r"commit|cherry-pick|revert|merge|rebase|\bgit (?:am|ci
 _REPORT = re.compile(r"^\[[^\]\n]{1,200}? ([0-9a-f]{7,64})\] (.*?)\r?$", re.MULTILINE)
 
 
-def may_commit(entry: TranscriptEntry | None) -> bool:
+def is_committing(script: str) -> bool:
     """A command that only prints an old log has made none of the commits in it."""
-    return entry is not None and entry.kind == "command" and _COMMITTING.search(entry.text) is not None
+    return _COMMITTING.search(script) is not None
+
+
+def may_commit(entry: TranscriptEntry | None) -> bool:
+    return entry is not None and entry.kind == "command" and is_committing(entry.text)
 
 
 def commits_in(output: str) -> list[str]:

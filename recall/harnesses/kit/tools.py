@@ -13,8 +13,10 @@ READING_TOOLS = frozenset({"read", "read_file", "notebookread", "view_image"})
 PATCH_TOOLS = frozenset({"apply_patch", "patch"})
 TODO_TOOLS = frozenset({"todowrite", "todo_write", "update_plan"})
 PLAN_TOOLS = frozenset({"exitplanmode", "exit_plan_mode"})
-# What these pass on is the first prompt of a subagent, and is found there.
-DELEGATING_TOOLS = frozenset({"task", "agent", "subagent", "spawn_agent", "spawn_subagent"})
+# What these pass on is a prompt of a subagent, and is found there.
+DELEGATING_TOOLS = frozenset(
+    {"task", "agent", "subagent", "spawn_agent", "spawn_subagent", "send_input", "followup_task"}
+)
 
 PATH_KEYS = ("file_path", "filePath", "target_file", "notebook_path", "path")
 INPUT_KEYS = ("url", "pattern", "query", "command")

@@ -24,7 +24,12 @@ class Tokens(Struct, gc=False):
 
 
 class ToolMetadata(Struct, gc=False):
-    exit: Any = None
+    exit: Any = 0  # None if the command was killed
+    status: Any = None  # 2.x: a command may go on in the background
+    exists: Any = None
+    diff: Raw = ABSENT
+    filediff: Raw = ABSENT
+    files: Raw = ABSENT
 
 
 class ToolState(Struct, gc=False):

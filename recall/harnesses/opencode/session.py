@@ -5,9 +5,20 @@ from contextlib import AbstractContextManager, nullcontext
 
 from recall.harnesses.kit.conversation import Conversation, sane_cost, text_of
 from recall.harnesses.kit.records import RecordReader, string
+from recall.harnesses.opencode.changes import recorded_edits
 from recall.harnesses.opencode.database import Database, open_database
 from recall.harnesses.opencode.json_store import JsonStore
-from recall.harnesses.opencode.rows import IS_SUMMARY, Message, Model, Part, Row, Session, Tokens, ToolState
+from recall.harnesses.opencode.rows import (
+    IS_SUMMARY,
+    Message,
+    Model,
+    Part,
+    Row,
+    Session,
+    Tokens,
+    ToolMetadata,
+    ToolState,
+)
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
@@ -15,6 +26,7 @@ Store = Database | JsonStore
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
 _QUOTED_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
 _MIGRATION_NOTICE = re.compile(r"\n{0,2}\[Attachment unavailable after migration: [^\n]*\]")
+_UNFINISHED = ("pending", "streaming", "running")
 _SUBAGENT_LEAD_IN = "You are a subagent spawned by another session.\n"
 
 
@@ -109,14 +121,28 @@ class SessionReader:
             self._spend(row, _model_name(message) or self.model)
         elif message.role == "shell":
             conversation.command("", "shell", message.command, row.at)
+            if message.status in _UNFINISHED:
+                conversation.work.awaiting.pop("", None)
             output = string(message.output, "output") or string(message.output)
             conversation.result("", output, row.at, failed=bool(message.exit))
 
     def _tool(self, part: Part, state: ToolState, at: int) -> None:
-        self.conversation.call("", part.tool or part.name, state.input, at)
-        failed = state.status == "error" or bool(state.metadata and state.metadata.exit)
-        error = string(state.error) or string(state.error, "message")
-        self.conversation.result("", error or text_of(state.output) or text_of(state.content), at, failed=failed)
+        conversation = self.conversation
+        tool = part.tool or part.name
+        metadata = state.metadata or ToolMetadata()
+        failed = state.status == "error" or bool(metadata.exit)
+        unfinished = state.status in _UNFINISHED or metadata.status in _UNFINISHED or metadata.exit is None
+        conversation.call("", tool, state.input, at)
+        if unfinished and not failed:
+            conversation.settle("", applied=False)
+            conversation.work.awaiting.pop("", None)
+        elif not failed and conversation.work.proposals:
+            conversation.settle("", applied=True, recorded=recorded_edits(tool, state))
+        output = ""
+        if conversation.needs_output("", failed=failed):
+            error = string(state.error) or string(state.error, "message")
+            output = error or text_of(state.output) or text_of(state.content)
+        conversation.result("", output, at, failed=failed)
 
     def _spend(self, row: Row, model: str) -> None:
         tokens = row.message.tokens or Tokens()

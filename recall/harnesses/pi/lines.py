@@ -41,6 +41,14 @@ class Message(Struct, gc=False, rename="camel"):
     command: str = ""
     output: Raw = ABSENT
     exit_code: int | None = None
+    cancelled: Any = False
+    details: Raw = ABSENT
+    nested_calls: Any = None
+
+    @property
+    def text(self) -> str:
+        content = self.content
+        return content if isinstance(content, str) else "\n".join([block.text for block in content if block.text])
 
 
 class Line(Struct, gc=False, rename="camel"):

@@ -10,6 +10,7 @@ from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.records import RecordReader
 from recall.harnesses.kit.times import from_iso
+from recall.harnesses.pi.calls import Calls
 from recall.harnesses.pi.lines import LINE, Block, Line, Message, Tokens
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
@@ -17,7 +18,6 @@ from recall.model.sources import Reading, Source
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WRAPPER = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
 _BRANCH_LEAD_IN = "The user explored a different conversation branch before returning here.\n"
-_SEARCHES = ("grep", "find")  # These are built in. An extension's tool may mean anything by its arguments.
 
 
 def _typed_text(text: str) -> str:
@@ -25,11 +25,6 @@ def _typed_text(text: str) -> str:
     while wrapper := _WRAPPER.match(text, start):
         start = wrapper.end()
     return text[start:]
-
-
-def _text(message: Message) -> str:
-    content = message.content
-    return content if isinstance(content, str) else "\n".join([block.text for block in content if block.text])
 
 
 def _id_in_header(path: str) -> str:
@@ -47,6 +42,7 @@ class SessionReader:
         self.path = path
         self.list_sources = list_sources
         self.conversation = Conversation(deep)
+        self.calls = Calls(self.conversation)
         self.session = Transcript(harness="pi", id="", source_path=path, archived="/archive/sessions/" in path)
         self.header: Line | None = None
         self.forked_at = 0
@@ -99,15 +95,14 @@ class SessionReader:
         if message.role == "assistant":
             self._assistant(message, at)
         elif message.role == "toolResult":
-            conversation.result(message.tool_call_id, _text(message), at, failed=message.is_error)
+            self.calls.result(message, at)
         elif message.role == "user":
-            text = _typed_text(_text(message))
+            text = _typed_text(message.text)
             repeats_task = self.subagent and len(conversation.entries) == 1 and conversation.entries[0].text == text
             if not repeats_task:
                 conversation.say("user", text, at)
         elif message.role == "bashExecution":
-            conversation.command("!", "bash", message.command, at)
-            conversation.result("!", message.output, at, failed=bool(message.exit_code))
+            self.calls.user_command(message, at)
         if message.usage:
             self._spend(message.usage, message.model, at)
 
@@ -116,7 +111,7 @@ class SessionReader:
         self.conversation.use_model(message.model)
         for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
             if block.type == "toolCall":
-                self.conversation.call(block.id, block.name, block.arguments, at, opaque=block.name not in _SEARCHES)
+                self.calls.call(block, at)
             elif block.type == "text":
                 self.conversation.say("assistant", block.text, at)
             elif block.type == "thinking":

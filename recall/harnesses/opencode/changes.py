@@ -1,0 +1,123 @@
+"""What the result of an OpenCode tool says of the files that it changed."""
+
+import os
+from collections.abc import Sequence
+
+from recall.harnesses.kit import tools
+from recall.harnesses.kit.conversation import text_of
+from recall.harnesses.kit.edits import Edit, Replacement
+from recall.harnesses.kit.proposals import edit_in_arguments, edit_in_diff, edits_in_patch
+from recall.harnesses.kit.records import Json, decode_any, field, string
+from recall.harnesses.opencode.rows import ToolMetadata, ToolState
+from recall.text.diffs import Hunk, read_hunks
+
+_CLUES = 20  # lines that are enough to tell an indentation
+
+
+def recorded_edits(tool: str, state: ToolState) -> list[Edit]:
+    """Under the paths that the call proposed. A file that is left out keeps its proposal."""
+    arguments = state.input if isinstance(state.input, dict) else {}
+    metadata = state.metadata or ToolMetadata()
+    if tool in tools.PATCH_TOOLS:
+        proposed = edits_in_patch(tools.argument(arguments, tools.PATCH_KEYS))
+        files = decode_any(metadata.files)
+        if isinstance(files, list) and len(files) == len(proposed):  # They are in the order of the patch.
+            return [_patched(edit, file) for edit, file in zip(proposed, files, strict=True)]
+    elif tool == "write":
+        if metadata.exists is True or text_of(state.content).startswith("Wrote file"):
+            return [edit_in_arguments(arguments)._replace(action="modify")]
+    elif tool in tools.WRITING_TOOLS:
+        return [_edited(edit_in_arguments(arguments), metadata)]
+    return []
+
+
+def _with_whole_files(proposed: Edit, record: object) -> Edit | None:
+    """Up to 1.2 a record has the file as it was before and after."""
+    before, after = field(record, "before"), field(record, "after")
+    if isinstance(before, str) and isinstance(after, str) and proposed.action != "create":
+        return proposed._replace(before=before, after=None if proposed.action == "delete" else after)
+    return None
+
+
+def _patched(proposed: Edit, record: Json) -> Edit:
+    """The proposal tells the action, since 2.x calls a move `modified`."""
+    if whole := _with_whole_files(proposed, record):
+        return whole
+    diff = field(record, "patch")
+    if proposed.action == "create" or diff is None:
+        return proposed
+    if proposed.action == "delete":
+        hunks = read_hunks(string(diff))
+        return proposed._replace(before="".join(hunks[0].old)) if len(hunks) == 1 else proposed
+    added = [line[1:-1] for hunk in proposed.hunks for line in hunk.lines if line[0] == "+"]
+    old = [line[:-1] for hunk in proposed.hunks for line in hunk.old]
+    edit = edit_in_diff(proposed.path, diff, proposed.moved_to)
+    return _indented(edit, added, old) or edit
+
+
+def _edited(proposed: Edit, metadata: ToolMetadata) -> Edit:
+    filediff = decode_any(metadata.filediff)
+    if whole := _with_whole_files(proposed, filediff):
+        return whole
+    if proposed.action == "create":
+        return proposed
+    if (files := decode_any(metadata.files)) and isinstance(files, list):  # 2.x, whose diff is true to the letter
+        return edit_in_diff(proposed.path, field(files[0], "patch"))
+    diff = field(filediff, "patch") or decode_any(metadata.diff)
+    if diff is None:
+        return proposed
+    edit = edit_in_diff(proposed.path, diff)
+    if not edit.hunks or len(proposed.replacements) != 1:
+        return edit
+    [piece] = proposed.replacements
+    if indented := _indented(edit, _line_starts(piece.new), _line_starts(piece.old)):
+        return indented
+    return edit if edit.hunks[0].old_offset == 0 else proposed._replace(replacements=[_widened(piece, edit.hunks)])
+
+
+def _line_starts(piece: str) -> list[str]:
+    """A piece may begin within a line, so its first line counts only if it is indented."""
+    lines = piece.replace("\r\n", "\n").split("\n")
+    return lines if piece.startswith(("  ", "\t")) else lines[1:]
+
+
+def _widened(piece: Replacement, hunks: Sequence[Hunk]) -> Replacement:
+    """A piece of one line grows to all of that line but its indentation, which the record does not tell."""
+    changed = [line for hunk in hunks for line in hunk.lines if line[0] != " "]
+    if [line[0] for line in changed] == ["-", "+"]:
+        old, new = (line[1:].removesuffix("\n") for line in changed)
+        if old.replace(piece.old, piece.new) == new:
+            return Replacement(old, new) if piece.old in old and not piece.everywhere else piece
+    return piece
+
+
+def _indented(edit: Edit, new: list[str], old: list[str]) -> Edit | None:
+    """OpenCode cuts the indentation that all lines of a diff share. The lines that the call spelt out give it back."""
+    margin = _lost_margin(new, [line for hunk in edit.hunks for line in hunk.new])
+    if margin is None:
+        margin = _lost_margin(old, [line for hunk in edit.hunks for line in hunk.old])
+    if margin is None:
+        return None
+    hunks = [
+        hunk._replace(lines=[line[0] + _with_margin(line[1:], margin) for line in hunk.lines]) for hunk in edit.hunks
+    ]
+    if margin and any(line.isspace() for line in new):
+        edit = edit._replace(doubt="OpenCode's diff does not show the spaces on blank lines")
+    return edit._replace(hunks=hunks)
+
+
+def _with_margin(line: str, margin: str) -> str:
+    return margin + line if line.strip("\r\n") else line
+
+
+def _lost_margin(spelt: list[str], shown: list[str]) -> str | None:
+    """The least indentation with which the diff's lines begin as the call's do."""
+    clues = [line for line in spelt if line.strip()][:_CLUES]
+    if not clues:
+        return None
+    shared = os.path.commonprefix(clues)  # noqa: RUF071  These are lines, not paths.
+    for width in range(len(shared) - len(shared.lstrip()) + 1):
+        lines = [shared[:width] + line for line in shown]
+        if all(any(line.startswith(clue) for line in lines) for clue in clues):
+            return shared[:width]
+    return None
