@@ -81,12 +81,13 @@ def test_tools_and_usage_once_for_each_reply(tmp_path):
         tmp_path,
         "s",
         reply([tool("Grep", pattern="tax", path="src"), tool("Agent", prompt="look")]),
-        reply([tool("Write", file_path="/a.py", content="X = 1"), tool("mcp__recall__search", query="q")], output=40),
+        reply([tool("Write", file_path="/a.py", content="X = 1\n"), tool("mcp__recall__search", query="q")], output=40),
         result("mcp__recall__search", "hits"),
         result("Grep", "a.py<system-reminder>careful</system-reminder>"),
     )
     session = only(tmp_path, "claude", DEEP)
-    assert said(session) == [("command", "tax"), ("file", "/a.py"), ("patch", "X = 1"), ("output", "a.py")]
+    patch = ("patch", "@@ -0,0 +1,1 @@\n+X = 1\n")
+    assert said(session) == [("command", "tax"), ("file", "/a.py"), patch, ("output", "a.py")]
     assert [usage.output for usage in session.usage] == [40]
 
 

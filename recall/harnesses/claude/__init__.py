@@ -1,6 +1,9 @@
 """Claude Code: a JSON-lines file for each session and subagent, in a folder for each start directory."""
 
 import os
+from collections.abc import Iterator
+
+import msgspec
 
 from recall.harnesses.kit.folders import FoundFile, in_home, located, stamp_of, walk, watch
 from recall.harnesses.kit.jsonl import JsonlHarness
@@ -65,6 +68,12 @@ class Claude(JsonlHarness):
         from recall.harnesses.claude.appended import CheckpointingReader
 
         return CheckpointingReader(source, deep).read_on(checkpoint, before)
+
+    def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
+        from recall.harnesses.claude.spilled import all_spilled_output
+
+        yield from super().raw_chunks(root, source)
+        yield from map(msgspec.json.encode, all_spilled_output(source.paths[0]))
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         return ["claude", "--resume", session_id]

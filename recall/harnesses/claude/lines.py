@@ -57,11 +57,6 @@ class Attachment(Struct, gc=False, rename="camel"):
     origin: Any = None
 
 
-class ToolUseResult(Struct, gc=False):
-    answers: Any = None
-    stdout: Raw = ABSENT
-
-
 class ModelCost(Struct, gc=False):
     dollars: float = field(default=0, name="costUSD")
 
@@ -73,7 +68,7 @@ class Line(Struct, gc=False, rename="camel"):
     message: Message | None = None
     uuid: str = ""
     timestamp: str = ""
-    tool_use_result: ToolUseResult | str | list[Raw] | float | bool | None = None
+    tool_use_result: Raw = ABSENT
     cwd: str = ""
     session_id: str = ""
     version: str = ""
@@ -98,6 +93,14 @@ class Line(Struct, gc=False, rename="camel"):
     content: Raw = ABSENT
     total_cost: float | None = field(default=None, name="totalCostUSD")
     model_usage: dict[str, ModelCost] | None = None
+
+    def blocks(self) -> list[Block]:
+        return self.message.content if self.message and isinstance(self.message.content, list) else []
+
+    def results(self) -> list[tuple[Block, Raw]]:
+        """Each tool result with the line's record of it. Among several, there is no telling whose that is."""
+        found = [block for block in self.blocks() if block.type == "tool_result"]
+        return [(block, self.tool_use_result if len(found) == 1 else ABSENT) for block in found]
 
 
 def _matters(record: dict[str, Any]) -> bool:

@@ -3,13 +3,14 @@
 import os
 
 from recall.harnesses.claude import prompts, siblings
+from recall.harnesses.claude.calls import Calls
 from recall.harnesses.claude.labels import Labels, labels_of, subagent_title
-from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, Block, Line, ToolUseResult, is_legacy
+from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, Block, Line, is_legacy
 from recall.harnesses.claude.state import Fork, Landmark, Reply, Trail
 from recall.harnesses.claude.tree import Tree
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.records import string
+from recall.harnesses.kit.records import decode_any, field, string
 from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
@@ -29,6 +30,7 @@ class SessionReader:
         self.subagent = name.startswith("agent-")
         self.session = Transcript(harness="claude", id=name.removeprefix("agent-"), source_path=source.paths[0])
         self.conversation = Conversation(deep)
+        self.calls = Calls(self.conversation, source.paths[0])
         self.tree = Tree()
         self.trail = Trail()
         self.fork: Fork | None = None
@@ -74,7 +76,7 @@ class SessionReader:
         at = from_iso(line.timestamp)
         for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
             if block.type == "tool_use":
-                self.conversation.call(block.id, block.name, block.input, at)
+                self.calls.start(block, at, self.conversation.records.offset)
             elif block.type == "text":
                 self.conversation.say("assistant", block.text, at)
             elif block.type == "thinking":
@@ -104,28 +106,26 @@ class SessionReader:
             self._user_blocks(line, content)
 
     def _user_blocks(self, line: Line, blocks: list[Block]) -> None:
-        texts = []
-        for block in blocks:
-            if block.type == "text":
-                texts.append(block.text)
-            elif block.type == "tool_result":
-                self._tool_result(line, block)
-        if texts:
-            self._prompt(line, texts, starts_turn=all(block.type != "tool_result" for block in blocks))
-        result = line.tool_use_result
-        if line.user_feedback:
-            self.conversation.say("user", line.user_feedback, from_iso(line.timestamp))
-        elif type(result) is ToolUseResult and isinstance(result.answers, dict):
-            answers = [answer for answer in result.answers.values() if isinstance(answer, str)]
-            self.conversation.say("user", "\n".join(answers), from_iso(line.timestamp))
-
-    def _tool_result(self, line: Line, block: Block) -> None:
-        self.trail.has_late_result |= block.tool_use_id not in self.conversation.calls
-        text = text_of(block.content)
-        if text.startswith("<persisted-output>") and isinstance(line.tool_use_result, ToolUseResult):
-            text = text_of(line.tool_use_result.stdout) or text
         at = from_iso(line.timestamp)
-        self.conversation.result(block.tool_use_id, prompts.tool_output(text), at, failed=bool(block.is_error))
+        results = line.results()
+        for block, record in results:
+            self._note_answer_to(block.tool_use_id)
+            self.calls.finish(block, record, at, self.conversation.records.offset)
+        if texts := [block.text for block in blocks if block.type == "text"]:
+            self._prompt(line, texts, starts_turn=not results)
+        if line.user_feedback:
+            self.conversation.say("user", line.user_feedback, at)
+        elif b'"answers"' in bytes(line.tool_use_result):
+            answers = field(decode_any(line.tool_use_result), "answers")
+            chosen = answers.values() if isinstance(answers, dict) else ()
+            self.conversation.say("user", "\n".join(answer for answer in chosen if isinstance(answer, str)), at)
+
+    def _note_answer_to(self, call: str) -> None:
+        offset = self.calls.offsets.get(call)
+        if offset is None:
+            self.trail.has_late_result = True
+        elif self.trail.landmarks and offset < self.trail.landmarks[-1].offset:
+            self.trail.landmarks[-1].is_crossed = True
 
     def _prompt(self, line: Line, texts: list[str], *, starts_turn: bool = True) -> None:
         if line.origin and not _is_human(line.origin):
@@ -133,12 +133,14 @@ class SessionReader:
         at = from_iso(line.timestamp)
         first = texts[0]
         if first.startswith("<bash-std"):
-            self.conversation.result(_USER_SHELL, prompts.tool_output(first), at, failed=False)
+            self._note_answer_to(_USER_SHELL)
+            self.conversation.result(_USER_SHELL, prompts.tool_output(first), at, failed=False, conclusive=False)
             return
         entries = len(self.conversation.entries)
         if first.startswith("<bash-input>"):
             typed = prompts.inside("bash-input", first)
             self.conversation.command(_USER_SHELL, "Bash", typed, at)
+            self.calls.offsets[_USER_SHELL] = self.conversation.records.offset
         else:
             typed = "\n".join(filter(None, map(prompts.typed_text, texts)))
             self.conversation.say("user", typed, at)
@@ -150,6 +152,7 @@ class SessionReader:
                 self._add_landmark(line, entries)
 
     def _add_landmark(self, line: Line, entries: int) -> None:
+        self.conversation.seal()
         links = (line.uuid, line.parent_uuid)
         counts = (entries, len(self.replies), len(self.tree.nodes) - 1)
         notes = list(self.trail.note_offsets.values())

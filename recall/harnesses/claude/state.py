@@ -33,6 +33,16 @@ class Landmark(Struct):
     nodes: int
     notes: list[int]
     branch: str
+    is_crossed: bool = False  # A result after it answers a call before it.
+
+
+class Touch(Struct, array_like=True, gc=False):
+    """A call that added to what is known of a file or of the task list, and where its two lines are."""
+
+    call: str
+    call_offset: int
+    result_offset: int
+    starts_afresh: bool = False  # What is known after it owes nothing to earlier calls.
 
 
 class Trail(Struct):

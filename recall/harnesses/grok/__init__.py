@@ -13,7 +13,7 @@ from recall.system.folders import Environment
 
 _TRANSCRIPT = "updates.jsonl"
 _DEPTH = 2  # A folder for each start directory holds one for each session.
-_SIDE_FILES = ("summary.json", "usage.json", "compaction_checkpoints", "subagents")
+_SIDE_FILES = ("summary.json", "usage.json", "rewind_points.jsonl", "compaction_checkpoints", "subagents")
 
 
 class Grok(JsonlHarness):

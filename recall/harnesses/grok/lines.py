@@ -37,8 +37,14 @@ class Content(Struct, gc=False):
 
 
 class ToolOutput(Struct, gc=False):
+    type: Any = None
     exit_code: Any = None
     output_for_prompt: Raw = ABSENT
+    edits_applied: Raw = field(default=ABSENT, name="EditsApplied")
+    file_content: Raw = field(default=ABSENT, name="FileContent")
+    todos_updated: Raw = field(default=ABSENT, name="TodosUpdated")
+    plan_ready: Raw = field(default=ABSENT, name="PlanReady")
+    plan_content: Raw = ABSENT
 
 
 class UpdateMeta(Struct, gc=False):

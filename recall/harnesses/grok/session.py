@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from recall.harnesses.grok import family
+from recall.harnesses.grok.calls import Calls
 from recall.harnesses.grok.lines import LINE, SUMMARY, Content, EventMeta, Summary, ToolOutput, Update, UpdateMeta
 from recall.harnesses.grok.spending import Spending
 from recall.harnesses.kit.conversation import Conversation, text_of
@@ -63,6 +64,7 @@ class SessionReader:
         self.id = self.summary.info.id or spelt_out(os.path.basename(self.folder))
         self.conversation.cwd = self.summary.info.cwd or _cwd_of_group(os.path.dirname(self.folder))
         self.forked_at = from_iso(self.summary.forked_at) if self.summary.parent_session_id else 0
+        self.calls = Calls(self.conversation, self.folder)
         self.spending = Spending(root, self.conversation)
         self.streams: dict[str, tuple[object, list[str]]] = {}  # by kind: the text that further chunks continue
         self.chunked: list[tuple[TranscriptEntry, list[str]]] = []
@@ -97,6 +99,7 @@ class SessionReader:
                     conversation.copied = not meta.event_id.startswith(self.id)
             self._update(update, meta, at)
             self.previous_kind = update.kind
+        self.calls.end_turn()
         for entry, chunks in self.chunked:
             entry.text = "".join(chunks)
         conversation.entries = [entry for entry in conversation.entries if entry.kind == "patch" or entry.text.strip()]
@@ -158,6 +161,7 @@ class SessionReader:
                 self.counted_turns.append(len(self.conversation.entries))
         if index is not None and (not self.numbered_turns or self.numbered_turns[-1][0] != index):
             self.numbered_turns.append((index, len(self.conversation.entries)))
+            self.calls.start_turn(index, at)
         if command:
             self.user_command = command
             self.conversation.command("!", _SHELL, command, at)
@@ -171,11 +175,13 @@ class SessionReader:
         command = string(update.raw_input, "command")
         if flags.bash_mode and self.user_command is not None:
             self.conversation.calls[update.call_id] = self.conversation.calls["!"]
+            if typed := self.conversation.work.awaiting.pop("!", None):
+                self.conversation.work.awaiting[update.call_id] = typed
             self.user_command = None
         elif command and (flags.bash_mode or " " in tool):  # Such a title is a caption, not a tool's name.
-            self.conversation.command(update.call_id, _SHELL, command, at)
+            self.calls.start(update.call_id, _SHELL, update.raw_input, at)
         else:
-            self.conversation.call(update.call_id, tool, update.raw_input, at)
+            self.calls.start(update.call_id, tool, update.raw_input, at)
 
     def _tool_result(self, update: Update, at: int) -> None:
         output = update.raw_output if isinstance(update.raw_output, ToolOutput) else None
@@ -184,9 +190,7 @@ class SessionReader:
         failed = update.status == "failed" or bool(output and output.exit_code)
         if not failed and update.status != "completed":
             return
-        blocks = [decode_any(block) for block in update.content] if isinstance(update.content, list) else []
-        text = text_of([field(block, "content") for block in blocks]) or text_of(output and output.output_for_prompt)
-        self.conversation.result(update.call_id, text, at, failed=failed)
+        self.calls.finish(update, at, failed=failed)
         if failed:
             self.settled.add(update.call_id)
 
@@ -194,6 +198,8 @@ class SessionReader:
         if target is None or target < 0:
             return
         self.streams.clear()
+        self.calls.end_turn()
+        self.conversation.work.files.forget()  # A rewind may put the files back too.
         if self.numbered_turns:
             starts = [start for index, start in self.numbered_turns if index >= target]
             self.numbered_turns = [turn for turn in self.numbered_turns if turn[0] < target]

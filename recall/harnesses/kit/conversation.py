@@ -67,10 +67,16 @@ class Conversation:
         if kind in self.deep:
             self.say(kind, text_of(content), at, tool)
 
-    def absolute(self, path: str) -> str:
-        if path.strip() and self.cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
-            return posixpath.normpath(f"{self.cwd.rstrip('/')}/{path}")
+    def absolute(self, path: str, cwd: str = "") -> str:
+        cwd = cwd or self.cwd
+        if path.strip() and cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
+            return posixpath.normpath(f"{cwd.rstrip('/')}/{path}")
         return path
+
+    def seal(self) -> None:
+        """No later to-do list or plan replaces one of the entries so far."""
+        self._todo = None
+        self.work.draft = None
 
     def todo(self, items: Iterable[tuple[str, str]], at: int, tool: str) -> None:
         """The whole list, as the text and status of each item. A turn keeps only its last one."""
@@ -83,8 +89,15 @@ class Conversation:
     def plan(self, call: str, tool: str, text: str, at: int) -> None:
         """A plan put to the user. The call's result approves or rejects it."""
         self.calls[call] = tool
-        if entry := self.say("plan", text, at, tool):
-            self.work.awaiting[call] = entry
+        draft = self.work.take_draft()
+        entry = TranscriptEntry(kind="plan", text=text if text.strip() else draft, at=at, copied=self.copied, tool=tool)
+        self.entries.append(entry)
+        self.work.awaiting[call] = entry
+
+    def revise_plan(self, call: str, text: str) -> None:
+        """The plan as the call's result has it: the user may have edited it, and some calls do not carry it."""
+        if text.strip() and (entry := self.work.awaiting.get(call)):
+            entry.text = text
 
     def command(self, call: str, tool: str, script: str, at: int) -> None:
         if runs_recall(script):
@@ -158,13 +171,16 @@ class Conversation:
             return False
         return failed or "output" in self.deep or may_commit(self.work.awaiting.get(call))
 
-    def result(self, call: str, content: object, at: int, *, failed: bool) -> None:
-        """The outcome of a call. Every call needs it, but `content` is looked at only if `needs_output`."""
+    def result(self, call: str, content: object, at: int, *, failed: bool, conclusive: bool = True) -> None:
+        """The outcome of a call. Every call needs it, but `content` is looked at only if `needs_output`.
+
+        It is not `conclusive` if it does not say how the command ended, as for one that runs in the background.
+        """
         self.settle(call, applied=not failed)
         text = without_reminders(text_of(content)) if self.needs_output(call, failed=failed) else ""
         tool = self.calls.get(call) or ""
         origin = self.work.awaiting.pop(call, None)
-        if origin:
+        if origin and (failed or conclusive):
             origin.status = _STATUSES[origin.kind][failed]
         for commit in commits_in(text) if may_commit(origin) else ():
             self.say("commit", commit, at, tool)
@@ -207,9 +223,9 @@ class Conversation:
 
     def finish(self, transcript: Transcript, depends_on: Sequence[str] = ()) -> Reading:
         """Complete what the adapter found out about the session with what was collected."""
-        if not self.entries:
-            return self.nothing(depends_on=depends_on)
         transcript.entries = self.work.finish(self.entries)
+        if not transcript.entries:
+            return self.nothing(depends_on=depends_on)
         transcript.usage = self.usage
         transcript.models = list(self.models)
         transcript.title = transcript.title.strip()
