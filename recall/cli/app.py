@@ -1,4 +1,4 @@
-"""Builds the typer application, which owns help, completion, usage errors and every command but a plain search."""
+"""Builds the typer application, which owns help, completion, usage errors and every command but search and diff."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -12,11 +12,12 @@ from typer.main import get_click_param
 from typer.utils import get_params_from_function
 
 from recall.api import Recall
+from recall.cli.commands.diff import run_diff
 from recall.cli.commands.search import run_search, search_line
 from recall.cli.parsing.arguments import Arguments, sort_arguments
-from recall.cli.parsing.flags import FILTER_FLAGS, SEARCH_FLAGS, SETTING_FLAGS
+from recall.cli.parsing.flags import DIFF_FLAGS, FILTER_FLAGS, SEARCH_FLAGS, SETTING_FLAGS
 from recall.cli.parsing.parameters import LooksLikeQuery
-from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS
+from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS, SEARCH_WORDS
 from recall.cli.render.output import trace_start_up
 from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
@@ -29,6 +30,9 @@ _ABOUT = """Search your coding-agent sessions and hand-written memories.
 Start with:  recall "what you remember of it"
 
 Anything that is not a command is a query. `recall search --help` lists the search options."""
+_DIFF_HELP = """Show what a session changed, or a file's changes in every session.
+
+In a pipe it prints a patch for `git apply`."""
 
 
 def _typer_options(flags: Mapping[str, Flag], panel: str | None = None) -> list[TyperOption]:
@@ -58,6 +62,16 @@ def search_command(name: str, run: Callable[..., None]) -> TyperCommand:
     query = TyperArgument(param_decls=["query"], nargs=-1, help="What you remember of it.", show_default=False)
     options = _typer_options(SEARCH_FLAGS) + _typer_options(SETTING_FLAGS, "Settings")
     return TyperCommand(name, callback=callback, params=[query, *options], help=SEARCH_COMMANDS[name])
+
+
+def _diff_command() -> TyperCommand:
+    def callback(target: str, **values: Any) -> None:
+        run_diff(target, _given(values, DIFF_FLAGS), _given(values, SETTING_FLAGS))
+
+    about = "A session's REF; a cite REF:SEQ; a range REF:A-B; or a file's PATH."
+    target = TyperArgument(param_decls=["target"], metavar="TARGET", required=True, help=about)
+    options = _typer_options(DIFF_FLAGS) + _typer_options(SETTING_FLAGS, "Settings")
+    return TyperCommand("diff", callback=callback, params=[target, *options], help=_DIFF_HELP)
 
 
 def _command(name: str) -> TyperCommand:
@@ -94,7 +108,10 @@ def build(names: Iterable[str]) -> TyperGroup:
     group = typer.main.get_command(app)
     assert isinstance(group, TyperGroup)
     for name in names:
-        group.add_command(search_command(name, run_search) if name in SEARCH_COMMANDS else _command(name))
+        if name in SEARCH_COMMANDS:
+            group.add_command(search_command(name, run_search))
+        else:
+            group.add_command(_diff_command() if name == "diff" else _command(name))
     return group
 
 
@@ -151,7 +168,7 @@ def run_command(name: str, arguments: list[str]) -> int:
     except LooksLikeQuery:
         raise _as_query(name, given.words) from None
     except RecallError as error:
-        if error.type != "not_found" or not "".join(given.words).isalpha():
+        if name in SEARCH_WORDS or error.type != "not_found" or not "".join(given.words).isalpha():
             raise
         line = search_line(name, given.words)
         raise RecallError(error.type, f"{error}. To search for the words:\n  {line}") from error

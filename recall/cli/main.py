@@ -1,10 +1,10 @@
-"""The entry point. It imports nothing up front, and runs `version`, `hook` and a plain search without typer."""
+"""The entry point. It imports nothing up front, and runs `version`, `hook`, `diff` and a plain search without typer."""
 
 import os
 import sys
 
 from recall import __version__
-from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS
+from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS, SEARCH_WORDS
 
 _HELP = ("help", "--help", "-help", "-h")
 _VERSION = ("version", "--version", "-version", "-v")
@@ -73,6 +73,20 @@ def _dispatch(arguments: list[str]) -> int:
         from recall.cli.app import run_general
 
         return run_general(arguments)
+    if command in SEARCH_WORDS:
+        from recall.cli.fallback import run_or_search
+
+        return run_or_search(command, rest, _run_command)
+    return _run_command(command, rest)
+
+
+def _run_command(command: str, rest: list[str]) -> int:
+    if command == "diff":
+        from recall.cli.commands.diff import parse_diff, run_diff
+
+        if parsed := parse_diff(rest):
+            run_diff(*parsed)
+            return 0
     if command in SEARCH_COMMANDS:
         from recall.cli.commands.search import parse_search, run_search
 

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from recall.errors import Notice
 from recall.index.read.reader import Reader
+from recall.index.read.steps import public_change
 from recall.model.results import Change, Result
 from recall.text.terminal import valid_text
 from recall.work.authors.undoing import Recorded, find_authors
 from recall.work.history import file_history
 from recall.work.source import masked_lines, read_file, read_target
-from recall.work.steps import public_change
 
 _REPEATED_CHARACTERS = 10_000  # for all the lines of one change together
 _SHORT_PROMPT = 200

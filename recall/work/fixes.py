@@ -6,11 +6,11 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from recall.harnesses.kit.tools import SHELL_TOOLS
+from recall.index.read.steps import public_change, steps_in
 from recall.index.schema import SessionRow
 from recall.model.results import Fix, Quoted
 from recall.model.session import TranscriptEntry
 from recall.work.scripts import Script
-from recall.work.steps import public_change, steps_in
 
 _AT_EACH_END = 5  # changes, and commands, that are kept of a long list
 _DIFF_CHARACTERS = 4000

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from recall.index.read.files import sessions_touching
 from recall.index.read.reader import Reader
+from recall.index.read.steps import Step
 from recall.index.schema import SessionRow
 from recall.model.session import TranscriptEntry
 from recall.text.terminal import one_line
 from recall.work.shell_edits import may_change
-from recall.work.steps import Step
 
 _COMMAND_WIDTH = 70
 

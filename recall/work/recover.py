@@ -8,6 +8,7 @@ from itertools import chain
 from recall.errors import Notice, RecallError, UsageError, describe
 from recall.index.read.deep import read_again
 from recall.index.read.reader import Reader
+from recall.index.read.steps import Step, steps_in
 from recall.index.schema import SessionRow
 from recall.model.results import Result
 from recall.text.masking import MARK
@@ -15,7 +16,6 @@ from recall.text.terminal import counted, first_few
 from recall.work.gaps import Moment, commands_between, last_seen, lost_edits
 from recall.work.history import file_history
 from recall.work.replay import apply_step, removed_whole, with_whole_files, written_whole
-from recall.work.steps import Step, steps_in
 
 _MASKED = re.compile(re.escape(MARK) + r"[a-z-]+\]")
 _MOST_REASONS = 20

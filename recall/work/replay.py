@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from recall.index.read.steps import Step
 from recall.text.diffs import Hunk, Patched, apply_hunks, fragments_of, read_hunks, replace_text
-from recall.work.steps import Step
 
 
 def written_whole(step: Step) -> str | None:

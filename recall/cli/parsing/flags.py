@@ -15,6 +15,16 @@ SEARCH_FLAGS = {
     "no_refresh": Flag("", "Search the index as it is.", "--no-refresh"),
     "json": Flag("", "Print one JSON object.", "--json"),
 }
+DIFF_FLAGS = {
+    "file": Flag("GLOB", "Only changes to this file, in this folder, or to files that match.", "--file"),
+    "stat": Flag("", "Count the lines added and removed, by file.", "--stat"),
+    "failed": Flag("", "Add the changes that failed or were refused.", "--failed"),
+    "all": Flag("", "Every change, with --json too.", "--all"),
+    "limit": Flag("N", "Changes to show. Default: all, or 50 with --json.", "--limit"),
+    "offset": Flag("N", "Skip this many.", "--offset"),
+    "no_refresh": Flag("", "Read the index as it is.", "--no-refresh"),
+    "json": SEARCH_FLAGS["json"],
+}
 # Each of these overrides the configuration key that it is listed under.
 SETTING_FLAGS = {
     "index": Flag("FILE", "Session index to use.", "--index", only="sessions"),

@@ -33,6 +33,9 @@ COMMANDS = {
     "hook": "agents",
     "pin": "agents",
 }
+# Earlier releases searched for these words, and so does this one where the command cannot be meant: see `fallback.py`.
+# Each has the numbers of arguments that its command takes.
+SEARCH_WORDS = {"diff": (1,), "blame": (1,), "recover": (1,)}
 SEARCH_COMMANDS = {
     "search": "Search sessions and memories. `recall QUERY` does the same; `-` reads the query from standard input.",
     "session": "Search sessions only.",

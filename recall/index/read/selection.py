@@ -9,10 +9,11 @@ import msgspec
 
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
+from recall.index.read.files import touches_containing
+from recall.index.read.globs import FilePattern
 from recall.index.read.reader import Reader
 from recall.model.declarations import Where
 from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
-from recall.projects.remembered import is_under
 from recall.projects.repository import Project, find_project
 from recall.system.folders import absolute_path
 from recall.text.dates import parse_bound
@@ -108,12 +109,12 @@ def _in_folder(reader: Reader, request: _Request) -> set[int]:
 
 
 def _touching(reader: Reader, request: _Request) -> set[int]:
-    """A relative path also matches as the tail of a longer one, so that other clones and worktrees count."""
-    path = request.wanted.file or ""
-    whole = absolute_path(path, reader.config.environment, request.cwd)
-    tail = None if os.path.isabs(path) or path.startswith("~") else "/" + os.path.normpath(path)
-    rows = reader.db.execute("SELECT session, path FROM touched WHERE instr(path, ?)", (os.path.basename(whole),))
-    return {session for session, found in rows if is_under(found, whole) or (tail and f"{tail}/" in f"/{found}/")}
+    pattern = FilePattern(request.wanted.file or "", reader.config.environment, request.cwd)
+    touches = touches_containing(reader, pattern.fixed_text)
+    paths = pattern.select({touch.path for touch in touches})
+    forks = _ids(reader, "has_copies")  # A copied edit is not the fork's own.
+    own = (touch for touch in touches if touch.reads or touch.changes or touch.session not in forks)
+    return {touch.session for touch in own if touch.path in paths}
 
 
 def _active(reader: Reader, request: _Request) -> set[int]:

@@ -1,0 +1,65 @@
+"""Why there is no change to show, and what to try instead."""
+
+import os
+from collections.abc import Sequence
+
+from recall.errors import RecallError
+from recall.index.read.files import Touch, touches_containing, touches_named
+from recall.index.read.reader import Reader
+from recall.index.schema import SessionRow
+from recall.projects.remembered import is_under
+from recall.system.shell import shell_line
+from recall.text.terminal import first_few
+from recall.work.paths import File, Locator
+
+_SUGGESTIONS = 5
+_MOST_CANDIDATES = 300
+
+
+def require_patches(reader: Reader) -> None:
+    if "patch" not in reader.config.session_kinds:
+        message = 'changes are not indexed: add "patch" to `sessions.kinds` in the configuration, or remove that key'
+        raise RecallError("no_diffs", message)
+
+
+def without_diffs(rows: Sequence[SessionRow], what: str) -> str:
+    refs = first_few([row.ref for row in rows], _SUGGESTIONS)
+    cause = "recall could not read the edits in the transcript"
+    if all(row.expired or row.machine for row in rows):
+        cause = "the transcript is not here, and the release that archived it kept only the paths"
+    return f"{refs} changed {what}, but there is no diff: {cause}. `recall show {rows[0].ref}` has the conversation"
+
+
+def _near(reader: Reader, locator: Locator, file: File, everything: list[Touch]) -> list[str]:
+    """Changed files of the same name or a like one. Those of the file's own project come first."""
+    from difflib import get_close_matches
+
+    changed = {os.path.basename(touch.path) for touch in everything if touch.changes}
+    names = get_close_matches(os.path.basename(file.place.path), changed, _SUGGESTIONS, 0.8)
+    touches = {touch.path: touch for touch in touches_named(reader, names) if touch.changes}
+    own = []
+    others = []
+    for touch in list(touches.values())[:_MOST_CANDIDATES]:
+        other = locator.recorded(reader.row(touch.session), touch.path)
+        if file.project & other.project:
+            own.append(os.path.join(file.place.root, other.place.relative))
+        else:
+            others.append(touch.path)
+    return reader.mask(list(dict.fromkeys(own or others))[:_SUGGESTIONS])
+
+
+def untouched(reader: Reader, locator: Locator, typed: str, file: File, *, was_read: bool) -> RecallError:
+    listing = shell_line(["recall", "sessions", "--file", typed])
+    if was_read:
+        message = f"sessions read {typed}, but none changed it with an edit tool. To list them:\n  {listing}"
+        return RecallError("not_found", message)
+    everything = touches_containing(reader, "/")
+    if any(is_under(touch.path, file.place.path) and touch.path != file.place.path for touch in everything):
+        message = f"{typed} is a folder: name one file. To list the sessions that worked in it:\n  {listing}"
+        return RecallError("not_found", message)
+    message = f"no session changed {file.place.path}"
+    if not file.project and not typed.startswith(("/", "~")):
+        message += ", which is outside any Git project: run this in a clone of the project, or give the whole path"
+    if near := _near(reader, locator, file, everything):
+        message += ". Sessions did change:" + "".join(f"\n  {path}" for path in near)
+    return RecallError("not_found", message)

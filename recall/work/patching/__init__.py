@@ -1,0 +1,1 @@
+"""Makes of recorded changes a patch that Git takes."""
