@@ -26,6 +26,7 @@ class Config(Struct, frozen=True, kw_only=True):
     memory_index: Path
     archive_directory: Path
     archive_keep: tuple[str, ...]
+    archive_output: bool
     harnesses: tuple[str, ...]  # the enabled ones
     sources: dict[str, tuple[str, ...]]  # empty: where the harness itself looks
     session_kinds: tuple[str, ...]
@@ -62,6 +63,7 @@ def _known_keys(data: Path, harnesses: Sequence[str], expiring: Sequence[str]) -
         "sessions.exclude": (list[str], []),
         "archive.directory": (str, str(data / "archive")),
         "archive.keep": (list[str], list(expiring)),
+        "archive.output": (bool, True),
         "masking.enabled": (bool, True),
         "masking.patterns": (list[str], []),
         "embedding.provider": (_Provider, "auto"),
@@ -171,6 +173,7 @@ def load_config(
         memory_index=located("memory_index"),
         archive_directory=located("archive.directory"),
         archive_keep=tuple(values["archive.keep"]),
+        archive_output=values["archive.output"],
         harnesses=tuple(name for name in harnesses if values[f"harnesses.{name}"]),
         sources={name: roots(f"sources.{name}") for name in harnesses},
         session_kinds=tuple(sorted(set(values["sessions.kinds"]))),

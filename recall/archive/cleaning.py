@@ -9,7 +9,7 @@ from recall.text.terminal import without_escapes
 
 _TITLE_BYTES = 2000
 _MESSAGE_BYTES = 1_000_000
-_BYTES_BY_KIND = {"error": 2000, "call": 2000}
+BYTES_BY_KIND = {"error": 2000, "call": 2000}
 _GAP = "\n[…]\n"
 
 
@@ -30,15 +30,15 @@ def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: in
     transcript.title, transcript.branch, *masked = masker.mask_all([*labels, *texts])
     transcript.title = head_and_tail(transcript.title, _TITLE_BYTES)
     for entry, text in zip(entries, masked, strict=True):
-        limit = _BYTES_BY_KIND.get(entry.kind, _MESSAGE_BYTES)
+        limit = BYTES_BY_KIND.get(entry.kind, _MESSAGE_BYTES)
         may_be_too_long = cut and len(text) > limit // 4  # A character takes four bytes at most.
         entry.text = head_and_tail(text, limit) if may_be_too_long else text
         if entry.change and entry.text != text:
             entry.change.doubt = "the change was too large to keep whole"
-    _mask_changes([entry.change for entry in entries if entry.change], masker)
+    mask_changes([entry.change for entry in entries if entry.change], masker)
 
 
-def _mask_changes(changes: list[FileChange], masker: Masker) -> None:
+def mask_changes(changes: list[FileChange], masker: Masker) -> None:
     masked = iter(masker.mask_all([text for one in changes for text in (one.path, one.moved_to, one.before or "")]))
     for change in changes:
         change.path, change.moved_to, before = islice(masked, 3)

@@ -1,22 +1,21 @@
-"""A compressed copy of each session that its harness will delete. For its many lines msgspec is faster than orjson."""
+"""A compressed copy of each session that its harness will delete."""
 
-import io
 import zlib
 from collections import Counter, defaultdict
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import zstandard
 from msgspec import Struct
 
+from recall.archive import compressed, output
 from recall.archive.scan import COPY_SUFFIX
 from recall.errors import RecallError
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
-from recall.storage.documents import Versioned
-from recall.system.files import open_regular, read_regular, write_atomically
+from recall.system.files import write_atomically
 from recall.text.masking import MARK
 
 COPY_VERSION = 2
@@ -31,6 +30,7 @@ class Header(Struct, rename="camel", kw_only=True):
     version: int = COPY_VERSION
     ref: str
     entries: int
+    last_seq: int = 0  # Version 1 lacks it, and numbers nearly every entry.
     calls: int
     source_stamp: str
     masking: str  # identifies the masking settings that were applied
@@ -96,33 +96,12 @@ _SHARED_FIELDS = set(Header.__struct_fields__).intersection(Transcript.__struct_
 _by_name = partial(msgspec.convert, from_attributes=True)
 
 
-def _damaged(path: str | Path, cause: object) -> RecallError:
-    return RecallError("damaged_archive", f"the archive file {path} is damaged ({cause}) and was skipped")
-
-
-def _split(path: str | Path, *, header_only: bool) -> tuple[Header, bytes]:
-    try:
-        with open_regular(path) as file:
-            text = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-            first = text.readline()
-            rest = b"" if header_only else text.read()
-        if (version := msgspec.json.decode(first, type=Versioned).version) > COPY_VERSION:
-            raise RecallError("newer_format", f"the archive file {path} has format version {version}: upgrade recall")
-        return msgspec.json.decode(first, type=Header), rest
-    except (zstandard.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
-        raise _damaged(path, error) from error
-
-
 def read_header(path: str | Path) -> Header:
-    return _split(path, header_only=True)[0]
+    return compressed.read_header(path, Header, COPY_VERSION)
 
 
 def read(path: str | Path) -> Copy:
-    header, rest = _split(path, header_only=False)
-    try:
-        lines = msgspec.json.Decoder(_EntryLine | _UsageLine).decode_lines(rest)
-    except (msgspec.MsgspecError, UnicodeError) as error:
-        raise _damaged(path, error) from error
+    header, lines = compressed.read(path, Header, COPY_VERSION, msgspec.json.Decoder(_EntryLine | _UsageLine))
     transcript = Transcript(
         **{name: getattr(header, name) for name in _SHARED_FIELDS},
         version=header.harness_version,
@@ -130,17 +109,29 @@ def read(path: str | Path) -> Copy:
         usage=_by_name([line for line in lines if isinstance(line, _UsageLine)], list[Usage]),
     )
     if (len(transcript.entries), len(transcript.usage)) != (header.entries, header.calls):
-        raise _damaged(path, "it is cut short")
+        raise compressed.damaged(path, "it is cut short")
     if not Path(path).name.startswith(transcript.ref) or not {entry.kind for entry in transcript.entries} <= {*KINDS}:
-        raise _damaged(path, "it does not hold the session that its name promises")
+        raise compressed.damaged(path, "it does not hold the session that its name promises")
     return Copy(header, transcript)
 
 
-def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, *, sync: bool) -> None:
+def write(
+    path: Path,
+    transcript: Transcript,
+    project: ProjectNames,
+    stamp: str,
+    masking: str,
+    *,
+    sync: bool,
+    version: int = COPY_VERSION,
+) -> None:
+    """A copy that lacks the work keeps `version` 1, so that it is still made again from its transcript."""
     header = Header(
+        version=version,
         **{name: getattr(transcript, name) for name in _SHARED_FIELDS},
         ref=transcript.ref,
         entries=len(transcript.entries),
+        last_seq=sum([KINDS[entry.kind].numbered for entry in transcript.entries]),
         calls=len(transcript.usage),
         source_stamp=stamp,
         masking=masking,
@@ -149,25 +140,20 @@ def write(path: Path, transcript: Transcript, project: ProjectNames, stamp: str,
     )
     entries = _by_name(transcript.entries, list[_EntryLine])
     calls = _by_name(transcript.usage, list[_UsageLine])
-    lines = msgspec.json.Encoder().encode_lines([header, *entries, *calls])
-    write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines), sync=sync)
+    compressed.write(path, [header, *entries, *calls], sync=sync)
 
 
-def is_whole(path: Path) -> bool:
-    """By zstd's checksum, without parsing it."""
-    try:
-        stream = zstandard.ZstdDecompressor().decompressobj()
-        stream.decompress(read_regular(path))
-    except (OSError, zstandard.ZstdError):
-        return False
-    return stream.eof
+def _lasting(entries: list[TranscriptEntry]) -> Counter[tuple[str, int, str]]:
+    """What a growing session never takes back. A patch may be revised, and stands or falls with the entry before it."""
+    kept = [entry for entry in entries if entry.kind != "patch"]
+    return Counter([(entry.kind, entry.at, "" if entry.kind in ("todo", "plan") else entry.text) for entry in kept])
 
 
 def _drops_entries(old: list[TranscriptEntry], new: list[TranscriptEntry], *, masking_changed: bool) -> bool:
     if new[: len(old)] == old:
         return False
-    before = Counter([(entry.kind, entry.at, entry.text) for entry in old])
-    after = Counter([(entry.kind, entry.at, entry.text) for entry in new])
+    before = _lasting(old)
+    after = _lasting(new)
     successors = defaultdict(list)
     for kind, at, text in (after - before).elements():
         successors[kind, at].append(text)
@@ -185,6 +171,14 @@ def copy_path(folder: Path, harness: str, ref: str) -> Path:
     return folder / harness / f"{ref}{COPY_SUFFIX}"
 
 
+def _set_aside(path: Path, ref: str) -> None:
+    data = path.read_bytes()
+    earlier = path.with_name(f"{ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}")
+    write_atomically(earlier, data)
+    with suppress(FileNotFoundError):
+        output.beside(path).replace(output.beside(earlier))
+
+
 def keep(
     folder: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, known: Copy | None
 ) -> None:
@@ -194,16 +188,19 @@ def keep(
     if replacing:
         try:
             header, old = known or read(path)
-            if header.source_stamp == stamp and (header.masking != masking or old == transcript):
+            entries = old.entries
+            if header.source_stamp == stamp and header.version < COPY_VERSION:
+                # The transcript is the same, and tool calls are read differently by now.
+                entries = [entry for entry in entries if entry.kind in ("user", "assistant")]
+            elif header.source_stamp == stamp and (header.masking != masking or old == transcript):
                 return  # New masking patterns reach an unchanged session only through `index --remask`.
-            holds_more = _drops_entries(old.entries, transcript.entries, masking_changed=header.masking != masking)
+            holds_more = _drops_entries(entries, transcript.entries, masking_changed=header.masking != masking)
             holds_more |= len(transcript.usage) < len(old.usage)
         except RecallError as error:
             if error.type == "newer_format":
                 raise
             holds_more = True
         if holds_more:
-            data = path.read_bytes()
-            write_atomically(path.with_name(f"{transcript.ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}"), data)
+            _set_aside(path, transcript.ref)
     # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
     write(path, transcript, project, stamp, masking, sync=replacing)

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from recall.archive import copies
+from msgspec.structs import astuple
+
+from recall.archive import copies, output
 from recall.archive.cleaning import clean
 from recall.archive.machine import own_folder
-from recall.archive.scan import COPY_SUFFIX
+from recall.archive.scan import COPY_SUFFIX, OUTPUT_SUFFIX
 from recall.archive.settings import masker_of, masking_id
 from recall.archive.summaries import load_summary, save_summary
 from recall.config import Config
@@ -24,14 +26,27 @@ class Remask(Result, frozen=True, kw_only=True):
 def _remask_copy(config: Config, masker: Masker, path: Path, write: bool) -> int:
     header, transcript = copies.read(path)
 
-    def texts() -> list[str]:
-        return [transcript.title, transcript.branch, *(entry.text for entry in transcript.entries)]
+    def contents() -> list[object]:
+        entries = [(entry.text, entry.change and astuple(entry.change)) for entry in transcript.entries]
+        return [transcript.title, transcript.branch, *entries]
 
-    before = texts()
+    before = contents()
     clean(transcript, masker, cut=False)
-    changed = sum(old != new for old, new in zip(before, texts(), strict=True))
+    changed = sum(old != new for old, new in zip(before, contents(), strict=True))
     if changed and write:
-        copies.write(path, transcript, header.project, header.source_stamp, masking_id(config), sync=True)
+        masking = masking_id(config)
+        copies.write(path, transcript, header.project, header.source_stamp, masking, sync=True, version=header.version)
+    return changed
+
+
+def _remask_output(config: Config, masker: Masker, path: Path, write: bool) -> int:
+    stored = output.read(path)
+    changed = 0
+    for line, masked in zip(stored.lines, masker.mask_all([line.text for line in stored.lines]), strict=True):
+        changed += masked != line.text
+        line.text = masked
+    if changed and write:
+        output.write(path, stored, sync=True)
     return changed
 
 
@@ -47,11 +62,12 @@ def _remask_summary(config: Config, masker: Masker, path: Path, write: bool) -> 
 
 def remask(config: Config, *, write: bool) -> Remask:
     sessions = own_folder(config).glob(f"*/s_*{COPY_SUFFIX}")
+    outputs = own_folder(config).glob(f"*/s_*{OUTPUT_SUFFIX}")
     summaries = config.data_directory.glob("summaries/s_*.json")
     masker = masker_of(config)
     counts = []
     warnings = []
-    for apply, paths in ((_remask_copy, sessions), (_remask_summary, summaries)):
+    for apply, paths in ((_remask_copy, sessions), (_remask_output, outputs), (_remask_summary, summaries)):
         for path in sorted(paths):
             try:
                 counts.append(apply(config, masker, path, write))

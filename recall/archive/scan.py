@@ -10,6 +10,7 @@ from recall.model.sources import Inventory, Source
 
 ARCHIVE = "archive"  # stands for a harness in the index's table of roots
 COPY_SUFFIX = ".jsonl.zst"
+OUTPUT_SUFFIX = ".output.zst"  # Such a file is found through its copy, and is no source.
 TOMBSTONE_SUFFIX = ".purged"
 REF_LENGTH = 14  # every file's name starts with its ref
 # Also matches an older copy that was kept, and a Syncthing conflict copy, but no temporary file.

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from recall.archive.machine import own_folder, prepare_folder
-from recall.archive.scan import COPY_SUFFIX, REF_LENGTH, TOMBSTONE_SUFFIX
+from recall.archive.scan import COPY_SUFFIX, OUTPUT_SUFFIX, REF_LENGTH, TOMBSTONE_SUFFIX
 from recall.archive.summaries import summary_path
 from recall.config import Config
 from recall.errors import RecallError
@@ -26,6 +26,11 @@ class Tombstone(Struct, rename="camel", kw_only=True):
 def write_tombstone(config: Config, harness: str, ref: str, purged_with: str) -> None:
     tombstone = Tombstone(ref=ref, purged_at=datetime.now(UTC), purged_with=purged_with)
     write_document(prepare_folder(config) / harness / f"{ref}{TOMBSTONE_SUFFIX}", tombstone)
+
+
+def has_tombstone(config: Config, harness: str, ref: str) -> bool:
+    machines = config.archive_directory.iterdir()
+    return any((machine / harness / f"{ref}{TOMBSTONE_SUFFIX}").exists() for machine in machines)
 
 
 def _concerns(path: Path, refs: Collection[str]) -> bool:
@@ -52,7 +57,8 @@ def remove_tombstones(config: Config, name: str, refs: Collection[str]) -> list[
 
 
 def remove_own_files(config: Config, ref: str) -> None:
-    for path in (*own_folder(config).glob(f"*/{ref}*{COPY_SUFFIX}"), summary_path(config, ref)):
+    stored = [path for path in own_folder(config).glob(f"*/{ref}*") if path.name.endswith((COPY_SUFFIX, OUTPUT_SUFFIX))]
+    for path in (*stored, summary_path(config, ref)):
         path.unlink(missing_ok=True)
 
 

@@ -5,7 +5,6 @@ Consecutive turns are compressed together as a *block*. The entries of one turn 
 """
 
 import sqlite3
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -61,12 +60,6 @@ def pack_blocks(turns: Sequence[Turn]) -> list[Block]:
             size = 0
             seq = turn[-1].seq if turn else seq
     return blocks
-
-
-def content_id(blocks: Sequence[Block]) -> str:
-    """A checksum of the conversation. It skips the first block, so that a new title or summary does not change it."""
-    # A zstd frame ends in a checksum of its content, whichever release compressed it.
-    return f"{len(blocks)}:{zlib.crc32(b''.join([block.data[-4:] for block in blocks[1:]])):08x}"
 
 
 def searchable_text(entry: TranscriptEntry) -> str:

@@ -32,7 +32,7 @@ class SessionRow(Struct, gc=False):
     recency: int  # updated_at, then some bits of the ref: an order without ties that is the same in every index
     first_at: int  # of its own entries
     last_at: int
-    length: int  # characters in its entries
+    length: int  # characters in its conversation, without patches and the like
     turns: int
     last_seq: int
     input: int

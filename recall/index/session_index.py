@@ -178,10 +178,15 @@ class SessionIndex:
                         raise Unusable("is damaged")
             db = database.open_database(self.path, LAYOUT)
         except Unusable as reason:
+            from recall.index.refresh.upgrade import upgrade
+
             if not reason.missing:
                 message = f"the index {self.path} {reason}, so it was rebuilt"
                 notices.append(Notice("index_rebuilt", message, str(self.path)))
-            db = database.create_database(self.path, LAYOUT)
+            if upgrade(self._config):
+                db = database.open_database(self.path, LAYOUT)
+            else:
+                db = database.create_database(self.path, LAYOUT)
         if get_meta(db, "settings") is None:
             set_meta(db, "settings", settings_id(self._config))
         return db

@@ -41,6 +41,11 @@ class Job(NamedTuple):
     source: Source
     reason: str = ""  # why it is read, for RECALL_DEBUG
 
+    @property
+    def work(self) -> int:
+        """In bytes of transcript. An archive file is compressed and holds no noise."""
+        return self.source.size * (40 if self.harness == ARCHIVE else 1)
+
 
 class Findings(msgspec.Struct):
     """What is recorded of reading a source."""

@@ -1,4 +1,4 @@
-"""`index`: refresh both indexes, then embed what is pending."""
+"""`index`: refresh both indexes, archive tool output, then embed what is pending."""
 
 import sqlite3
 import time
@@ -19,6 +19,7 @@ from recall.model.progress import Progress, no_progress
 from recall.model.results import Result
 from recall.storage.database import discard, is_damage, sibling
 from recall.system.files import locked
+from recall.upkeep.archiving import archive_output
 
 _BATCH_SECONDS = 120.0
 _MEMORY_SECONDS = 2.0
@@ -134,6 +135,7 @@ def run_index(
     def finish(reader: Reader) -> IndexReport:
         counts = count_sessions(reader)
         reader.release_snapshot()
+        warnings.extend(archive_output(reader, progress))
         embeddings = embed_pending(config, reader, memories, progress, warnings, afresh=reembed)
         return IndexReport(
             busy=False,

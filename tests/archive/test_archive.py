@@ -77,7 +77,7 @@ def test_a_newer_file_is_reported_and_never_rewritten(home):
     home.session("one", "zeppelin", "Done.")
     home.run("index")
     (path,) = copies(home)
-    path.write_bytes(newer := zstandard.compress(b'{"version": 2}\n'))
+    path.write_bytes(newer := zstandard.compress(b'{"version": 3}\n'))
     home.session("one", "zeppelin", "Done.", "more")
     assert [warning["type"] for warning in home.json("index")["warnings"]] == ["newer_format"]
     assert path.read_bytes() == newer
@@ -124,7 +124,7 @@ def test_the_first_format_version_stays_readable(home):
     )
     home.session("own", "quartz", "Done.")
     home.run("index")
-    assert lines_of(next(path for path in copies(home) if "laptop" not in str(path)))[0].keys() == header.keys()
+    assert lines_of(next(path for path in copies(home) if "laptop" not in str(path)))[0].keys() == {*header, "lastSeq"}
 
 
 @pytest.fixture

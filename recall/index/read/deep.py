@@ -1,8 +1,9 @@
 """Read a session again from its source, with what the index leaves out: whole files, output and reasoning."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
-from recall.archive import copies
+from recall.archive import compressed, copies, output
 from recall.archive.cleaning import clean
 from recall.archive.scan import ARCHIVE
 from recall.archive.settings import masker_of
@@ -44,7 +45,33 @@ def read_deeply(config: Config, job: Job, kinds: Collection[str], *, masked: boo
 def _read(job: Job, kinds: Collection[str]) -> Transcript | None:
     if job.harness != ARCHIVE:
         return HARNESSES[job.harness].read(job.root, job.source, deep=frozenset(kinds)).transcript
+    with _damage_as_os_error():
+        transcript = copies.read(job.source.paths[0]).transcript
+        if kinds and has_output(job):
+            lines = output.read(output.beside(job.source.paths[0])).lines
+            transcript.entries = output.merge(transcript.entries, lines)
+    return transcript
+
+
+def has_output(job: Job) -> bool:
+    """A transcript has its tool output and reasoning, and a copy has them once they are archived."""
+    return job.harness != ARCHIVE or output.beside(job.source.paths[0]).exists()
+
+
+def raw_chunks(job: Job) -> Iterator[bytes]:
+    """The unparsed text of a source that `has_output`. Raises OSError."""
+    if job.harness != ARCHIVE:
+        yield from HARNESSES[job.harness].raw_chunks(job.root, job.source)
+        return
+    for path in (job.source.paths[0], output.beside(job.source.paths[0])):
+        with _damage_as_os_error(), compressed.opened(path) as text:
+            chunk = text.read()
+        yield chunk
+
+
+@contextmanager
+def _damage_as_os_error() -> Iterator[None]:
     try:
-        return copies.read(job.source.paths[0]).transcript
+        yield
     except RecallError as error:
         raise OSError(error.message) from error

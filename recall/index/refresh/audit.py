@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from recall.archive import copies
+from recall.archive import compressed, copies
 from recall.archive.machine import own_folder
 from recall.archive.settings import masker_of
 from recall.archive.summaries import load_summary
@@ -20,7 +20,7 @@ def _lacking_a_copy(db: sqlite3.Connection, config: Config, roots: Collection[in
     folder = own_folder(config)
     for ref, harness, root, stamp in db.execute("SELECT ref, harness, root, stamp FROM session").fetchall():
         kept = root in roots and harness in config.archive_keep
-        if kept and (stamp == NOT_ARCHIVED or not copies.is_whole(copies.copy_path(folder, harness, ref))):
+        if kept and (stamp == NOT_ARCHIVED or not compressed.is_whole(copies.copy_path(folder, harness, ref))):
             yield ref
 
 

@@ -3,6 +3,8 @@
 import sqlite3
 from collections.abc import Collection
 
+from recall.archive.cleaning import mask_changes
+from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.index.blocks import pack, pack_blocks
 from recall.index.read.reader import Freshness, Reader
@@ -13,7 +15,11 @@ from recall.index.sources import Sources
 from recall.storage.database import transaction
 
 
-def carry_over(old: sqlite3.Connection, new: sqlite3.Connection, config: Config, paths: Collection[str]) -> None:
+def carry_over(
+    old: sqlite3.Connection, new: sqlite3.Connection, config: Config, paths: Collection[str], skip: Collection[str] = ()
+) -> None:
+    """The roots at `paths`, with all their sessions but those whose refs are in `skip`."""
+    masker = masker_of(config)
     reader = Reader(old, config, Freshness(), outdated=True)
     writer = Writer(new)
     kinds = {"title", *config.session_kinds}
@@ -23,7 +29,10 @@ def carry_over(old: sqlite3.Connection, new: sqlite3.Connection, config: Config,
         for root, known in carried.items():
             root_id = Sources(new).adopt(root, known.device, old, known.id)
             for row in reader.rows("root = ?", [known.id]):
+                if row.ref in skip:
+                    continue
                 turns = [[entry for entry in turn if entry.kind in kinds] for turn in reader.turns(row.id)]
+                mask_changes([entry.change for turn in turns for entry in turn if entry.change], masker)
                 row.root = root_id
                 writer.store(Prepared(row, pack_blocks(turns), None, pack(reader.usage(row.id)), files_touched(turns)))
         Sources(new).collect_tombstones()

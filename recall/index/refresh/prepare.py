@@ -14,7 +14,8 @@ from recall.archive.summaries import load_summary
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
-from recall.index.blocks import content_id, number_turns, pack, pack_blocks, passages
+from recall.index.blocks import number_turns, pack, pack_blocks, passages, talk_length
+from recall.index.refresh.content_hash import content_hash
 from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
 from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, SessionRow
@@ -72,7 +73,8 @@ class Preparer:
         with suppress(OSError, RecallError):
             copy = copies.read(copies.copy_path(self._folder, job.harness, last.ref or ""))
             made_from = (copy.header.source_stamp, copy.header.entries, copy.header.masking)
-            if made_from == (last.job.source.stamp, last.entries, masking_id(self._config)):
+            is_current = copy.header.version == copies.COPY_VERSION
+            if is_current and made_from == (last.job.source.stamp, last.entries, masking_id(self._config)):
                 return copy
         return None
 
@@ -164,7 +166,7 @@ class Preparer:
         row = _row(job, transcript, project, turns, touched)
         blocks = pack_blocks(turns)
         row.generated_summary = summary
-        row.content_hash = content_id(blocks)
+        row.content_hash = content_hash(turns)
         ready = list(passages(turns)) if self._bulk else None
         return Prepared(row, blocks, ready, pack(transcript.usage), touched)
 
@@ -199,7 +201,7 @@ def _row(
         recency=transcript.updated_at << RECENCY_SHIFT | int(transcript.ref[-RECENCY_SHIFT // 4 :], 16),
         first_at=min(times),
         last_at=max(times),
-        length=sum([len(entry.text) for entry in entries]),
+        length=talk_length(entries),
         turns=sum([entry.kind == "user" for entry in entries]),
         last_seq=max((turn[-1].seq for turn in turns if turn), default=0),
         cost=sum(costs) if costs else None,

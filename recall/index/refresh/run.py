@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
+from operator import attrgetter
 
 from recall.archive import copies
 from recall.archive.machine import own_folder
@@ -33,9 +34,7 @@ _BATCHES_AHEAD = 12  # enough to keep the workers busy through a commit
 _COMMIT_SECONDS = 2.5  # each commit makes an FTS segment, and more segments mean more merging
 
 
-def _work(job: Job) -> int:
-    """In bytes of transcript. An archive file is compressed and holds no noise."""
-    return job.source.size * (40 if job.harness == ARCHIVE else 1)
+_work = attrgetter("work")
 
 
 def choose_source(candidates: list[Job], merit: Callable[[Job], tuple[int, ...]]) -> Job | None:
@@ -172,12 +171,13 @@ class Refresh:
         return [job for job in candidates if job.harness != ARCHIVE or job.source.key.split("/")[1] in enabled]
 
     def _merit(self, copy: Job) -> tuple[int, ...]:
-        """The longest copy wins, then the latest, then this machine's, then the one with the plainest name."""
+        """The longest copy wins, then the latest, the fullest, this machine's, and the one with the plainest name."""
         try:
             header = copies.read_header(copy.source.paths[0])
         except (OSError, RecallError):
             return (1 << 62,)  # It comes first, so that reading it reports the damage.
-        return header.entries, header.updated_at, copy.source.key.startswith(self._machine + "/"), -len(copy.source.key)
+        is_own = copy.source.key.startswith(self._machine + "/")
+        return header.last_seq or header.entries, header.updated_at, header.entries, is_own, -len(copy.source.key)
 
     def _remove(self, ref: str) -> None:
         """Take a session out of the index. If any machine purged it, this machine's files go too."""

@@ -1,4 +1,4 @@
-"""`--deep`: search the transcripts themselves, newest first, for as long as the budget lasts."""
+"""`--deep`: search the transcripts and the archived output, newest first, for as long as the budget lasts."""
 
 import re
 import time
@@ -11,13 +11,13 @@ from msgspec import Struct
 
 from recall.config import Config
 from recall.errors import Notice, UsageError, describe
-from recall.harnesses import HARNESSES
-from recall.index.read.deep import read_deeply
+from recall.index.blocks import searchable_text
+from recall.index.read.deep import has_output, raw_chunks, read_deeply, source_of
 from recall.index.read.reader import Reader
 from recall.index.sources import Job
-from recall.model.kinds import DEEP_KINDS
+from recall.model.kinds import DEEP_KINDS, variety_of
 from recall.model.session import Turn
-from recall.search.rank.candidates import earlier_relatives, text_weight
+from recall.search.rank.candidates import earlier_relatives, entry_weight
 from recall.search.rank.ranking import Quote, Ranked
 from recall.search.scan.patterns import AnyPattern, Needs, Pattern
 from recall.system.pool import batches, run_in_workers
@@ -79,11 +79,10 @@ class Probe:
         return _Probed(target, self.quotes(turns))
 
     def _might_match(self, job: Job) -> bool:
-        harness = HARNESSES[job.harness]
         options = [set(words) for needs in self._raw_needs for words in needs]
         if not all(options):
             return True
-        for chunk in harness.raw_chunks(job.root, job.source):
+        for chunk in raw_chunks(job):
             lowered = stringzilla.translate(chunk, _LOWER_CASE)  # This and `find` beat the built-ins fivefold.
             options = [{word for word in words if stringzilla.find(lowered, word) < 0} for words in options]
             if not all(options):
@@ -95,9 +94,11 @@ class Probe:
         anywhere: set[Pattern] = set()
         for number, turn in enumerate(turns):
             for entry in turn:
-                wanted = self._kinds is None or entry.kind in self._kinds
-                if wanted and (held := {pattern for pattern in self.finder.patterns if pattern.is_in(entry.text)}):
-                    quotes.append(Quote(len(held) + text_weight(entry.kind, entry.abandoned) / 2, number, entry))
+                if self._kinds is not None and variety_of(entry) not in self._kinds:
+                    continue
+                text = searchable_text(entry)
+                if held := {pattern for pattern in self.finder.patterns if pattern.is_in(text)}:
+                    quotes.append(Quote(len(held) + entry_weight(entry) / 2, number, entry))
                     anywhere |= held
         if not any(anywhere.issuperset(patterns) for patterns in self._alternatives):
             return []
@@ -117,7 +118,7 @@ class DeepPage(Struct):
     found: list[Ranked] = []
     searched: int = 0
     remaining: int = 0
-    indexed_only: int = 0  # sessions without a transcript
+    indexed_only: int = 0  # sessions with neither a transcript nor archived output
     next_cursor: str | None = None
     warnings: list[Notice] = []
 
@@ -159,7 +160,7 @@ class DeepSearch:
 
     def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[_Probed, None, None]:
         """Workers start only after a first batch, since most searches end among the newest sessions."""
-        targets = (_Target(session, position, self._reader.transcript_of(position.ref)) for session, position in order)
+        targets = (self._target(session, position) for session, position in order)
         indexed = sum(self._reader.sizes().lengths.values())
         read = 0
         for target in targets:
@@ -167,6 +168,10 @@ class DeepSearch:
             read += _size(target)
             if read > _BATCH_BYTES and indexed * 15 > _PARALLEL_BYTES:
                 yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES), ahead=8)
+
+    def _target(self, session: int, position: Cursor) -> _Target:
+        job = source_of(self._reader, position.ref)
+        return _Target(session, position, job if job and has_output(job) else None)
 
     def _hits(self, session: int, quotes: list[Quote], per_message: bool) -> list[Ranked]:
         if self._relatives.get(session):
@@ -178,4 +183,4 @@ class DeepSearch:
 
 
 def _size(target: _Target) -> int:
-    return target.job.source.size if target.job else 0
+    return target.job.work if target.job else 0

@@ -1,0 +1,35 @@
+"""A checksum of a conversation. Summaries and vectors record it, so its definition is a stored format."""
+
+import zlib
+
+import msgspec
+import zstandard
+
+from recall.model.session import TranscriptEntry, Turn
+
+# The talk, as against the record of the work that goes with it: plans, to-dos, calls, patches and commits.
+_CONVERSATION_KINDS = frozenset({"user", "assistant", "summary", "command", "file", "error", "reasoning"})
+_PART_CHARACTERS = 48_000
+_FASTEST = -10_000  # Only the checksum that ends a zstd frame is wanted.
+
+
+def _fields(entry: TranscriptEntry) -> tuple[object, ...]:
+    is_edit = entry.kind == "file" and (entry.changed or entry.status == "failed")
+    return entry.seq, entry.kind, entry.text, entry.at, entry.abandoned, entry.copied, entry.tool, is_edit
+
+
+def content_hash(turns: list[Turn]) -> str:
+    """It skips turn 0, so that a new title or summary does not change it."""
+    compressor = zstandard.ZstdCompressor(level=_FASTEST, write_checksum=True)
+    checksums = []
+    part = []
+    size = 0
+    for number, turn in enumerate(turns[1:], 2):
+        entries = [entry for entry in turn if entry.kind in _CONVERSATION_KINDS]
+        part.append([_fields(entry) for entry in entries])
+        size += sum([len(entry.text) for entry in entries])
+        if size >= _PART_CHARACTERS or number == len(turns):
+            checksums.append(compressor.compress(msgspec.msgpack.encode(part))[-4:])
+            part = []
+            size = 0
+    return f"{len(checksums) + 1}:{zlib.crc32(b''.join(checksums)):08x}"
