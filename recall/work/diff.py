@@ -14,7 +14,7 @@ from recall.index.schema import SessionRow
 from recall.model.results import Change, Result
 from recall.text.terminal import counted, first_few
 from recall.work.history import file_history
-from recall.work.misses import require_patches, without_diffs
+from recall.work.misses import is_binary, require_patches, without_diffs
 
 _SHORTEST_WORD_AS_ID = 8  # `add` and `face` are words, though some session's id will start with them
 
@@ -53,10 +53,8 @@ def _names_session(reader: Reader, target: str, cwd: str) -> bool:
     return True
 
 
-def _in_range(steps: list[Step], first: int | None, last: int | None) -> list[Step]:
+def _in_range(steps: list[Step], first: int, last: int | None) -> list[Step]:
     """A prompt's cite stands for its turn, and either `file` entry of a move for the move."""
-    if first is None:
-        return steps
     if last is not None:
         return [step for step in steps if first <= step.entry.seq <= last]
     cited = [step for step in steps if first in (step.entry.seq, step.prompt and step.prompt.seq)]
@@ -82,8 +80,11 @@ def _of_session(reader: Reader, target: str, notices: list[Notice]) -> list[Step
     own, inherited = split_steps(reader, row)
     if not own and has_changes(reader, row.id):
         raise RecallError("no_diffs", without_diffs([row], "files"))
-    notices += _held_elsewhere(reader, row, _in_range(inherited, first, last))
-    return _in_range(own, first, last)
+    if first is None:
+        notices += _held_elsewhere(reader, row, inherited)
+        return own
+    # A search hit may cite a fork's copy, and whoever names entries wants them, whichever session they count under.
+    return _in_range(sorted(own + inherited, key=lambda step: step.entry.seq), first, last)
 
 
 def _resolve(reader: Reader, target: str) -> tuple[SessionRow, int | None, int | None]:
@@ -103,6 +104,9 @@ def _of_path(reader: Reader, target: str, cwd: str, notices: list[Notice]) -> li
             raise UsageError(f"{target}: a range follows a session's ref. For lines, use `recall blame`") from error
         if error.type == "not_found" and re.search(r"[*?]", target):
             raise UsageError(f"{target}: name one file. A glob goes in `recall diff REF --file GLOB`") from error
+        if error.type == "not_found" and is_binary(reader, target, cwd):
+            message = f"{target} is a binary file, and sessions record only edits of text"
+            raise RecallError("binary_file", message) from error
         raise
     newest = steps[-1].change
     if newest.applied and newest.moved_to and os.path.basename(newest.moved_to) != os.path.basename(target):

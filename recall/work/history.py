@@ -97,7 +97,7 @@ def file_history(reader: Reader, typed: str, cwd: str) -> list[Step]:
     """Oldest first, with those that failed, and never empty. A fork's copy of a change counts once."""
     locator = Locator(reader.config, cwd)
     file = locator.typed(typed)
-    if os.path.isdir(file.place.path):
+    if not reader.confined and os.path.isdir(file.place.path):
         line = shell_line(["recall", "sessions", "--file", typed])
         raise UsageError(f"{typed} is a folder: name one file. To list the sessions that worked in it:\n  {line}")
     require_patches(reader)

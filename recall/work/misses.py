@@ -4,22 +4,34 @@ import os
 from collections.abc import Sequence
 
 from recall.errors import RecallError
-from recall.index.read.files import Touch, touches_containing, touches_named
+from recall.index.read.files import Touch, touches_containing
 from recall.index.read.reader import Reader
 from recall.index.schema import SessionRow
 from recall.projects.remembered import is_under
+from recall.system.folders import absolute_path
 from recall.system.shell import shell_line
 from recall.text.terminal import first_few
 from recall.work.paths import File, Locator
+from recall.work.source import decode
 
 _SUGGESTIONS = 5
 _MOST_CANDIDATES = 300
+_SNIFFED_BYTES = 8000  # as in Git
 
 
 def require_patches(reader: Reader) -> None:
     if "patch" not in reader.config.session_kinds:
         message = 'changes are not indexed: add "patch" to `sessions.kinds` in the configuration, or remove that key'
         raise RecallError("no_diffs", message)
+
+
+def is_binary(reader: Reader, typed: str, cwd: str) -> bool:
+    """A confined caller learns nothing of what is on the disk."""
+    path = absolute_path(typed, reader.config.environment, cwd)
+    if reader.confined or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return "\0" in decode(file.read(_SNIFFED_BYTES))
 
 
 def without_diffs(rows: Sequence[SessionRow], what: str) -> str:
@@ -34,9 +46,13 @@ def _near(reader: Reader, locator: Locator, file: File, everything: list[Touch])
     """Changed files of the same name or a like one. Those of the file's own project come first."""
     from difflib import get_close_matches
 
-    changed = {os.path.basename(touch.path) for touch in everything if touch.changes}
+    forks = {row.id for row in reader.rows("has_copies")}  # Their copies of changes are not counted.
+    changed: dict[str, list[Touch]] = {}
+    for touch in everything:
+        if touch.changes or touch.session in forks:
+            changed.setdefault(os.path.basename(touch.path), []).append(touch)
     names = get_close_matches(os.path.basename(file.place.path), changed, _SUGGESTIONS, 0.8)
-    touches = {touch.path: touch for touch in touches_named(reader, names) if touch.changes}
+    touches = {touch.path: touch for name in names for touch in changed[name]}
     own = []
     others = []
     for touch in list(touches.values())[:_MOST_CANDIDATES]:
@@ -57,9 +73,9 @@ def untouched(reader: Reader, locator: Locator, typed: str, file: File, *, was_r
     if any(is_under(touch.path, file.place.path) and touch.path != file.place.path for touch in everything):
         message = f"{typed} is a folder: name one file. To list the sessions that worked in it:\n  {listing}"
         return RecallError("not_found", message)
-    message = f"no session changed {file.place.path}"
+    message = f"no session changed {typed if reader.confined else file.place.path}"
     if not file.project and not typed.startswith(("/", "~")):
         message += ", which is outside any Git project: run this in a clone of the project, or give the whole path"
     if near := _near(reader, locator, file, everything):
-        message += ". Sessions did change:" + "".join(f"\n  {path}" for path in near)
+        message += ". Did you mean:" + "".join(f"\n  {path}" for path in near)
     return RecallError("not_found", message)

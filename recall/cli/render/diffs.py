@@ -94,11 +94,19 @@ def print_patch(parts: Sequence["Part"]) -> None:
                 pieces += [f"# {line}\n" for line in (f"Not in the patch: {reason}.", *_hunk_lines(part.step))]
             pieces.append(part.text)
     sys.stdout.buffer.write("".join(pieces).encode(errors="replace"))
+    _warn_by_file([part for part in parts if part.obstacle], "only a comment in the patch")
+    _warn_by_file([part for part in parts if MARK in part.text], "a mask in place of a secret")
+
+
+def _warn_by_file(parts: Sequence["Part"], what: str) -> None:
+    """A file's first trouble is mostly the cause of the rest, so only that one is spelt out."""
+    by_file: dict[str, list[Part]] = {}
     for part in parts:
-        if part.obstacle:
-            tell(f"warning: {part.step.cite} {_file_label(part.step)} is only a comment in the patch: {part.obstacle}")
-        elif MARK in part.text:
-            tell(f"warning: {part.step.cite} {_file_label(part.step)} has a mask in place of a secret")
+        by_file.setdefault(_file_label(part.step), []).append(part)
+    for label, (first, *later) in by_file.items():
+        more = f" and {counted(len(later), 'later change')}" if later else ""
+        reason = f", since {one_line(first.obstacle)}" if first.obstacle else ""
+        tell(f"warning: {label}, {first.step.cite}{more}: {what}{reason}")
 
 
 def print_stat(steps: Sequence[Step]) -> None:

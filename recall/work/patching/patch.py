@@ -38,13 +38,14 @@ class _Track(Struct):
     parts: list[Part] = []
 
 
-def _base(steps: Sequence[Step], files: Sequence[File]) -> File:
-    """A file of the checkout that the patch is for: the session's own, else the one with the most changes."""
+def _base(steps: Sequence[Step], files: Sequence[File], locator: Locator) -> File:
+    """A file of the checkout that the patch is for: the caller's, else the session's, else the most changed."""
 
-    def rank(file: File) -> tuple[bool, bool, int]:
+    def rank(file: File) -> tuple[bool, bool, bool, int]:
         root = file.place.root
         is_own = is_under(os.path.realpath(steps[0].row.cwd.replace("\0", "")), root)
-        return bool(root), is_own, sum(file.name_for(other) is not None for other in files)
+        is_callers = bool(locator.checkout_of(file.project))
+        return bool(root), is_callers, is_own, sum(file.name_for(other) is not None for other in files)
 
     return max({file.place.root: file for file in files}.values(), key=rank)
 
@@ -143,7 +144,7 @@ def build_patch(config: Config, steps: Sequence[Step], cwd: str) -> list[Part]:
     if not applied:
         return parts
     locator = Locator(config, cwd)
-    base = _base(steps, [locator.recorded(part.step.row, part.step.change.path) for part in applied])
+    base = _base(steps, [locator.recorded(part.step.row, part.step.change.path) for part in applied], locator)
     checkout = locator.checkout_of(base.project) or base.place.root
     tracks = _tracks(applied, locator, base)
     occupied = set()  # the names that stay taken, since the change that freed them is left out
