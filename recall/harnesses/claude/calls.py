@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec import Raw
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
 
 from recall.harnesses.claude import prompts
 from recall.harnesses.claude.edits import edit_record, note_read, recorded_edit
@@ -13,8 +14,8 @@ from recall.harnesses.claude.spilled import spilled_output
 from recall.harnesses.claude.state import Touch
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.edits import Edit
-from recall.harnesses.kit.records import decode_any, field, string
-from recall.harnesses.kit.tools import todo_items
+from recall.harnesses.kit.records import decode_any, decode_or_none, field, string
+from recall.harnesses.kit.tools import SHELL_TOOLS, todo_items
 
 _TASKS = ""  # stands in for a path where the subject of a call is the task list
 _LIST_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
@@ -26,6 +27,23 @@ class _Call(NamedTuple):
     block: Block
     offset: int  # of its line
     cwd: str
+
+
+class _Ending(Struct, gc=False, rename="camel"):
+    interrupted: object = None
+    background_task_id: object = None  # also when the user or a timeout sent the command there
+
+
+_decode_ending = Decoder(_Ending | str | None).decode
+
+
+def _ran_to_its_end(use: Block, record: Raw) -> bool:
+    if use.name.lower() not in SHELL_TOOLS:
+        return True
+    ending = decode_or_none(_decode_ending, record)
+    if isinstance(ending, _Ending) and (ending.interrupted or ending.background_task_id):
+        return False
+    return field(use.input, "run_in_background") is not True
 
 
 class Calls:
@@ -54,8 +72,8 @@ class Calls:
         if call and not failed:
             self._succeed(call, block, record, at, offset)
         text = self._output(block, record) if self.conversation.needs_output(block.tool_use_id, failed=failed) else ""
-        goes_on = call is not None and field(call.block.input, "run_in_background") is True
-        self.conversation.result(block.tool_use_id, text, at, failed=failed, conclusive=not goes_on)
+        conclusive = call is None or _ran_to_its_end(call.block, record)
+        self.conversation.result(block.tool_use_id, text, at, failed=failed, conclusive=conclusive)
 
     def _output(self, block: Block, record: Raw) -> str:
         text = text_of(block.content)
@@ -77,7 +95,7 @@ class Calls:
         elif proposals := conversation.work.proposals.get(use.id):
             for proposal in proposals:
                 self._touch(proposal.edit.path, touch)
-            if use.name != "Bash":
+            if use.name.lower() not in SHELL_TOOLS:
                 touch.starts_afresh = self._settle(use, proposals[0].edit, result, record)
         elif use.name == "TodoWrite" and isinstance(use.input, dict):
             conversation.todo(todo_items(use.input), at, use.name)

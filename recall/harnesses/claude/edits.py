@@ -50,6 +50,7 @@ class EditRecord(Struct, gc=False, rename="camel"):
     user_modified: bool | None = None
     staged: object = None
     error: object = None
+    edit_mode: str | None = field(default=None, name="edit_mode")
     old_cell: str | None = field(default=None, name="old_source")
     new_cell: str | None = field(default=None, name="new_source")
     old_notebook: str | None = field(default=None, name="original_file")
@@ -192,7 +193,8 @@ def _notebook_edit(proposed: Edit, record: EditRecord) -> Edit:
     if record.new_notebook:
         return Edit(proposed.path, before=record.old_notebook or None, after=record.new_notebook)
     cell = Replacement(record.old_cell or "", record.new_cell or "")
-    pieces = [cell] if cell.old or cell.new else proposed.replacements
+    may_be_empty = record.edit_mode is not None  # A deleted cell's text is not always recorded.
+    pieces = [cell] if cell.old or cell.new or may_be_empty else proposed.replacements
     doubt = "only the text of a notebook's cell is recorded"
     return Edit(proposed.path, replacements=pieces, doubt=doubt, redo=lambda before: None)
 

@@ -159,6 +159,7 @@ class SessionReader:
             self._end_unlabelled_streams()
             if not (mid_turn or command or flags.host_turn):
                 self.counted_turns.append(len(self.conversation.entries))
+                self.conversation.seal()
         if index is not None and (not self.numbered_turns or self.numbered_turns[-1][0] != index):
             self.numbered_turns.append((index, len(self.conversation.entries)))
             self.calls.start_turn(index, at)
