@@ -171,7 +171,8 @@ def copy_path(folder: Path, harness: str, ref: str) -> Path:
     return folder / harness / f"{ref}{COPY_SUFFIX}"
 
 
-def _set_aside(path: Path, ref: str) -> None:
+def set_aside(path: Path, ref: str) -> None:
+    """Keep a copy that is about to be replaced under another name, together with its output."""
     data = path.read_bytes()
     earlier = path.with_name(f"{ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}")
     write_atomically(earlier, data)
@@ -201,6 +202,6 @@ def keep(
                 raise
             holds_more = True
         if holds_more:
-            _set_aside(path, transcript.ref)
+            set_aside(path, transcript.ref)
     # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
     write(path, transcript, project, stamp, masking, sync=replacing)

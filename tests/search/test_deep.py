@@ -1,7 +1,7 @@
 import pytest
 
 from recall.harnesses import HARNESSES
-from tests.transcripts import assistant, command, reasoning, user
+from tests.transcripts import assistant, command, dumps, iso, on_disk, reasoning, user
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
@@ -52,3 +52,22 @@ def test_an_expired_session_is_searched_as_far_as_it_can_be(home):
     written.path.unlink()
     result = home.json("search", "zeppelin", "--deep")["sessions"]
     assert (len(result["results"]), result["coverage"]["leftOut"]) == (1, {"noTranscript": 1})
+
+
+def test_deep_takes_only_the_changed_lines_of_a_patch_and_puts_a_failed_one_last(home):
+    before = "quokka\nheron\n"
+    failed = on_disk("/work/shop/a.py", before, "quokka\nwalrus\n", "heron", "walrus", failed=True)
+    written = home.session("one", user("go"), failed, failed._replace(failed=False, output=""))
+    recall = home.api()
+    assert recall.search("quokka", deep=True).sessions.results == []
+    hits = home.hits("walrus", "--deep", "--kind", "patch", "--group", "message")
+    assert [hit["cite"] for hit in hits] == [f"{written.ref}:4", f"{written.ref}:2"]
+
+
+def test_deep_finds_the_plans_of_codex_by_their_kind(home):
+    written = home.session("one", "go", "The zeppelin is a reply.", harness="codex")
+    plan = {"type": "item_completed", "item": {"type": "Plan", "text": "Moor the zeppelin."}}
+    with written.path.open("a") as file:
+        file.write(dumps({"timestamp": iso(written.started + 60), "type": "event_msg", "payload": plan}) + "\n")
+    for query in (["zeppelin"], ["zepp.lin", "--match", "regex"]):
+        assert [hit["cite"] for hit in home.hits(*query, "--deep", "--kind", "plan")] == [f"{written.ref}:3"]

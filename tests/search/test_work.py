@@ -35,6 +35,13 @@ def test_a_patch_matches_by_its_changed_lines_below_prose_and_above_a_failed_one
     assert all(part in text for part in ("patch a.py", f"recall diff {wrote.ref}:2\n", "(not applied)"))
 
 
+def test_a_long_patch_does_not_lower_its_sessions_score(home):
+    for name, lines in (("short", 1), ("long", 2000)):
+        home.session(name, user("feed the quokka"), write("/work/shop/a.py", "a line of code\n" * lines))
+    first, second = (hit["explain"] for hit in home.hits("quokka", "--explain"))
+    assert first == second
+
+
 def test_a_long_patch_does_not_dilute_its_turn(home):
     code = "".join(f"line number {number}\n" for number in range(2000)) + "quokka\n"
     home.session("plain", "feed the quokka", "Fed.")
