@@ -62,3 +62,13 @@ def tokens(transcript):
 
 def cost(transcript):
     return round(sum(usage.cost or 0 for usage in transcript.usage), 9)
+
+
+def changes(transcript):
+    """The path, action and outcome of each."""
+    found = [entry.change for entry in transcript.entries if entry.change]
+    return [(change.path, change.action, change.applied) for change in found]
+
+
+def of_kind(transcript, kind):
+    return [entry.text for entry in transcript.entries if entry.kind == kind]

@@ -15,7 +15,8 @@ LINES = [
     {"type": "user", "text": "Why does the walrus migration stall?"},
     {"type": "call", "call": "1", "tool": "bash", "arguments": {"command": "make migrate"}},
     {"type": "result", "call": "1", "text": "waiting for the gondola lock"},
-    {"type": "call", "call": "2", "tool": "edit", "arguments": {"path": "db.py"}},
+    {"type": "call", "call": "2", "tool": "edit", "arguments": {"path": "db.py", "oldText": "a", "newText": "b"}},
+    {"type": "result", "call": "2"},
     {"type": "assistant", "text": "The walrus migration stalls on a marzipan index.", "tokens": [70, 7]},
 ]
 
@@ -63,6 +64,20 @@ def test_reading_and_resuming(home):
     assert "db.py" in home.json("show", REF, "--brief")["text"]
     assert "walrus" in home.json("show", REF, "--outline")["nodes"][0]["line"]
     assert home.json("resume", REF)["command"] == ["toy", "--continue", "first"]
+
+
+def test_changes_and_commits(home, shop, transcript):
+    def call(tool, text="", failed=False, **arguments):
+        request = {"type": "call", "call": "3", "tool": tool, "arguments": arguments}
+        append(transcript, request, {"type": "result", "call": "3", "text": text, "failed": failed})
+
+    call("write", path="lock.py", content="TIMEOUT = 1\n")
+    call("edit", path="lock.py", oldText="1", newText="2")
+    call("edit", failed=True, path="lock.py", oldText="2", newText="3")
+    call("bash", "[main 1a2b3c4] Wait longer", command="git commit -a")
+    assert [change["action"] for change in home.json("diff", REF)["changes"]] == ["modify", "create", "modify"]
+    assert home.json("recover", shop / "lock.py")["content"] == "TIMEOUT = 2\n"
+    assert home.refs("1a2b3c4") == [REF]
 
 
 def test_reports_and_upkeep(home):

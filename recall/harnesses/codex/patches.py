@@ -45,7 +45,7 @@ class Patches:
         self._by_shell: dict[str, Sequence[Edit]] = {}
         self._listed: set[str] = set()  # calls whose files have their entries
         self._refused: set[str] = set()
-        self._script = ""  # the latest `exec` call
+        self._script = ""  # what the patches of the latest `exec` call are proposed under
 
     def start(self, call: str) -> None:
         """Some providers number their calls from 0 in each response."""
@@ -70,8 +70,9 @@ class Patches:
 
     def by_script(self, call: str, edits: Sequence[Edit], at: int) -> None:
         """Those that get applied come again as events, under ids of their own. The others stay as not applied."""
-        self._script = call
-        self._propose(call, edits, at, listed=False)
+        self._script = f"script {call}"  # The call's own result must not settle them.
+        self.conversation.work.abandon_call(self._script)
+        self._propose(self._script, edits, at, listed=False)
 
     def _propose(self, call: str, edits: Sequence[Edit], at: int, *, listed: bool) -> None:
         self.conversation.work.proposals.pop(call, None)  # An entry that is never settled is dropped.

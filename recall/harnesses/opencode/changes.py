@@ -1,6 +1,5 @@
 """What the result of an OpenCode tool says of the files that it changed."""
 
-import os
 from collections.abc import Sequence
 
 from recall.harnesses.kit import tools
@@ -8,14 +7,16 @@ from recall.harnesses.kit.conversation import text_of
 from recall.harnesses.kit.edits import Edit, Replacement
 from recall.harnesses.kit.proposals import edit_in_arguments, edit_in_diff, edits_in_patch
 from recall.harnesses.kit.records import Json, decode_any, field, string
+from recall.harnesses.opencode.margins import margin_from_call, margin_from_views, with_margin
 from recall.harnesses.opencode.rows import ToolMetadata, ToolState
 from recall.text.diffs import Hunk, read_hunks
 
-_CLUES = 20  # lines that are enough to tell an indentation
 
+def recorded_edits(tool: str, state: ToolState, views: Sequence[ToolState]) -> list[Edit]:
+    """Under the paths that the call proposed. A file that is left out keeps its proposal.
 
-def recorded_edits(tool: str, state: ToolState) -> list[Edit]:
-    """Under the paths that the call proposed. A file that is left out keeps its proposal."""
+    `views` are the earlier calls that read or wrote the file which this one names.
+    """
     arguments = state.input if isinstance(state.input, dict) else {}
     metadata = state.metadata or ToolMetadata()
     if tool in tools.PATCH_TOOLS:
@@ -27,7 +28,7 @@ def recorded_edits(tool: str, state: ToolState) -> list[Edit]:
         if metadata.exists is True or text_of(state.content).startswith("Wrote file"):
             return [edit_in_arguments(arguments)._replace(action="modify")]
     elif tool in tools.WRITING_TOOLS:
-        return [_edited(edit_in_arguments(arguments), metadata)]
+        return [_edited(edit_in_arguments(arguments), metadata, views)]
     return []
 
 
@@ -52,10 +53,10 @@ def _patched(proposed: Edit, record: Json) -> Edit:
     added = [line[1:-1] for hunk in proposed.hunks for line in hunk.lines if line[0] == "+"]
     old = [line[:-1] for hunk in proposed.hunks for line in hunk.old]
     edit = edit_in_diff(proposed.path, diff, proposed.moved_to)
-    return _indented(edit, added, old) or edit
+    return _indented(edit, added, old, ()) or edit
 
 
-def _edited(proposed: Edit, metadata: ToolMetadata) -> Edit:
+def _edited(proposed: Edit, metadata: ToolMetadata, views: Sequence[ToolState]) -> Edit:
     filediff = decode_any(metadata.filediff)
     if whole := _with_whole_files(proposed, filediff):
         return whole
@@ -70,7 +71,7 @@ def _edited(proposed: Edit, metadata: ToolMetadata) -> Edit:
     if not edit.hunks or len(proposed.replacements) != 1:
         return edit
     [piece] = proposed.replacements
-    if indented := _indented(edit, _line_starts(piece.new), _line_starts(piece.old)):
+    if indented := _indented(edit, _line_starts(piece.new), _line_starts(piece.old), views):
         return indented
     return edit if edit.hunks[0].old_offset == 0 else proposed._replace(replacements=[_widened(piece, edit.hunks)])
 
@@ -91,33 +92,15 @@ def _widened(piece: Replacement, hunks: Sequence[Hunk]) -> Replacement:
     return piece
 
 
-def _indented(edit: Edit, new: list[str], old: list[str]) -> Edit | None:
-    """OpenCode cuts the indentation that all lines of a diff share. The lines that the call spelt out give it back."""
-    margin = _lost_margin(new, [line for hunk in edit.hunks for line in hunk.new])
+def _indented(edit: Edit, new: list[str], old: list[str], views: Sequence[ToolState]) -> Edit | None:
+    """With the indentation that its diff lost, if that can be told. The call spelt out the lines `new` and `old`."""
+    margin = margin_from_call(new, [line for hunk in edit.hunks for line in hunk.new])
     if margin is None:
-        margin = _lost_margin(old, [line for hunk in edit.hunks for line in hunk.old])
+        margin = margin_from_call(old, [line for hunk in edit.hunks for line in hunk.old])
+    if margin is None:
+        margin = margin_from_views(views, edit.hunks)
     if margin is None:
         return None
-    hunks = [
-        hunk._replace(lines=[line[0] + _with_margin(line[1:], margin) for line in hunk.lines]) for hunk in edit.hunks
-    ]
     if margin and any(line.isspace() for line in new):
         edit = edit._replace(doubt="OpenCode's diff does not show the spaces on blank lines")
-    return edit._replace(hunks=hunks)
-
-
-def _with_margin(line: str, margin: str) -> str:
-    return margin + line if line.strip("\r\n") else line
-
-
-def _lost_margin(spelt: list[str], shown: list[str]) -> str | None:
-    """The least indentation with which the diff's lines begin as the call's do."""
-    clues = [line for line in spelt if line.strip()][:_CLUES]
-    if not clues:
-        return None
-    shared = os.path.commonprefix(clues)  # noqa: RUF071  These are lines, not paths.
-    for width in range(len(shared) - len(shared.lstrip()) + 1):
-        lines = [shared[:width] + line for line in shown]
-        if all(any(line.startswith(clue) for line in lines) for clue in clues):
-            return shared[:width]
-    return None
+    return edit._replace(hunks=with_margin(edit.hunks, margin))

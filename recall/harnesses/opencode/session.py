@@ -71,6 +71,7 @@ class SessionReader:
         self.source = source
         self.conversation = Conversation(deep)
         self.model = ""
+        self.views: dict[str, list[ToolState]] = {}  # the calls that read or wrote each file
         self.accounted: list[list[float]] = []  # the calls within the session's totals that a message holds
 
     def read(self) -> Reading:
@@ -132,12 +133,15 @@ class SessionReader:
         metadata = state.metadata or ToolMetadata()
         failed = state.status == "error" or bool(metadata.exit)
         unfinished = state.status in _UNFINISHED or metadata.status in _UNFINISHED or metadata.exit is None
+        path = conversation.absolute(string(state.input, "filePath"))
         conversation.call("", tool, state.input, at)
         if unfinished and not failed:
             conversation.settle("", applied=False)
             conversation.work.awaiting.pop("", None)
         elif not failed and conversation.work.proposals:
-            conversation.settle("", applied=True, recorded=recorded_edits(tool, state))
+            conversation.settle("", applied=True, recorded=recorded_edits(tool, state, self.views.get(path, ())))
+        if tool in ("read", "write") and not failed:
+            self.views.setdefault(path, []).append(state)
         output = ""
         if conversation.needs_output("", failed=failed):
             error = string(state.error) or string(state.error, "message")

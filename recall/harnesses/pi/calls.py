@@ -1,62 +1,17 @@
 """Pi's tool calls, and what their results show of files."""
 
-import re
 from functools import partial
 
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.commits import commits_in, is_committing
 from recall.harnesses.kit.conversation import Conversation
-from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.own_calls import calls_recall, runs_recall
-from recall.harnesses.kit.proposals import edit_in_arguments, edit_in_diff
+from recall.harnesses.kit.proposals import edit_in_arguments
 from recall.harnesses.kit.records import Json, decode_any, field, items, string
+from recall.harnesses.pi.changes import recorded_edit, reported_edits, whole_file
 from recall.harnesses.pi.lines import Block, Message
-from recall.text.diffs import Hunk
 
 _SEARCHES = ("grep", "find")  # These are built in. An extension's tool may mean anything by its arguments.
-_DISPLAY_LINE = re.compile(r"([-+ ]) *(\d{1,9}) (.*)")
-_READ_NOTICE = re.compile(
-    r"\A(?:Read image file|Error: |\[Line \d+ is )|\n\n(?:\[|\.\.\. \()[^\n]*(?:offset=|truncated)[^\n]*\Z"
-)
-
-
-def _displayed_hunks(diff: str) -> list[Hunk]:
-    """From the diff that Pi shows, whose lines are numbered. Empty if it does not tell all that was written."""
-    hunks: list[Hunk] = []
-    following = None  # the number of the next old line, within a hunk
-    shift = 0
-    for line in diff.split("\n"):
-        if not (match := _DISPLAY_LINE.fullmatch(line)):
-            if line.strip() != "...":
-                return []
-            following = None
-            continue
-        sign, number, text = match.groups()
-        old_number = int(number) - shift if sign == "+" else int(number)
-        if following is None:
-            hunks.append(Hunk([], old_number - 1, old_number - 1 + shift))
-        elif old_number != following:
-            return []
-        hunks[-1].lines.append(f"{sign}{text}\n")
-        following = old_number if sign == "+" else old_number + 1
-        shift += {"+": 1, "-": -1, " ": 0}[sign]
-    # Where the last line of the file changed, nothing shows whether it ends in a line feed.
-    return hunks if hunks and hunks[-1].lines[-1][0] == " " else []
-
-
-def _recorded_edit(arguments: Json, details: object) -> Edit:
-    """A diff is better than the pieces, which Pi matches loosely, and all against the original file."""
-    proposed = edit_in_arguments(arguments)
-    if (patch := field(details, "patch")) is not None:
-        return edit_in_diff(proposed.path, patch)
-    hunks = _displayed_hunks(string(details, "diff"))
-    return Edit(proposed.path, hunks=hunks) if hunks else proposed
-
-
-def _whole_file(result: Message) -> str | None:
-    text = result.text
-    is_cut = field(decode_any(result.details), "truncation", "truncated") or _READ_NOTICE.search(text)
-    return None if is_cut or "\ufffd" in text else text
 
 
 class Calls:
@@ -76,17 +31,41 @@ class Calls:
         conversation = self.conversation
         call = result.tool_call_id
         tool, arguments = self._open.pop(call, ("", {}))
-        if tool == "edit" and not result.is_error:
-            conversation.settle(call, applied=True, recorded=[_recorded_edit(arguments, decode_any(result.details))])
+        if tool == "edit":
+            self._edit(arguments, result, at)
+        elif tool == "todo" and (phases := items(decode_any(result.details), "phases")):  # oh-my-pi
+            tasks = [task for phase in phases for task in items(phase, "tasks")]
+            conversation.todo([(string(task, "content"), string(task, "status")) for task in tasks], at, tool)
         elif tool == "read" and not result.is_error and arguments.get("offset") in (None, 0, 1):
             path = conversation.absolute(string(arguments, "path"))
-            conversation.work.files.saw(path, partial(_whole_file, result))
+            conversation.work.files.saw(path, partial(whole_file, result))
         if result.nested_calls:
             self._nested_calls(result, at)
         elif tool == "codemode" and conversation.calls[call]:
             conversation.say("call", tools.describe_call(tool, arguments), at, tool)
         needed = conversation.needs_output(call, failed=result.is_error)
         conversation.result(call, result.text if needed else "", at, failed=result.is_error)
+
+    def _edit(self, arguments: Json, result: Message, at: int) -> None:
+        conversation = self.conversation
+        call = result.tool_call_id
+        details = decode_any(result.details)
+        named = conversation.absolute(tools.argument(arguments, tools.PATH_KEYS))
+        reported = reported_edits(details, failed=result.is_error)
+        for edit, applied in reported:
+            if len(reported) == 1 and named:
+                conversation.settle(call, applied=applied, recorded=[edit._replace(path=named)])
+            elif conversation.absolute(edit.path) == named:
+                conversation.settle(call, applied=applied, recorded=[edit])
+            else:  # Only the result names this file, and a number for it would move cites.
+                conversation.propose("reported", "edit", [edit], at, listed=False)
+                conversation.settle("reported", applied=applied)
+        if reported or result.is_error:
+            return
+        if named:
+            conversation.settle(call, applied=True, recorded=[recorded_edit(arguments, details)])
+        elif arguments:
+            conversation.records.lose("an edit names no file, in its arguments or in its result")
 
     def _nested_calls(self, result: Message, at: int) -> None:
         """They get no numbers, so a command among them is a `call` entry. Their own results are not recorded."""
