@@ -7,10 +7,10 @@ import pytest
 import recall.harnesses.claude
 from recall.harnesses.claude.appended import CheckpointingReader
 from tests import edit_records
-from tests.harnesses.support import DEEP, only, readings, said, sessions
+from tests.harnesses.support import DEEP, only, readings, said
 from tests.harnesses.test_claude import prompt, reply, result, tool, write
 from tests.index.snapshot import fresh_snapshot, snapshot
-from tests.transcripts import on_disk, user, write_session
+from tests.transcripts import on_disk
 
 PATH = "/w/a.py"
 
@@ -141,15 +141,16 @@ def test_a_damaged_edit_costs_only_itself(tmp_path):
     assert sound.change.before == "c\n"
 
 
-def test_a_fork_copies_changes_and_a_subagent_makes_its_own(tmp_path):
-    parent = write_session(tmp_path, "claude", "p", [user("go"), on_disk(PATH, None, "a\n")])
-    events = [user("more"), on_disk(PATH, "a\n", "b\n", "a", "b")]
-    fork = write_session(tmp_path, "claude", "f", events, parent=parent, relation="fork")
-    subagent = write_session(tmp_path, "claude", "s", events, parent=parent, relation="subagent")
-    found = {name: of_kind(session, "patch") for name, session in sessions(tmp_path, "claude").items()}
-    assert [patch.copied for patch in found[fork.id]] == [True, False]
-    assert found[fork.id][0].text == found[parent.id][0].text
-    assert [(patch.copied, patch.change.before) for patch in found[subagent.id]] == [(False, "a\n")]
+def test_a_fork_copies_changes_and_a_subagent_makes_its_own(home):
+    parent = home.session("p", "go", on_disk(PATH, None, "a\n"))
+    later = {"parent": parent, "started": parent.started + 60}
+    fork = home.session("f", "more", on_disk(PATH, "a\n", "b\n", "a", "b"), relation="fork", **later)
+    later["started"] += 60
+    subagent = home.session("s", "help", on_disk(PATH, "b\n", "c\n", "b", "c"), relation="subagent", **later)
+    history = [(change["ref"], change["action"]) for change in home.json("diff", PATH)["changes"]]
+    assert history == [(parent.ref, "create"), (fork.ref, "modify"), (subagent.ref, "modify")]
+    recovered = home.json("recover", PATH, "--at", fork.ref)
+    assert (recovered["content"], recovered["exact"]) == ("b\n", True)
 
 
 def test_plans(tmp_path):

@@ -43,13 +43,14 @@ def test_plain_session(tmp_path, harness):
         ("command", "make test"),
         ("error", "1 failed"),
         ("file", "/work/shop/src/cart.py"),
+        ("patch", "@@\n-was\n+is\n"),
         ("assistant", "Fixed."),
     ]
     assert (session.id, session.ref, session.source_path) == (written.id, written.ref, str(written.path))
     assert (session.title, session.cwd, session.models) == ("Totals", "/work/shop", [MODELS[harness]])
     assert (session.started_at, session.updated_at) == (START * 1000, (START + 25) * 1000)
     assert texts(session, "changed") == ["/work/shop/src/cart.py"]
-    assert len(texts(session, "tool")) == 4
+    assert len(texts(session, "tool")) == 5
     assert tokens(session) == (5 * INPUT, 5 * OUTPUT, 5 * CACHE_READ, 0)
     assert [usage.at for usage in session.usage] == [(START + 5 * n) * 1000 for n in range(1, 6)]
 
