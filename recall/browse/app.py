@@ -51,6 +51,7 @@ class Browser(App[str]):
         Binding("down", "move(1)"),
         Binding("pageup", "turn(-1)"),
         Binding("pagedown", "turn(1)"),
+        Binding("ctrl+o", "toggle_changes"),
         Binding("ctrl+y", "copy_cite"),
         Binding("ctrl+r", "copy_resume_line"),
         Binding("ctrl+l", "refresh_index"),
@@ -131,6 +132,9 @@ class Browser(App[str]):
 
     def action_help(self) -> None:
         self.push_screen(Help([*filter(None, [self._reply.plain]), *self._contents.remarks, *self._warnings()]))
+
+    def action_toggle_changes(self) -> None:
+        self._preview.toggle_changes()
 
     def action_copy_cite(self) -> None:
         item = self._results.selected

@@ -10,7 +10,7 @@ from recall.browse.rows import NAME, NOTICE, QUIET
 from recall.model.options import flag_name
 from recall.text.terminal import one_line
 
-_KEYS = {"enter": "resume", "^y": "copy cite", "^r": "copy resume line", "pgdn": "read", "f1": "help", "esc": "quit"}
+_KEYS = {"enter": "resume", "^o": "diff", "^y": "copy cite", "^r": "copy resume line", "f1": "help", "esc": "quit"}
 KEY_BAR = Text("  ").join(Text.assemble((key, "bold"), (f" {what}", QUIET)) for key, what in _KEYS.items())
 _BAR_CELLS = 12
 

@@ -23,6 +23,7 @@ _KEYS = {
     "up, down": "select a result",
     "pgup, pgdn": "scroll the preview",
     "enter": "resume the session, in its harness and folder",
+    "ctrl+o": "show the session's diff, or its conversation again",
     "ctrl+y": "copy the cite, or a memory's id",
     "ctrl+r": "copy the resume line, or a memory's text",
     **{spec.key: f"filter by {name}" for name, spec in FILTER_KEYS.items()},

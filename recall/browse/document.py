@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from rich.console import Console
@@ -11,13 +12,15 @@ from rich.text import Text
 from recall.api import Recall
 from recall.browse.rows import FAILURE, MATCH, NAME, NOTICE, QUIET, fitted, title_of
 from recall.memories.record import Memory
-from recall.model.results import Entry, MemoryHit, Session, SessionHit
+from recall.model.results import Change, Entry, MemoryHit, Session, SessionHit
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line, printable
 
 _ENTRY_CHARACTERS = 4000
 _MEMORY_CHARACTERS = 40_000
 _SPEAKERS = {"user": "bold green", "assistant": "bold blue", "error": f"bold {FAILURE}", "summary": f"bold {NOTICE}"}
+_DIFF_LINES = 400
+_DIFF_STYLES = {"+": "green", "-": "red", "@": NAME}
 _ACTIONS = ("command", "file")
 _CONSOLE = Console()
 
@@ -120,6 +123,37 @@ def session_document(recall: Recall, session: Session, context: int, width: int)
     about = Text(one_line(" · ".join(filter(None, facts))), QUIET)
     header = Text("\n").join([fitted(marker.mark(title_of(session)), width), fitted(about, width)])
     return Document(header, lines, starts, match_line, page.previous is not None, page.next is not None)
+
+
+def _change_lines(change: Change, cwd: str | None, marker: _Marker, width: int) -> list[Text]:
+    paths = [path.removeprefix(f"{cwd}/") for path in (change.path, change.moved_to) if path]
+    facts = f"  {change.action} +{change.added} -{change.removed} · {change.cite}"
+    lines = [fitted(Text.assemble((one_line(" → ".join(paths)), "bold"), (facts, QUIET)), width)]
+    for line in _clean(change.diff[change.diff.find("@@") :] if "@@" in change.diff else "").split("\n")[:_DIFF_LINES]:
+        lines += _body(line, _DIFF_STYLES.get(line[:1], ""), marker, width)[0]
+    if change.diff.count("\n") > _DIFF_LINES:
+        lines.append(Text(f"… `recall diff {change.cite}` has all of it", QUIET))
+    return lines
+
+
+def changes_document(recall: Recall, session: Session, count: int, width: int) -> Document:
+    """The first `count` of a session's changes, each turn's under its prompt, and on to the hit if that comes later."""
+    marker = _Marker(session)
+    hit = session.cite if isinstance(session, SessionHit) else ""
+    changes = recall.diff(session.ref, limit=None).changes
+    cites = [change.cite for change in changes]
+    shown = changes[: count + (cites.index(hit) if hit in cites else 0)]
+    lines: list[Text] = []
+    match_line = 0
+    for prompt, run in groupby(shown, lambda change: change.prompt):
+        lines.append(fitted(Text(one_line(prompt.text if prompt else "", width), _SPEAKERS["user"]), width))
+        for change in run:
+            if change.cite == hit:
+                match_line = len(lines)
+            lines += _change_lines(change, session.cwd, marker, width)
+    about = Text(f"{session.ref} · {counted(len(changes), 'change')} · ctrl+o goes back to the conversation", QUIET)
+    header = Text("\n").join([fitted(title_of(session), width), fitted(about, width)])
+    return Document(header, lines, {0: 0}, match_line, more_after=len(shown) < len(changes))
 
 
 def memory_document(memory: MemoryHit | Memory, width: int) -> Document:

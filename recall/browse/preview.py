@@ -10,11 +10,11 @@ from textual.widgets import Static
 from recall.api import Recall
 from recall.browse.background import JobRunner
 from recall.browse.contents import Item, More
-from recall.browse.document import Document, memory_document, session_document
+from recall.browse.document import Document, changes_document, memory_document, session_document
 from recall.browse.lines import LineView
 from recall.browse.rows import FAILURE
 from recall.errors import RecallError
-from recall.model.results import Session
+from recall.model.results import Session, SessionHit
 from recall.text.terminal import one_line
 
 _FIRST_CONTEXT = 8
@@ -35,6 +35,7 @@ class Preview(Vertical):
         self._document = _NOTHING
         self._context_entries = _FIRST_CONTEXT
         self._opened = False
+        self._shows_changes = False
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -50,6 +51,14 @@ class Preview(Vertical):
 
     def open(self, item: Item | None) -> None:
         self._item = item
+        self._shows_changes = isinstance(item, SessionHit) and item.kind == "patch"
+        self._start()
+
+    def toggle_changes(self) -> None:
+        self._shows_changes = not self._shows_changes
+        self._start()
+
+    def _start(self) -> None:
         self._context_entries = _FIRST_CONTEXT
         self._opened = False
         self._load()
@@ -73,7 +82,8 @@ class Preview(Vertical):
             self.jobs.drop()
             self._show(_NOTHING)
         elif isinstance(item, Session):
-            self.jobs.submit(partial(session_document, self._recall, item, self._context_entries, width), self._show)
+            lay_out = changes_document if self._shows_changes else session_document
+            self.jobs.submit(partial(lay_out, self._recall, item, self._context_entries, width), self._show)
         else:
             self.jobs.submit(partial(memory_document, item, width), self._show)
 

@@ -14,7 +14,7 @@ from tests.agents.wire import Wire
 from tests.home import Home
 from tests.transcripts import assistant, command, user, write_lines, write_session
 
-READING = {"search", "ask", "sessions", "memories", "read", "outline", "brief", "stats", "sql"}
+READING = {"search", "ask", "sessions", "memories", "read", "outline", "brief", "stats", "sql", "diff", "blame", "recover"}
 WRITING = {"remember", "edit", "forget", "restore", "pin"}
 ESSAY = " ".join(f"word{number}" for number in range(4000))
 YES = {"action": "accept", "content": {"confirm": True}}

@@ -4,7 +4,7 @@ from recall.api import Recall
 from recall.browse.preview import Preview
 from recall.browse.result_list import ResultList
 from tests.browse.driver import browsing, in_event_loop
-from tests.transcripts import assistant, command, user, write_session
+from tests.transcripts import assistant, command, edit, user, write_session
 
 FILLER = "Nothing much happens on this line, which is long enough to be wrapped in a narrow pane of text.\n"
 
@@ -64,3 +64,22 @@ async def test_markup_stays_text_and_control_sequences_are_dropped(home):
             await screen.press(key)
             assert screen.text().replace("\n", "").isprintable() and "owned" not in screen.text()
             assert screen.text().count("[b]x[/b] [/]") >= 3
+
+
+@in_event_loop
+async def test_a_key_swaps_the_conversation_for_its_diff_and_back(home):
+    home.session("edits", "Moor the zeppelin", edit("mast.py", "ROPES = 2", "ROPES = 12"), assistant("It is moored."))
+    async with browsing(home, "zeppelin", size=(140, 30)) as screen:
+        assert "It is moored." in screen.preview and "+ROPES = 12" not in screen.preview
+        await screen.press("ctrl+o")
+        assert all(text in screen.preview for text in ("Moor the zeppelin", "mast.py", "-ROPES = 2", "+ROPES = 12"))
+        await screen.press("ctrl+o")
+        assert "It is moored." in screen.preview
+
+
+@in_event_loop
+async def test_a_hit_in_a_patch_opens_at_that_change(home):
+    others = [edit(f"other{number}.py") for number in range(40)]
+    home.session("edits", "Tidy up", *others, edit("mast.py", "pass", "moor_zeppelin()"))
+    async with browsing(home, "moor_zeppelin", size=(140, 30)) as screen:
+        assert "+moor_zeppelin()" in screen.preview

@@ -20,6 +20,8 @@ _SYNONYMS = {
     "id": ("ref", "memoryid"),
     "limit": ("maxresults", "count", "topk"),
     "within": ("in",),
+    "target": ("ref", "cite", "session", "range"),
+    "path": ("file", "filepath"),
     "start": ("from",),
 }
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
