@@ -3,8 +3,13 @@
 __version__ = "0.1.0"
 __all__ = [
     "Answer",
+    "Blame",
     "Brief",
+    "Change",
+    "ChangeList",
+    "Commit",
     "Entry",
+    "Fix",
     "Memory",
     "MemoryHit",
     "MemoryList",
@@ -12,6 +17,7 @@ __all__ = [
     "Outline",
     "Recall",
     "RecallError",
+    "Recovered",
     "SearchResult",
     "Session",
     "SessionHit",
@@ -28,12 +34,26 @@ if TYPE_CHECKING:
     from recall.errors import Notice, RecallError, UsageError
     from recall.memories.record import Memory
     from recall.memories.service import MemoryList
-    from recall.model.results import Entry, MemoryHit, SearchResult, Session, SessionHit, SessionList, SessionPage
+    from recall.model.results import (
+        Change,
+        Commit,
+        Entry,
+        Fix,
+        MemoryHit,
+        SearchResult,
+        Session,
+        SessionHit,
+        SessionList,
+        SessionPage,
+    )
     from recall.reports.brief import Brief
     from recall.reports.outline import Outline
     from recall.reports.sql import SqlResult
     from recall.reports.stats import Stats
     from recall.search.ask import Answer
+    from recall.work.blame import Blame
+    from recall.work.diff import ChangeList
+    from recall.work.recover import Recovered
 else:
 
     def __getattr__(name):
@@ -41,7 +61,8 @@ else:
 
         homes = ("api", "errors", "model.results", "memories.service", "search.ask")
         reports = ("reports.brief", "reports.outline", "reports.sql", "reports.stats")
-        for home in (*homes, *reports) if name in __all__ else ():
+        work = ("work.blame", "work.diff", "work.recover")
+        for home in (*homes, *reports, *work) if name in __all__ else ():
             if found := getattr(import_module(f"recall.{home}"), name, None):
                 return found
         raise AttributeError(f"module 'recall' has no attribute {name!r}")

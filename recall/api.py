@@ -175,7 +175,7 @@ class Recall:
         return self._read(lambda reader: count_usage(reader, by, wanted, self._cwd))
 
     def sql(self, statement: str, *, limit: int = 1000) -> SqlResult:
-        """Run one read-only statement over the views sessions, entries, usage, files and memories."""
+        """Run one read-only statement over the views that `recall sql --schema` lists."""
         from recall.reports.sql import run_sql
 
         if "memories" not in statement.lower():

@@ -14,7 +14,20 @@ from tests.agents.wire import Wire
 from tests.home import Home
 from tests.transcripts import assistant, command, user, write_lines, write_session
 
-READING = {"search", "ask", "sessions", "memories", "read", "outline", "brief", "stats", "sql", "diff", "blame", "recover"}
+READING = {
+    "search",
+    "ask",
+    "sessions",
+    "memories",
+    "read",
+    "outline",
+    "brief",
+    "stats",
+    "sql",
+    "diff",
+    "blame",
+    "recover",
+}
 WRITING = {"remember", "edit", "forget", "restore", "pin"}
 ESSAY = " ".join(f"word{number}" for number in range(4000))
 YES = {"action": "accept", "content": {"confirm": True}}
@@ -64,6 +77,8 @@ def test_writing_tools_are_neither_offered_nor_run_by_default(world):
 
 def test_each_filter_is_an_argument_of_just_the_tools_that_it_names(world):
     schemas = {name: tool["inputSchema"]["properties"] for name, tool in world.wire.tools().items()}
+    for name in ("diff", "blame", "recover"):
+        del schemas[name]["path"]  # Theirs names a file, and is no filter.
     for field, declared in FILTERS.items():
         argument = re.sub("_(.)", lambda found: found[1].upper(), field)
         assert {name for name, arguments in schemas.items() if argument in arguments} == set(declared.tools), field

@@ -40,7 +40,9 @@ def test_a_long_diff_comes_in_pieces_and_then_the_next_change(world):
     replies = world.wire.pages("diff", target=world.own.ref)
     assert max(len(json.dumps(reply)) for reply in replies) < 10_000
     *pieces, last = [change for reply in replies for change in reply["changes"]]
-    assert [line[1:] for line in "".join(piece["diff"] for piece in pieces).splitlines() if line[:2] == "+r"] == LONG.splitlines()
+    assert [
+        line[1:] for line in "".join(piece["diff"] for piece in pieces).splitlines() if line[:2] == "+r"
+    ] == LONG.splitlines()
     assert "+rate_of_step_1 = walrus_rate()" in last["diff"] and last["prompt"] == "List the rates"
 
 

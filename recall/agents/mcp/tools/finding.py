@@ -9,13 +9,15 @@ from recall.errors import RecallError
 from recall.index.read.selection import CURRENT_SESSION
 from recall.memories.record import Memory
 from recall.model.options import OTHER_PROJECTS
-from recall.model.results import MemoryHit, Result, SearchResult, Session, SessionHit
+from recall.model.results import Fix, MemoryHit, Result, SearchResult, Session, SessionHit
 from recall.search.present.advice import ARCHIVED, NOT_REACHED
 from recall.text.dates import local_time
 from recall.text.terminal import one_line
 
 _NAME_WIDTH = 80
 _MEMORY_WIDTH = 600
+_FIX_STEPS = 4
+_STEP_WIDTH = 300
 _DEEP_HITS = 8  # All must fit the budget, since a cursor cannot go back for hits that were dropped.
 
 
@@ -64,7 +66,10 @@ class Hit(About, frozen=True, kw_only=True):
     cite: str
     kind: str
     text: str
+    path: str | None = None  # Only a patch has these two.
+    applied: bool | None = None
     outcome: Quote | None = None  # This is what followed an error.
+    fix: tuple[Quote, ...] = ()  # These are the last steps before the failed command passed.
     missing_terms: tuple[str, ...] = ()
     abandoned: bool = False
     generated: bool = False
@@ -137,6 +142,13 @@ def _memory_item(memory: Memory | MemoryHit) -> MemoryItem:
     )
 
 
+def _fix_steps(fix: Fix) -> tuple[Quote, ...]:
+    steps = [Quote(cite=change.cite, kind="patch", text=change.diff[:_STEP_WIDTH]) for change in fix.changes]
+    steps += [Quote(cite=command.cite, kind="command", text=command.text[:_STEP_WIDTH]) for command in fix.commands]
+    steps.sort(key=lambda step: int(step.cite.rpartition(":")[2]))
+    return tuple(steps[-_FIX_STEPS:])
+
+
 def _hit(hit: SessionHit) -> Hit:
     outcome = Quote(cite=hit.outcome.cite, kind=hit.outcome.kind, text=hit.outcome.text) if hit.outcome else None
     return Hit(
@@ -144,7 +156,10 @@ def _hit(hit: SessionHit) -> Hit:
         cite=hit.cite,
         kind=hit.kind,
         text=hit.excerpt,
+        path=hit.path,
+        applied=hit.applied,
         outcome=outcome,
+        fix=_fix_steps(hit.fix) if hit.fix else (),
         missing_terms=_missing_terms(hit),
         abandoned=hit.abandoned,
         generated=hit.generated,

@@ -36,6 +36,7 @@ class Brief(Arguments, frozen=True, kw_only=True):
 
 
 class Line(Quote, frozen=True, kw_only=True):
+    status: str | None = None
     abandoned: bool = False
     truncated: bool = False
 
@@ -62,7 +63,14 @@ class BriefReply(Reply, frozen=True, kw_only=True):
 
 
 def _line(entry: Entry) -> Line:
-    return Line(cite=entry.cite, kind=entry.kind, text=entry.text, abandoned=entry.abandoned, truncated=entry.truncated)
+    return Line(
+        cite=entry.cite,
+        kind=entry.kind,
+        text=entry.text,
+        status=entry.status,
+        abandoned=entry.abandoned,
+        truncated=entry.truncated,
+    )
 
 
 def _piece(lines: list[Line], part: int, session: About | None) -> ReadReply:

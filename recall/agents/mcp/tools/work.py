@@ -84,7 +84,7 @@ def _piece(text: str, part: int) -> tuple[str, bool]:
 
 
 def change_item(change: Change, diff: str) -> ChangeItem:
-    facts = {"path": change.path, "action": change.action, "moved_to": change.moved_to}
+    facts: dict[str, Any] = {"path": change.path, "action": change.action, "moved_to": change.moved_to}
     return ChangeItem(**_origin(change) | facts, diff=diff, failed=not change.applied, abandoned=change.abandoned)
 
 
