@@ -10,11 +10,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import astuple, replace
 
-from recall.archive.scan import ARCHIVE, REF_LENGTH, TOMBSTONE_SUFFIX
+from recall.archive.scan import ARCHIVE, REF_LENGTH
 from recall.errors import Notice
 from recall.harnesses import HARNESSES
 from recall.model.sources import Inventory, Source
-from recall.storage.database import set_meta
 
 _NO_STAMP = ""  # matches no source, which is therefore read at the next scan
 _WITHHELD = "?"
@@ -155,20 +154,6 @@ class Sources:
         for place in self._db.execute(former, (ARCHIVE, root)).fetchall():  # `archive.directory` has changed.
             self._forget(*place)
         self._db.execute("DELETE FROM root WHERE harness = ? AND id != ?", (ARCHIVE, root))
-        before = self.purged()
-        self.collect_tombstones()
-        if self.purged() - before:
-            set_meta(self._db, "erase_due", 1)
-        if before - self.purged():  # The subagents that were kept out with them come back too.
-            self._unsettle("SELECT ref FROM source WHERE ref NOT NULL EXCEPT SELECT ref FROM session")
-
-    def collect_tombstones(self) -> None:
-        self._db.execute("DELETE FROM tombstone")
-        self._db.execute(
-            """INSERT OR IGNORE INTO tombstone (ref) SELECT ref FROM source
-            WHERE root IN (SELECT id FROM root WHERE harness = ?) AND key LIKE ?""",
-            (ARCHIVE, "%" + TOMBSTONE_SUFFIX),
-        )
 
     def recorded(self, job: Job) -> Findings | None:
         """What came of reading the source last time, apart from the problem. Its job has the stamp of that time."""

@@ -35,4 +35,4 @@ def carry_over(
                 mask_changes([entry.change for turn in turns for entry in turn if entry.change], masker)
                 row.root = root_id
                 writer.store(Prepared(row, pack_blocks(turns), None, pack(reader.usage(row.id)), files_touched(turns)))
-        Sources(new).collect_tombstones()
+        new.executemany("INSERT OR IGNORE INTO tombstone VALUES (?)", old.execute("SELECT ref FROM tombstone"))

@@ -15,6 +15,7 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.index.blocks import number_turns, pack, pack_blocks, passages, talk_length
+from recall.index.purged.gate import Barred, barred
 from recall.index.refresh.content_hash import content_hash
 from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
@@ -22,9 +23,9 @@ from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, SessionRow
 from recall.index.sources import Findings, Job
 from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Tokens
-from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn, make_ref
+from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn
 from recall.model.sources import Source
-from recall.projects.remembered import KnownProject, is_excluded, project_of_remote, project_on_disk
+from recall.projects.remembered import KnownProject, project_of_remote, project_on_disk
 from recall.system.debug import trace_exception
 from recall.text.terminal import counted, one_line, valid_text
 
@@ -35,6 +36,7 @@ _COPIED_FIELDS = set(SessionRow.__struct_fields__).intersection(Transcript.__str
 
 class Outcome(Findings):
     session: Prepared | None = None  # None with a ref: purged or excluded
+    barred: Barred | None = None
     archive_problem: Notice | None = None
     projects: tuple[tuple[str, KnownProject], ...] = ()  # each with its folder, to be remembered
 
@@ -97,7 +99,8 @@ class Preparer:
         project = self._project(transcript)
         if project.git_directory:
             outcome.projects = ((transcript.cwd, project),)
-        if self._wanted(transcript, project):
+        outcome.barred = barred(self._config, self._purged, transcript, project)
+        if not outcome.barred:
             clean(transcript, self._masker, start=reading.reused)
             if job.harness in self._config.archive_keep:
                 outcome.archive_problem = self._keep(transcript, project, job.source, old)
@@ -114,17 +117,13 @@ class Preparer:
         if is_own or not project.key:
             project = found if (found := self._project(transcript)).key else project
         outcome = Outcome(job, transcript.ref, len(transcript.entries))
-        if self._wanted(transcript, project):
+        outcome.barred = barred(self._config, self._purged, transcript, project)
+        if not outcome.barred:
             clean(transcript, self._masker, cut=False)
             outcome.session = self._prepare(job, transcript, project)
             outcome.session.row.expired = is_own
             outcome.session.row.machine = "" if is_own else machine
         return outcome
-
-    def _wanted(self, transcript: Transcript, project: KnownProject) -> bool:
-        excluded = is_excluded(transcript.cwd, project.key, self._config.session_exclude)
-        parent = make_ref(transcript.harness, transcript.parent_id) if transcript.relation == "subagent" else None
-        return not excluded and self._purged.isdisjoint((transcript.ref, parent))
 
     def _project(self, transcript: Transcript) -> KnownProject:
         for folder in (transcript.cwd, transcript.workspace):

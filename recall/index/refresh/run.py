@@ -14,10 +14,9 @@ from recall.archive import copies
 from recall.archive.machine import own_folder
 from recall.archive.scan import ARCHIVE, COPY_SUFFIX
 from recall.archive.summaries import summary_path
-from recall.archive.tombstones import remove_own_files, remove_unfinished_files
 from recall.config import Config
-from recall.embeddings.vectors import erase_vectors
-from recall.errors import Notice, RecallError, describe
+from recall.errors import RecallError
+from recall.index.purged.enforcing import Purges
 from recall.index.refresh.audit import due_for_rereading
 from recall.index.refresh.prepare import Outcome, Preparer
 from recall.index.refresh.survey import Refreshed, Survey
@@ -25,7 +24,7 @@ from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Job, Sources
 from recall.model.progress import Progress
 from recall.projects.remembered import KnownProject, load_projects, save_projects
-from recall.storage.database import get_meta, set_meta, transaction
+from recall.storage.database import set_meta, transaction
 from recall.system.debug import phase, trace
 
 _BULK_BYTES = 48_000_000  # below this, starting workers costs more than they save
@@ -54,19 +53,20 @@ class Refresh:
         self._sources = Sources(db)
         self._writer = Writer(db)
         self._result = Refreshed()
-        self._purged = frozenset[str]()  # known once the archive's scan is recorded
+        self._purges = Purges(db, config, self._writer)
         self._machine = own_folder(config).name
         self._projects, self._projects_problem = load_projects(config)
 
     def run(self, found: Survey) -> Refreshed:
+        found = self._purges.begin(found)
         jobs = self._reconcile(found.changed, found.thorough)
-        self._purged = self._sources.purged()
         if jobs:
             self._read(jobs, "Indexing sessions")
         while not self._result.pending and (jobs := self._settle()):
             self._read(jobs, "Reading the archive")
         if not self._result.pending:
             self._finish(found.changed, found.thorough)
+        self._result.warnings += self._purges.warnings
         self._result.warnings = [*found.warnings, *self._result.warnings, *filter(None, [self._projects_problem])]
         return self._result
 
@@ -110,7 +110,7 @@ class Refresh:
                     self._remember(projects)
 
     def _outcomes(self, jobs: list[Job], bulk: bool) -> Generator[Outcome, None, None]:
-        prepare = Preparer(self._config, dict(self._projects), self._purged, bulk=bulk)
+        prepare = Preparer(self._config, dict(self._projects), self._purges.refs, bulk=bulk)
         if bulk:
             from recall.system.pool import batches, run_in_workers
 
@@ -125,6 +125,8 @@ class Refresh:
             if notice and notice not in self._result.warnings:
                 self._result.warnings.append(notice)
         self._sources.record(outcome)
+        if outcome.barred:
+            self._purges.note(outcome, outcome.barred)
         if outcome.ref and (outcome.job.harness == ARCHIVE or self._is_longest(outcome.job, outcome.ref)):
             if outcome.session:
                 self._writer.store(outcome.session)
@@ -163,7 +165,7 @@ class Refresh:
 
     def _eligible(self, ref: str, candidates: list[Job]) -> list[Job]:
         """A purged session has no source, and a copy brings in no session of a harness that is off."""
-        if ref in self._purged:
+        if ref in self._purges.refs:
             return []
         if self._writer.id_of(ref):
             return candidates
@@ -180,17 +182,8 @@ class Refresh:
         return header.last_seq or header.entries, header.updated_at, header.entries, is_own, -len(copy.source.key)
 
     def _remove(self, ref: str) -> None:
-        """Take a session out of the index. If any machine purged it, this machine's files go too."""
-        was_indexed = self._writer.delete(ref)
-        self._result.removed += was_indexed
-        if ref in self._purged:
-            if was_indexed:
-                set_meta(self._db, "erase_due", 1)
-            try:
-                remove_own_files(self._config, ref)
-            except OSError as error:
-                message = f"cannot remove {error.filename}, which belongs to the purged {ref}: {describe(error)}"
-                self._result.warnings.append(Notice("archive_failed", message, error.filename))
+        self._purges.release(ref)
+        self._result.removed += self._writer.delete(ref)
 
     @phase("finish")
     def _finish(self, changes: list[ChangedRoot], thorough: bool) -> None:
@@ -200,19 +193,9 @@ class Refresh:
             for change in changes:
                 self._sources.mark_root_done(change)
             set_meta(self._db, "refreshed_at", time.time_ns() // 1_000_000)
-        if self._deadline is None and get_meta(self._db, "erase_due"):
-            self._erase_purged_text()
-        elif thorough and self._writer.untidy():
+        if self._purges.finish(hurried=self._deadline is not None):
+            return
+        if thorough and self._writer.untidy():
             self._writer.tidy()
         elif self._result.removed or self._writer.has_much_free_space():
             self._db.executescript("PRAGMA incremental_vacuum")
-
-    def _erase_purged_text(self) -> None:
-        """Deleted rows linger in free pages, FTS segments, the word list and the WAL."""
-        remove_unfinished_files(self._config)
-        vectors_erased = erase_vectors(self._config, self._purged)
-        if self._writer.tidy() and vectors_erased:
-            set_meta(self._db, "erase_due", 0)
-            return
-        message = "another process is reading the index, so purged text stays in its WAL until the next `recall index`"
-        self._result.warnings.append(Notice("erase_pending", message, str(self._config.index)))

@@ -15,6 +15,8 @@ from recall.archive.scan import ARCHIVE
 from recall.config import Config
 from recall.errors import Notice, describe
 from recall.harnesses import HARNESSES
+from recall.index.purged.due import has_work_left
+from recall.index.purged.unnamed import unnamed_paths
 from recall.index.refresh.watchlist import is_unchanged, make_watchlist
 from recall.index.sources import ChangedRoot, Root
 from recall.model.sources import Inventory
@@ -81,7 +83,7 @@ def _look(db: sqlite3.Connection, root: Root, known: StoredRoot, config: Config,
         return None
     inventory = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
     digest = quick if quick and not inventory.problems else _digest(inventory)
-    watchlist = make_watchlist(inventory, started)
+    watchlist = make_watchlist(inventory, started, unnamed_paths(db, known.id, inventory))
     inventory.watched.clear()  # The inventory lives as long as the refresh, and these are the largest part of it.
     if digest == known.digest and not force:
         if watchlist:
@@ -133,5 +135,5 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
         else:
             warnings += msgspec.json.decode(known.problems, type=list[Notice]) + unreadable
     work_left = db.execute("SELECT 1 FROM unsettled").fetchone() or not get_meta(db, "refreshed_at")
-    upkeep_left = get_meta(db, "vocabulary_due") or get_meta(db, "erase_due")
+    upkeep_left = get_meta(db, "vocabulary_due") or has_work_left(db, config)
     return Survey(changed, warnings, thorough, unfinished=bool(work_left or upkeep_left))

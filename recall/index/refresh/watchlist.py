@@ -3,9 +3,10 @@
 import marshal
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from operator import attrgetter
 
+from recall.index.purged.positions import paths_at, positions_of
 from recall.model.sources import Inventory
 from recall.system.files import stat_each
 
@@ -24,22 +25,29 @@ def _may_change_unseen(status: os.stat_result, started: int) -> bool:
     return abs(started - status.st_mtime_ns) < tick or (status.st_mtime_ns > started and status.st_ctime_ns > started)
 
 
-def make_watchlist(inventory: Inventory, started: int) -> bytes | None:
-    """`started` is when the scan began. None where only another scan can be trusted."""
+def make_watchlist(inventory: Inventory, started: int, unnamed: Collection[str] = ()) -> bytes | None:
+    """`started` is when the scan began, and `unnamed` may not be stored. None where only a scan can be trusted."""
     present = {path: status for path, status in inventory.watched.items() if status}
     if not present or inventory.problems or inventory.unlisted:
         return None
     if any(_may_change_unseen(status, started) for status in present.values() if stat.S_ISDIR(status.st_mode)):
         return None
-    missing = [path for path, status in inventory.watched.items() if not status]
+    missing = [path for path, status in inventory.watched.items() if not status and path not in unnamed]
+    folders = {path: one for path, one in present.items() if path in unnamed and stat.S_ISDIR(one.st_mode)}
+    present = {path: status for path, status in present.items() if path not in unnamed}
+    positions = positions_of(folders, unnamed)
+    if not present or positions is None:
+        return None
     base = os.path.commonpath([os.path.dirname(min(present)), os.path.dirname(max(present))])
     below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
-    return marshal.dumps((base, below, _checksum(present.values()), missing))
+    return marshal.dumps((base, below, _checksum(present.values()), missing, positions, _checksum(folders.values())))
 
 
 def is_unchanged(watchlist: bytes) -> bool:
     try:
-        base, below, checksum, missing = marshal.loads(watchlist)
+        base, below, checksum, missing, positions, unnamed_checksum = marshal.loads(watchlist)
+        if _checksum(map(os.stat, paths_at(positions))) != unnamed_checksum:
+            return False
         return _checksum(stat_each(base, below.split(b"\0"))) == checksum and not any(map(os.path.exists, missing))
-    except (OSError, ValueError, EOFError, TypeError):
+    except (OSError, ValueError, EOFError, TypeError, IndexError):
         return False
