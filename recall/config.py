@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from recall.errors import Notice, RecallError, describe, in_words
 from recall.model.kinds import DEFAULT_KINDS, ChoosableKind
+from recall.projects.naming import Exclusion, resolve_exclusion
 from recall.system.folders import Environment, absolute_path, config_folder, data_folder, home_folder
 
 _Provider = Literal["auto", "ollama", "builtin", "none"]
@@ -30,7 +31,7 @@ class Config(Struct, frozen=True, kw_only=True):
     harnesses: tuple[str, ...]  # the enabled ones
     sources: dict[str, tuple[str, ...]]  # empty: where the harness itself looks
     session_kinds: tuple[str, ...]
-    session_exclude: tuple[str, ...]
+    session_exclude: tuple[Exclusion, ...]
     masking_enabled: bool
     masking_patterns: tuple[str, ...]
     embedding_provider: _Provider
@@ -150,9 +151,8 @@ def load_config(
                 values[key] = _checked(key, value, shape, where)
                 origins[key] = origin
     for text in values["sessions.exclude"]:
-        if "*" in text or not ("/" in text or text == "~"):
-            message = f"sessions.exclude: {text!r} excludes nothing; give a folder, or a key like github.com/acme/shop"
-            warnings.append(Notice("invalid_config", message, str(path)))
+        if text.startswith(("~", "/")):
+            _expand("sessions.exclude", text, environment, path.parent)  # It refuses what cannot be a path.
     if unknown := set(values["archive.keep"]) - set(harnesses):
         raise _invalid(f"archive.keep in {path}: {min(unknown)!r} is not one of {', '.join(harnesses)}")
 
@@ -177,10 +177,7 @@ def load_config(
         harnesses=tuple(name for name in harnesses if values[f"harnesses.{name}"]),
         sources={name: roots(f"sources.{name}") for name in harnesses},
         session_kinds=tuple(sorted(set(values["sessions.kinds"]))),
-        session_exclude=tuple(
-            str(located("sessions.exclude", text)) if text.startswith(("~", "/")) else text
-            for text in values["sessions.exclude"]
-        ),
+        session_exclude=tuple(resolve_exclusion(text, environment) for text in values["sessions.exclude"]),
         masking_enabled=values["masking.enabled"],
         masking_patterns=tuple(values["masking.patterns"]),
         embedding_provider=values["embedding.provider"],

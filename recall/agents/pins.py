@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
-
-from msgspec import Struct
 
 from recall.api import Recall
 from recall.config import Config
@@ -14,27 +11,14 @@ from recall.harnesses.kit.folders import spelt_out
 from recall.model.results import Result
 from recall.projects.repository import find_project
 from recall.reports.brief import Brief
-from recall.storage.documents import read_document, write_document
-from recall.system.files import locked
+from recall.storage.pins import Pin, changing_pins, load_pins
 
-_PINS_VERSION = 1
 _MOST_PINS = 4  # Their briefs must fit in the 10,000 characters that harnesses take from a hook.
-
-
-class _Pin(Struct, rename="camel", frozen=True):
-    project: str
-    ref: str
-    pinned_at: datetime
-
-
-class _PinFile(Struct, kw_only=True):
-    version: int = _PINS_VERSION
-    pins: list[_Pin]
 
 
 class PinnedSession(Result, frozen=True, kw_only=True):
     ref: str
-    name: str | None  # None: the session is purged, missing or hidden
+    name: str | None  # None: the session is missing or hidden
     pinned_at: datetime
 
 
@@ -45,35 +29,35 @@ class PinList(Result, frozen=True, kw_only=True):
 
 
 class Pins:
-    """The pins of the project at `cwd`, or outside Git of that folder. They hold no text that a purge must remove."""
+    """The pins of the project at `cwd`, or outside Git of that folder."""
 
     def __init__(self, recall: Recall, config: Config, cwd: str) -> None:
         self._recall = recall
-        self._path = config.data_directory / "pins.json"
+        self._config = config
         project = find_project(cwd, config.environment)
         self._project = project.identity if project else f"folder:{spelt_out(os.path.realpath(cwd))}"
 
     def add(self, name: str) -> str:
         ref = self._recall.brief(name).session.ref
-        with self._changing() as pins:
+        with changing_pins(self._config) as pins:
             refs = [pin.ref for pin in self._own(pins)]
             if ref not in refs:
                 if len(refs) >= _MOST_PINS:
                     message = f"a project holds at most {_MOST_PINS} pins: remove one of {', '.join(refs)}"
                     raise RecallError("too_many_pins", message)
-                pins.append(_Pin(self._project, ref, datetime.now(UTC).replace(microsecond=0)))
+                pins.append(Pin(self._project, ref, datetime.now(UTC).replace(microsecond=0)))
         return ref
 
     def remove(self, name: str | None) -> list[str]:
         """Unpin one session, or all. Returns their refs."""
         wanted = None if name is None else self.pinned_ref(name)
-        with self._changing() as pins:
+        with changing_pins(self._config) as pins:
             removed = [pin for pin in self._own(pins) if wanted in (None, pin.ref)]
             pins[:] = [pin for pin in pins if pin not in removed]
         return [pin.ref for pin in removed]
 
     def refs(self) -> list[str]:
-        return [pin.ref for pin in self._own(self._load())]
+        return [pin.ref for pin in self._own(load_pins(self._config))]
 
     def pinned_ref(self, name: str) -> str:
         """A pin outlives its session, so the stored refs are tried before the index."""
@@ -94,8 +78,8 @@ class Pins:
     def briefs(self) -> list[Brief]:
         return [brief for _, brief in self._with_briefs() if brief]
 
-    def _with_briefs(self) -> Iterator[tuple[_Pin, Brief | None]]:
-        for pin in self._own(self._load()):
+    def _with_briefs(self) -> Iterator[tuple[Pin, Brief | None]]:
+        for pin in self._own(load_pins(self._config)):
             try:
                 yield pin, self._recall.brief(pin.ref)
             except RecallError as error:
@@ -103,18 +87,5 @@ class Pins:
                     raise
                 yield pin, None
 
-    def _own(self, pins: list[_Pin]) -> list[_Pin]:
+    def _own(self, pins: list[Pin]) -> list[Pin]:
         return [pin for pin in pins if pin.project == self._project]
-
-    def _load(self) -> list[_Pin]:
-        stored = read_document(self._path, _PinFile, _PINS_VERSION)
-        return stored.pins if stored else []
-
-    @contextmanager
-    def _changing(self) -> Iterator[list[_Pin]]:
-        with locked(self._path.with_suffix(".lock"), wait=True):
-            before = self._load()
-            pins = before.copy()
-            yield pins
-            if pins != before:
-                write_document(self._path, _PinFile(pins=pins))

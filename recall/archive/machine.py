@@ -40,8 +40,17 @@ def own_folder(config: Config) -> Path:
     return config.archive_directory / _machine(config).name
 
 
+def known_archives(config: Config) -> list[Path]:
+    """The archive, then those that this machine may have written to before."""
+    former = [config.data_directory / "archive", *map(Path, _machine(config).archives)]
+    by_place: dict[str, Path] = {}
+    for archive in (config.archive_directory, *former):
+        by_place.setdefault(os.path.realpath(archive), archive)
+    return list(by_place.values())
+
+
 def check_mounted(config: Config) -> None:
-    """Starting afresh on the mount point of a missing disk would lift every tombstone. Raises OSError."""
+    """Starting afresh on the mount point of a missing disk would lose every copy. Raises OSError."""
     if str(config.archive_directory) in _machine(config).archives and not (folder := own_folder(config)).is_dir():
         raise OSError(f"{folder} is missing. Is its disk mounted? To start a new archive, create that folder")
 

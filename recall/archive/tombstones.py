@@ -1,19 +1,29 @@
-"""A tombstone keeps a purged session out, on every machine that shares the archive."""
+"""A tombstone keeps a purged session out, on every machine that shares the archive.
 
-from collections.abc import Collection
+The archive may be away or replaced, so the data folder *keeps* a copy of each, and those copies are what counts:
+`<ref>.<harness>.json` of this machine's, `<ref>.<harness>.<machine>.json` of another's, `<ref>.lifted` after an undo.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from recall.archive.machine import own_folder, prepare_folder
-from recall.archive.scan import COPY_SUFFIX, OUTPUT_SUFFIX, REF_LENGTH, TOMBSTONE_SUFFIX
-from recall.archive.summaries import summary_path
+from recall.archive.machine import known_archives, own_folder, prepare_folder
+from recall.archive.scan import TOMBSTONE_SUFFIX
 from recall.config import Config
 from recall.errors import RecallError
+from recall.harnesses.kit.folders import names_in
 from recall.storage.documents import read_document, write_document
+from recall.system.files import read_regular, write_atomically
 
 TOMBSTONE_VERSION = 1
+_LIFTED = ".lifted"
 
 
 class Tombstone(Struct, rename="camel", kw_only=True):
@@ -23,18 +33,151 @@ class Tombstone(Struct, rename="camel", kw_only=True):
     purged_with: str  # the ref that was asked for: its own, or its parent's
 
 
+class _Lifted(Struct, rename="camel", kw_only=True):
+    version: int = TOMBSTONE_VERSION
+    lifted_at: datetime
+
+
+class Grave(NamedTuple):
+    """Where a tombstone belongs."""
+
+    ref: str
+    harness: str
+    machine: str = ""  # empty for this one
+
+
+class Exchange(NamedTuple):
+    refs: frozenset[str]  # all that are purged
+    listing: list[str]  # of the kept ones, as `refs` reflects them
+    complete: bool  # False: the archive has yet to learn of a purge or an undo
+
+
+def kept_folder(config: Config) -> Path:
+    return config.data_directory / "tombstones"
+
+
+def _kept_path(config: Config, grave: Grave) -> Path:
+    return kept_folder(config) / f"{'.'.join(filter(None, grave))}.json"
+
+
+def _lifted_path(config: Config, ref: str) -> Path:
+    return kept_folder(config) / f"{ref}{_LIFTED}"
+
+
+def _kept(listing: Iterable[str]) -> set[Grave]:
+    matches = (re.fullmatch(r"(s_[0-9a-f]{12})\.([^.]+)(?:\.(.+))?\.json", name) for name in listing)
+    return {Grave(*match.groups("")) for match in matches if match}
+
+
+def grave_at(key: str, own_name: str) -> Grave | None:
+    """`key` is a path below an archive. A sync tool's conflict copy counts, however it is named."""
+    if match := re.fullmatch(r"([^./][^/]*)/([^./]+)/(s_[0-9a-f]{12})[^/]*\.purged[^/]*", key):
+        return Grave(match[3], match[2], "" if match[1] == own_name else match[1])
+    return None
+
+
+def _in_archive(archive: Path, own_name: str) -> Iterator[tuple[Grave, Path]]:
+    for folder in archive.glob("[!.]*/*/"):
+        for name in names_in(str(folder)):
+            if TOMBSTONE_SUFFIX in name and (grave := grave_at(f"{folder.parent.name}/{folder.name}/{name}", own_name)):
+                yield grave, folder / name
+
+
+def _found(config: Config, *, foreign_everywhere: bool = False) -> list[tuple[Grave, Path]]:
+    """In an archive that is no longer used, another machine's tombstone may have been lifted since."""
+    own_name = own_folder(config).name
+    found = []
+    for archive in known_archives(config):
+        takes_all = foreign_everywhere or archive == config.archive_directory
+        with suppress(OSError):
+            found += [(grave, path) for grave, path in _in_archive(archive, own_name) if takes_all or not grave.machine]
+    return found
+
+
 def write_tombstone(config: Config, harness: str, ref: str, purged_with: str) -> None:
+    """The next refresh passes it on to the archive."""
     tombstone = Tombstone(ref=ref, purged_at=datetime.now(UTC), purged_with=purged_with)
-    write_document(prepare_folder(config) / harness / f"{ref}{TOMBSTONE_SUFFIX}", tombstone)
+    _lifted_path(config, ref).unlink(missing_ok=True)
+    write_document(_kept_path(config, Grave(ref, harness)), tombstone)
 
 
 def has_tombstone(config: Config, harness: str, ref: str) -> bool:
-    machines = config.archive_directory.iterdir()
-    return any((machine / harness / f"{ref}{TOMBSTONE_SUFFIX}").exists() for machine in machines)
+    if any(grave.ref == ref for grave in _kept(names_in(str(kept_folder(config))))):
+        return True
+    machines = [config.archive_directory / name for name in names_in(str(config.archive_directory))]
+    return any(os.path.exists(machine / harness / f"{ref}{TOMBSTONE_SUFFIX}") for machine in machines)
 
 
-def _concerns(path: Path, refs: Collection[str]) -> bool:
-    named = path.name[:REF_LENGTH] in refs
+def _was_lifted(config: Config, grave: Grave, path: Path) -> bool:
+    """A backup, a sync tool or a disk that was away can bring back a tombstone that this machine has lifted."""
+    if grave.machine or not _lifted_path(config, grave.ref).exists():
+        return False
+    with suppress(RecallError):
+        lifted = read_document(_lifted_path(config, grave.ref), _Lifted, TOMBSTONE_VERSION)
+        tombstone = read_document(path, Tombstone, TOMBSTONE_VERSION)
+        if lifted and tombstone:
+            return tombstone.purged_at.timestamp() <= lifted.lifted_at.timestamp()
+    return True
+
+
+def _copy(source: Path | None, target: Path) -> None:
+    """A tombstone that cannot be read counts by its name alone."""
+    content = b""
+    with suppress(OSError):
+        content = read_regular(source) if source else b""
+    write_atomically(target, content)
+
+
+def _was_withdrawn(config: Config, grave: Grave) -> bool:
+    """Another machine's folder is there, and no longer holds the tombstone."""
+    try:
+        names = os.listdir(config.archive_directory / grave.machine / grave.harness)
+    except OSError:
+        return False
+    return not any(name.startswith(grave.ref) and TOMBSTONE_SUFFIX in name for name in names)
+
+
+def exchange_tombstones(config: Config, indexed: Iterable[Grave] = ()) -> Exchange:
+    """Make the data folder and the archive agree. `indexed` are those that an index knew before any were kept."""
+    is_first = not kept_folder(config).is_dir()
+    kept = _kept(names_in(str(kept_folder(config))))
+    seen: dict[Grave, Path | None] = dict.fromkeys(indexed if is_first else ())
+    published = set()
+    complete = True
+    kept_files = [(grave, _kept_path(config, grave)) for grave in kept if not grave.machine]
+    for grave, path in [*kept_files, *_found(config, foreign_everywhere=is_first)]:
+        if _was_lifted(config, grave, path):
+            try:
+                path.unlink(missing_ok=True)
+            except OSError:
+                complete = False
+            continue
+        seen[grave] = path
+        if path.parent.parent.parent == config.archive_directory:
+            published.add(grave)
+    for grave in seen.keys() - kept:
+        _copy(seen[grave], _kept_path(config, grave))
+    for grave in (kept | seen.keys()) - published:
+        if grave.machine and _was_withdrawn(config, grave):
+            _kept_path(config, grave).unlink(missing_ok=True)
+        elif not grave.machine and grave in seen:
+            complete &= _publish(config, grave)
+    listing = names_in(str(kept_folder(config)))
+    if any(name.endswith(_LIFTED) for name in listing) and not os.path.isdir(own_folder(config)):
+        complete = False
+    return Exchange(frozenset(grave.ref for grave in _kept(listing)), listing, complete)
+
+
+def _publish(config: Config, grave: Grave) -> bool:
+    try:
+        _copy(_kept_path(config, grave), prepare_folder(config) / grave.harness / f"{grave.ref}{TOMBSTONE_SUFFIX}")
+    except OSError:
+        return False
+    return True
+
+
+def _concerns(grave: Grave, path: Path, refs: Collection[str]) -> bool:
+    named = grave.ref in refs
     try:
         tombstone = read_document(path, Tombstone, TOMBSTONE_VERSION)
     except RecallError as error:
@@ -44,25 +187,23 @@ def _concerns(path: Path, refs: Collection[str]) -> bool:
     return named or (tombstone is not None and tombstone.purged_with in refs)
 
 
+def _has_left(config: Config, machine: str) -> bool:
+    """The archive is there, and that machine has no folder in it."""
+    names = names_in(str(config.archive_directory))
+    return own_folder(config).name in names and machine not in names
+
+
 def remove_tombstones(config: Config, name: str, refs: Collection[str]) -> list[str]:
     """Undo the purge of `name`, which stands for one of `refs`. Returns the refs that may come back."""
-    found = [path for path in config.archive_directory.glob(f"*/*/s_*{TOMBSTONE_SUFFIX}") if _concerns(path, refs)]
+    kept = [(grave, _kept_path(config, grave)) for grave in _kept(names_in(str(kept_folder(config))))]
+    found = [(grave, path) for grave, path in [*kept, *_found(config)] if _concerns(grave, path, refs)]
     if not found:
         raise RecallError("not_found", f"{name} has no tombstone: --undo wants the whole ref or id of a purged session")
-    if others := {path.parent.parent.name for path in found} - {own_folder(config).name}:
+    if others := {grave.machine for grave, _ in found if grave.machine and not _has_left(config, grave.machine)}:
         raise RecallError("foreign_tombstone", f"{name} was purged on the machine {min(others)}: undo it there")
-    for path in found:
-        path.unlink(missing_ok=True)
-    return sorted({path.name[:REF_LENGTH] for path in found})
-
-
-def remove_own_files(config: Config, ref: str) -> None:
-    stored = [path for path in own_folder(config).glob(f"*/{ref}*") if path.name.endswith((COPY_SUFFIX, OUTPUT_SUFFIX))]
-    for path in (*stored, summary_path(config, ref)):
-        path.unlink(missing_ok=True)
-
-
-def remove_unfinished_files(config: Config) -> None:
-    """A killed writer leaves its temporary file, which may hold purged text."""
-    for path in own_folder(config).glob("*/.recall-*.tmp"):
-        path.unlink(missing_ok=True)
+    lifted = sorted({grave.ref for grave, _ in found})
+    for ref in lifted:
+        write_document(_lifted_path(config, ref), _Lifted(lifted_at=datetime.now(UTC)))
+    for grave, _ in found:  # The next refresh removes those in the archive.
+        _kept_path(config, grave).unlink(missing_ok=True)
+    return lifted

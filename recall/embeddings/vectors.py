@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall.config import Config
-from recall.errors import ModelError
-from recall.storage.database import Layout, Unusable, compact, create_database, open_database, sibling
+from recall.errors import ModelError, RecallError
+from recall.storage.database import Layout, Unusable, compact, create_database, is_damage, open_database, sibling
 
 LAYOUT = Layout(
     label="vector store",
@@ -70,6 +70,9 @@ class VectorStore:
                 self._db.execute("DELETE FROM pack WHERE rowid = ?", (row,))
         self._db.executescript("PRAGMA incremental_vacuum")
 
+    def memory_ids(self) -> set[str]:
+        return {owner for (owner,) in self._db.execute("SELECT owner FROM pack WHERE owner GLOB 'm_*'")}
+
     def erase(self, owners: Collection[str]) -> bool:
         self._db.executemany("DELETE FROM pack WHERE owner = ?", [(owner,) for owner in owners])
         return compact(self._db)
@@ -103,6 +106,18 @@ def stored_packs(config: Config, model: str) -> list[tuple[str, bytes, bytes]]:
             return store.matrices(model) if store else []
     except sqlite3.DatabaseError as error:
         raise ModelError(str(error)) from error
+
+
+def erase_memory_vectors(config: Config, keep: Collection[str]) -> bool:
+    """Those of all other memories. False if that has to be tried again."""
+    try:
+        with open_vectors(config) as store:
+            gone = store.memory_ids().difference(keep) if store else set()
+            return not store or not gone or store.erase(gone)
+    except RecallError:  # The file is not this release's to change.
+        return True
+    except sqlite3.DatabaseError as error:
+        return is_damage(error)  # `recall index` replaces a damaged file.
 
 
 def erase_vectors(config: Config, owners: Collection[str]) -> bool:

@@ -1,16 +1,23 @@
 """Work out from the index which sessions a purge, or its undoing, concerns. The next refresh removes them."""
 
+import os
+import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
+from recall.archive.scan import ARCHIVE
 from recall.archive.tombstones import remove_tombstones, write_tombstone
 from recall.config import Config
 from recall.errors import Notice, UsageError
 from recall.harnesses import HARNESSES
+from recall.harnesses.kit.folders import names_in
+from recall.index.purged.unnamed import unnamed_key
 from recall.index.read.reader import Reader
 from recall.index.refresh.prepare import Preparer
+from recall.index.refresh.survey import stored_roots
 from recall.index.schema import SessionRow
 from recall.index.sources import Sources
 from recall.model.results import Result, Session
@@ -57,6 +64,25 @@ def _excluded_family(reader: Reader, name: str) -> list[SessionRow]:
     return family
 
 
+def _twins(path: str) -> list[str]:
+    """Conflict copies and backups beside a transcript, which need not be named so that a scan finds them."""
+    folder, name = os.path.split(path)
+    if ".jsonl" not in name:
+        return []
+    stem = name.partition(".")[0]
+    is_twin = re.compile(rf"{re.escape(stem)}(?:[. (]|[-_].*conflict)", re.IGNORECASE).match
+    return [f"{folder}/{other}" for other in names_in(folder) if is_twin(other) and ".jsonl" in other]
+
+
+def _transcripts(reader: Reader, family: list[SessionRow]) -> list[str]:
+    sources = Sources(reader.db)
+    jobs = [job for row in family for job in sources.candidates(row.ref) if job.harness != ARCHIVE]
+    paths = [path for job in jobs for path in job.source.paths if path]
+    former = [row.source_path for row in family if not row.machine]  # A twin outlives the original.
+    twins = [twin for path in (*paths, *former) for twin in _twins(path)]
+    return list(dict.fromkeys(map(valid_text, [*paths, *twins])))
+
+
 def plan_purge(reader: Reader, name: str) -> Purge:
     named = reader.named(name)
     family = reader.with_descendants(named) if named else _excluded_family(reader, name)
@@ -66,7 +92,7 @@ def plan_purge(reader: Reader, name: str) -> Purge:
     return Purge(
         sessions=[reader.session(row) for row in family],
         forks=[reader.session(row) for row in reader.with_descendants(family, "fork") if row not in family],
-        transcripts=list(dict.fromkeys(row.source_path for row in family if not row.expired and not row.machine)),
+        transcripts=_transcripts(reader, family),
         last_copy=any(row.expired or row.machine for row in family),
         done=False,
         warnings=reader.warnings,
@@ -79,8 +105,18 @@ def write_tombstones(config: Config, plan: Purge) -> None:
         write_tombstone(config, session.harness, session.ref, purged_with=plan.sessions[0].ref)
 
 
+def _refs_by_file(db: sqlite3.Connection, name: str) -> Iterator[str]:
+    """The index has only a hash of a purged transcript's name, so the harnesses' folders are searched."""
+    for root in stored_roots(db):
+        with suppress(OSError):
+            sources = HARNESSES[root.harness].scan(root.path).sources if root.harness in HARNESSES else []
+            for key in (source.key for source in sources if f"{name}." in source.key):
+                query = "SELECT ref FROM source JOIN tombstone USING (ref) WHERE key IN (?, ?)"
+                yield from (ref for (ref,) in db.execute(query, (key, unnamed_key(key))))
+
+
 def lift_tombstones(db: sqlite3.Connection, config: Config, name: str) -> list[str]:
     """A tombstone holds no id, but the ref can be worked out from it again, or a transcript's file name holds it."""
     name = valid_text(name)
-    by_file = db.execute("SELECT ref FROM source JOIN tombstone USING (ref) WHERE instr(key, ? || '.')", (name,))
-    return remove_tombstones(config, name, _possible_refs(name) | {ref for (ref,) in by_file if len(name) >= 8})
+    by_file = _refs_by_file(db, name) if len(name) >= 8 else ()
+    return remove_tombstones(config, name, _possible_refs(name).union(by_file))

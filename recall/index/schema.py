@@ -72,6 +72,8 @@ CREATE INDEX source_ref ON source (ref);
 CREATE INDEX source_depends ON source (root) WHERE depends_on != '';
 CREATE INDEX source_unreadable ON source (root) WHERE unreadable;
 CREATE TABLE tombstone (ref TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Sessions that are kept out, and why. The folder is a hash.
+CREATE TABLE barred (ref TEXT PRIMARY KEY, purged, folder, exclusions) WITHOUT ROWID;
 -- Sessions whose sources changed, until it is decided which source serves them. A table, to outlive a kill.
 CREATE TABLE unsettled (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE session (id INTEGER PRIMARY KEY, {SESSION_COLUMNS.removeprefix("id, ")}, UNIQUE (ref));

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import msgspec
 
 from recall.config import Config
+from recall.embeddings.vectors import erase_memory_vectors, vectors_path
 from recall.errors import Notice, RecallError
 from recall.memories.record import Memory
 from recall.memories.scan import MemoryScan
@@ -15,6 +16,7 @@ from recall.storage import fulltext
 from recall.storage.database import (
     Layout,
     Unusable,
+    compact,
     create_database,
     get_meta,
     initialise,
@@ -83,10 +85,19 @@ class MemoryIndex:
             outdated = (stamps.keys() - scan.files.keys()) | {memory.id for memory in changed}
             self._remove(sorted(memory.row for memory in self.listed() if memory.id in outdated))
             self.fulltext.add([(self._insert(one, repr(scan.files[one.id])), fold(one.content)) for one in changed])
+            if stamps.keys() - scan.files.keys():
+                set_meta(self._db, "erase_due", 1)
             if outdated:
                 self.fulltext.rebuild_vocabulary()
             set_meta(self._db, "digest", "" if problems else stamps_seen)  # An invalid file is tried again each time.
         self.warnings += problems
+
+    def erase_deleted(self, config: Config) -> None:
+        """A deleted memory lingers in free pages, FTS segments, the WAL and the vectors."""
+        self.fulltext.optimise()
+        vectors_erased = erase_memory_vectors(config, keep={memory.id for memory in self.listed()})
+        if compact(self._db) and vectors_erased:
+            set_meta(self._db, "erase_due", 0)
 
     def _remove(self, rows: list[int]) -> None:
         self.fulltext.remove([(row, fold(self.memory(row).content)) for row in rows])
@@ -130,6 +141,11 @@ def _open(config: Config, warnings: list[Notice]) -> sqlite3.Connection | None:
         return None
 
 
+def _erase_due(db: sqlite3.Connection) -> bool:
+    """An index that has never been erased may hold what an earlier release left behind."""
+    return bool(get_meta(db, "erase_due", 1))
+
+
 def _scratch_copy(db: sqlite3.Connection | None) -> sqlite3.Connection:
     copy = sqlite3.connect(":memory:", isolation_level=None)
     if db:
@@ -149,8 +165,8 @@ def open_memory_index(config: Config, *, rebuild: bool = False) -> Iterator[Memo
     with ExitStack() as stack:
         if db := _open(config, warnings):
             stack.enter_context(closing(db))
-        behind = scan.available and (rebuild or not db or get_meta(db, "digest") != stamps_seen)
-        if behind and (scan.files or path.exists()):
+        behind = scan.available and (rebuild or not db or get_meta(db, "digest") != stamps_seen or _erase_due(db))
+        if behind and (scan.files or path.exists() or vectors_path(config).exists()):
             with suppress(OSError, sqlite3.OperationalError), locked(sibling(path, ".lock"), wait=False) as held:
                 if held:
                     # Another process may have made the file before this one got the lock.
@@ -159,6 +175,10 @@ def open_memory_index(config: Config, *, rebuild: bool = False) -> Iterator[Memo
                         db.execute("UPDATE memory SET stamp = ''")
                     MemoryIndex(db, warnings).synchronise(config, scan, stamps_seen)
                     behind = False
+                    if rebuild or _erase_due(db):
+                        MemoryIndex(db, warnings).erase_deleted(config)
+                    else:  # A memory is embedded when it is written, and may be deleted before it is indexed.
+                        erase_memory_vectors(config, keep=scan.files)
         if behind or not db:
             db = stack.enter_context(closing(_scratch_copy(db)))
         if behind:

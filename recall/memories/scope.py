@@ -1,13 +1,13 @@
 """Which memories a listing or a search covers."""
 
-import os
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from recall.errors import RecallError, UsageError
-from recall.projects.repository import Project, find_project, normalise_remote
-from recall.system.folders import Environment, absolute_path
+from recall.projects.naming import Meant, resolve_project
+from recall.projects.repository import find_project, normalise_remote
+from recall.system.folders import Environment
 from recall.text.terminal import first_few
 
 
@@ -31,7 +31,7 @@ def resolve_scope(
     is_global: bool = False,
     all_projects: bool = False,
 ) -> MemoryScope:
-    """`project` is a path, or a key or name among the `known` (key, name) pairs, which are read only in that case.
+    """`project` is a path, or names one of the `known` (key, name) pairs.
 
     Raises `unknown_project` or `ambiguous` if it does not pick out one.
     """
@@ -45,34 +45,19 @@ def resolve_scope(
     return MemoryScope(here.key if here else "")
 
 
-def project_at(path: str, cwd: str, environment: Environment) -> Project | None:
-    """The project of a path as the user typed it. The shell leaves the tilde of `--project=~/x` alone."""
-    if not path:
+def find_meant(given: str, known: Iterable[tuple[str, str]], cwd: str, environment: Environment) -> Meant:
+    if not given:
         raise UsageError("--project is empty")
-    return find_project(absolute_path(path, environment, cwd), environment)
-
-
-def _is_called(wanted: str, key: str, name: str) -> bool:
-    return name.casefold() == wanted or f"/{key.casefold()}".endswith(f"/{wanted}")
+    return resolve_project(given, known, cwd, environment)
 
 
 def _project_key(given: str, known: Iterable[tuple[str, str]], cwd: str, environment: Environment) -> str:
-    at_path = project_at(given, cwd, environment)
-    # A bare `api` that is only a subfolder of some repository more likely means the project of that name.
-    if at_path and (given.startswith(("/", ".", "~")) or os.path.realpath(os.path.join(cwd, given)) == at_path.root):
-        return at_path.key
-    pairs = {(key, name) for key, name in known if key}
-    keys = sorted({key for key, _ in pairs})
-    wanted = normalise_remote(given) or given
-    if wanted in keys:
-        return wanted
-    matches = sorted({key for key, name in pairs if _is_called(wanted.casefold(), key, name)})
-    if len(matches) > 1:
-        raise RecallError("ambiguous", f"--project {given} is ambiguous: use one of {first_few(matches)}")
-    if matches:
-        return matches[0]
-    if at_path:
-        return at_path.key
+    pairs = set(known)
+    meant = find_meant(given, pairs, cwd, environment)
+    if key := meant.project.key if meant.project else meant.key:
+        return key
+    keys = sorted({key for key, _ in pairs if key})
     choices = f" ({first_few(keys)})" if keys else ""
-    message = f"--project {wanted} is neither a folder in a Git repository nor a known project{choices}"
+    shown = normalise_remote(given) or given
+    message = f"--project {shown} is neither a folder in a Git repository nor a known project{choices}"
     raise RecallError("unknown_project", message)

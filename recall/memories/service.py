@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.memories.record import SCHEMA_VERSION, Memory, Revision, trimmed
-from recall.memories.scope import project_at, resolve_scope
+from recall.memories.scope import find_meant, resolve_scope
 from recall.memories.store import open_store
 from recall.memories.times import format_time, nanoseconds
-from recall.projects.repository import Project
+from recall.projects.remembered import load_projects
+from recall.projects.repository import Project, find_project, normalise_remote
 
 CONTENT_LIMIT = 1_000_000  # bytes of UTF-8, for each revision
 
@@ -38,6 +39,7 @@ class Memories:
     def __init__(self, config: Config, cwd: str, on_new_text: Callable[[Memory], None] = lambda _: None) -> None:
         self._on_new_text = on_new_text
         self._environment = config.environment
+        self._config = config
         self._cwd = cwd
         self._store = open_store(config)
 
@@ -66,16 +68,31 @@ class Memories:
         return memory
 
     def owner(self, *, project: str | None = None, is_global: bool = False) -> Project | None:
-        """The project a new memory would belong to: that of the path `project`, else this folder's. None if global."""
+        """The project of a new memory: the one that `project` names, else this folder's. None if global."""
         if is_global:
             if project is not None:
                 raise UsageError("give only one of --project and --global")
             return None
-        if found := project_at("." if project is None else project, self._cwd, self._environment):
+        if project is not None:
+            return self._named_project(project)
+        if found := find_project(self._cwd, self._environment):
             return found
-        if project is None:
-            raise UsageError("not in a Git repository: use --global, or --project PATH")
-        raise UsageError(f"--project {project} is not a folder in a Git repository")
+        raise UsageError("not in a Git repository: use --global, or --project PATH")
+
+    def _named_project(self, given: str) -> Project:
+        """A name or a remote must be that of a project which has memories or sessions."""
+        remembered, _ = load_projects(self._config)
+        memories, _ = self._store.records()
+        known = [(one.key, one.name) for one in remembered.values()]
+        known += [(memory.project_key, memory.project_name) for memory in memories]
+        meant = find_meant(given, known, self._cwd, self._environment)
+        if meant.project:
+            return meant.project
+        if not meant.key:
+            shown = normalise_remote(given) or given
+            raise UsageError(f"--project {shown} is not a folder in a Git repository, nor a known project")
+        remote = "" if meant.key.startswith("local/") else meant.key
+        return Project(meant.key, dict(known)[meant.key], remote, root="", common_directory="")
 
     def edit(self, id: str, content: str, *, expected: Memory | None = None) -> Memory:
         """Append a revision. With `expected`, fail as `changed` unless the stored memory still equals it."""

@@ -51,12 +51,3 @@ def project_on_disk(folder: str, environment: Environment) -> KnownProject | Non
 def project_of_remote(url: str) -> KnownProject:
     key = normalise_remote(url)
     return KnownProject(key, key.rpartition("/")[2])
-
-
-def is_under(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def is_excluded(cwd: str, project: str, exclusions: tuple[str, ...]) -> bool:
-    """`sessions.exclude` holds folders and project keys."""
-    return any(is_under(cwd, item) if os.path.isabs(item) else item == project for item in exclusions)

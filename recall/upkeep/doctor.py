@@ -212,14 +212,17 @@ def _models(config: Config) -> Iterator[Finding]:
 def diagnose(config: Config) -> Diagnosis:
     indexed: dict[str, dict[str, IndexedSource]] = {name: {} for name in HARNESSES}
     problems: list[Notice] = []
+    idle_exclusions: list[Notice] = []
 
     def look(reader: Reader) -> None:
         indexed.update({name: indexed_sources(reader, name) for name in HARNESSES})
         problems.extend(source_problems(reader))
+        idle_exclusions.extend(reader.idle_exclusions)
 
     with suppress(RecallError):  # `_schema` says why
         SessionIndex(config, no_progress).read(look, refresh=False)
     findings = list(_settings(config))
+    findings += [_warn("configuration", one.message, "correct or remove the item") for one in idle_exclusions]
     for name, harness in HARNESSES.items():
         findings += _adapter(config, harness, indexed[name]) if name in config.harnesses else [_ok(name, "disabled")]
     for notice in problems[:_LISTED]:

@@ -134,6 +134,7 @@ def run_index(
 
     def finish(reader: Reader) -> IndexReport:
         counts = count_sessions(reader)
+        warnings.extend(reader.idle_exclusions)
         reader.release_snapshot()
         warnings.extend(archive_output(reader, progress))
         embeddings = embed_pending(config, reader, memories, progress, warnings, afresh=reembed)

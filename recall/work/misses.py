@@ -7,7 +7,7 @@ from recall.errors import RecallError
 from recall.index.read.files import Touch, touches_containing
 from recall.index.read.reader import Reader
 from recall.index.schema import SessionRow
-from recall.projects.remembered import is_under
+from recall.projects.naming import is_under
 from recall.system.folders import absolute_path
 from recall.system.shell import shell_line
 from recall.text.terminal import first_few

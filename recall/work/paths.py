@@ -8,7 +8,7 @@ from recall.config import Config
 from recall.errors import UsageError
 from recall.index.read.places import Place, place_of, place_on_disk
 from recall.index.schema import SessionRow
-from recall.projects.remembered import is_under
+from recall.projects.naming import is_under
 from recall.projects.repository import find_project
 from recall.system.folders import absolute_path
 from recall.text.terminal import valid_text

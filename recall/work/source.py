@@ -8,7 +8,7 @@ from typing import NamedTuple
 from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.errors import RecallError, UsageError, describe
-from recall.projects.remembered import is_under
+from recall.projects.naming import is_under
 from recall.projects.repository import find_project
 from recall.system.folders import absolute_path
 from recall.system.shell import shell_line

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from recall.agents.access import Access
 from recall.archive.cleaning import clean
-from recall.archive.scan import TOMBSTONE_SUFFIX
 from recall.archive.settings import masker_of
+from recall.archive.tombstones import has_tombstone
 from recall.config import Config
 from recall.errors import RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.blocks import number_turns
+from recall.index.purged.gate import matching_exclusions
 from recall.model.session import Transcript
-from recall.projects.remembered import is_excluded
-from recall.projects.repository import find_project
+from recall.projects.remembered import project_of_remote, project_on_disk
 from recall.reports.brief import Subject, compose_brief
 
 _BUDGET = 3000
@@ -33,9 +33,9 @@ def _read_transcript(config: Config, name: str, session_id: str, path: str | Non
 
 
 def _kept_out(config: Config, transcript: Transcript) -> bool:
-    project = find_project(transcript.cwd, config.environment)
-    purged = any(config.archive_directory.glob(f"*/*/{transcript.ref}{TOMBSTONE_SUFFIX}"))
-    return purged or is_excluded(transcript.cwd, project.key if project else "", config.session_exclude)
+    project = project_on_disk(transcript.cwd, config.environment) or project_of_remote(transcript.remote)
+    is_excluded = bool(matching_exclusions(config, transcript.cwd, project))
+    return is_excluded or has_tombstone(config, transcript.harness, transcript.ref)
 
 
 def own_briefs(access: Access, harness: str, session_id: str, path: str | None) -> Iterator[str]:

@@ -86,5 +86,5 @@ def pin(
     found = pins.describe()
     if found.results and not remove:
         found.warnings.extend(missing_start_hook(os.environ))
-    lines = [f"{item.ref}  {item.name or '(purged or missing: nothing is injected)'}" for item in found.results]
+    lines = [f"{item.ref}  {item.name or '(missing: nothing is injected)'}" for item in found.results]
     report(found, as_json, "\n".join(done or lines) or "This project has no pins.")

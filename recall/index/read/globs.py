@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
-from recall.projects.remembered import is_under
+from recall.projects.naming import is_under
 from recall.system.folders import Environment, absolute_path
 
 _WILDCARD = r"[*?]|\[[^/]*\]"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from recall.index.schema import SessionRow
-from recall.projects.remembered import is_under
+from recall.projects.naming import is_under
 
 # Harnesses keep short-lived worktrees inside the main checkout.
 _INNER_WORKTREE = r".*/\.(?:\w+/)?worktrees/[^/]+(?=/)"

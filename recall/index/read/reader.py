@@ -14,12 +14,12 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.blocks import decode_turn, unpack
+from recall.index.purged.exclusions import excluded_ids, idle_exclusions
 from recall.index.rowid import LAST_TURN, TURN_BITS
 from recall.index.schema import SESSION_COLUMNS, SessionRow
 from recall.index.sources import Job, Sources
 from recall.model.results import Commit, Entry, Session, Tokens
 from recall.model.session import TranscriptEntry, Turn, Usage
-from recall.projects.remembered import is_excluded
 from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
 from recall.system.shell import in_folder
@@ -65,17 +65,15 @@ class Reader:
         self.freshness = freshness
         self.fulltext = FullText(db)
         self.confined = False
-        self.hidden: set[int] = set()  # sessions that must look as if they did not exist
+        self.hidden = excluded_ids(db, config, outdated=outdated)  # sessions that must look as if they did not exist
         self._sources = Sources(db)
         self._masker = masker_of(config) if outdated else None
         self._blocks: dict[int, list[msgspec.Raw]] = {}
-        if outdated:
-            rows = db.execute("SELECT id, cwd, project FROM session")
-            self.hidden = {id for id, cwd, project in rows if is_excluded(cwd, project, config.session_exclude)}
+        self.idle_exclusions = [] if outdated or freshness.pending else idle_exclusions(db, config)
 
     @property
     def warnings(self) -> list[Notice]:
-        return [*self.config.warnings, *self.freshness.warnings]
+        return [*self.config.warnings, *self.idle_exclusions, *self.freshness.warnings]
 
     def release_snapshot(self) -> None:
         """For work that takes minutes, during which a snapshot would keep the WAL from shrinking."""

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from recall.errors import Notice, RecallError, UsageError
+from recall.errors import Notice, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.read.files import touches_containing
 from recall.index.read.globs import FilePattern
 from recall.index.read.reader import Reader
 from recall.model.declarations import Where
 from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
+from recall.projects.naming import as_key, resolve_project
 from recall.projects.repository import Project, find_project
 from recall.system.folders import absolute_path
 from recall.text.dates import parse_bound
@@ -77,21 +78,12 @@ def in_project(reader: Reader, project: Project) -> set[int]:
 
 
 def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
-    folder = absolute_path(name, reader.config.environment, cwd)
-    explicit_path = name.startswith((".", "/", "~"))
     rows = reader.db.execute("SELECT id, project, project_name FROM session WHERE project != ''")
     known = {(key, short) for session, key, short in rows if session not in reader.hidden}
-    keys = {key for key, _ in known if key == name}
-    if not keys:
-        typed = name.lower()
-        keys = {key for key, short in known if typed == short.lower() or key.lower().endswith("/" + typed)}
-    if explicit_path or (not keys and os.path.isdir(folder)):
-        project = find_project(folder, reader.config.environment)
-        return in_project(reader, project) if project else under_folder(reader, folder)
-    if len(keys) > 1:
-        raise RecallError("ambiguous", f"--project {name} is ambiguous: it could be {', '.join(sorted(keys))}")
-    if keys:
-        key = keys.pop()
+    meant = resolve_project(name, known, cwd, reader.config.environment)
+    if meant.folder:
+        return in_project(reader, meant.project) if meant.project else under_folder(reader, meant.folder)
+    if key := meant.key:
         rows = reader.db.execute("SELECT DISTINCT git_directory FROM session WHERE project = ?", (key,))
         roots = [os.path.dirname(folder) for (folder,) in rows if folder.endswith("/.git")]
         return _ids(reader, "project = ?", key).union(*[under_folder(reader, root, "project = ''") for root in roots])
@@ -99,7 +91,7 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
     found = _ids(reader, "project = '' AND substr(cwd, -?) = ?", len(name) + 1, "/" + name) - reader.hidden
     if not found:
         some = ", ".join(sorted({key for key, _ in known})[:10]) or "none"
-        message = f"no session belongs to a project named {name}; known projects: {some}"
+        message = f"no session belongs to a project named {as_key(name)}; known projects: {some}"
         reader.freshness.warnings.append(Notice("unknown_project", message))
     return found
 
@@ -164,6 +156,7 @@ def confine(reader: Reader, cwd: str) -> None:
     """Hide every session outside this project, or outside Git, outside this folder."""
     project = find_project(cwd, reader.config.environment)
     reader.confined = True
+    reader.idle_exclusions = []  # They name other projects.
     reader.hidden |= _ids(reader) - (in_project(reader, project) if project else under_folder(reader, cwd))
     # The usual warning gives the transcript's path, which would name another project.
     vague = "a transcript could not be read in full: `recall status` has the details"

@@ -12,7 +12,7 @@ from msgspec import Struct
 from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.index.read.steps import Step
-from recall.projects.remembered import is_under
+from recall.projects.naming import is_under
 from recall.system.files import read_regular
 from recall.text.diffs import Hunk, compare, read_hunks
 from recall.text.patches import file_patch, is_numbered
