@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from recall.api import Recall
+from recall.archive.tombstones import has_tombstone
 from recall.config import Config
 from recall.errors import Notice, RecallError
 from recall.harnesses.kit.folders import spelt_out
@@ -50,6 +51,8 @@ class Pins:
 
     def remove(self, name: str | None) -> list[str]:
         """Unpin one session, or all. Returns their refs."""
+        if name and has_tombstone(self._config, "", name):  # The purge has unpinned it.
+            return []
         wanted = None if name is None else self.pinned_ref(name)
         with changing_pins(self._config) as pins:
             removed = [pin for pin in self._own(pins) if wanted in (None, pin.ref)]

@@ -14,7 +14,7 @@ OUTPUT_SUFFIX = ".output.zst"  # Such a file is found through its copy, and is n
 TOMBSTONE_SUFFIX = ".purged"
 REF_LENGTH = 14  # every file's name starts with its ref
 # Also matches an older copy that was kept, and a Syncthing conflict copy, but no temporary file.
-_FILE_NAME = r"s_[0-9a-f]{12}(?:\.[\w-]+)?(?:\.jsonl\.zst|\.purged)"
+_FILE_NAME = r"s_[0-9a-f]{12}(?:(?:\.[\w-]+)?\.jsonl\.zst|[ -~]*\.purged[ -~]*)"
 
 
 def _list(folder: str, prefix: str, inventory: Inventory) -> None:

@@ -14,6 +14,7 @@ from recall.config import Config
 from recall.errors import Notice, UsageError
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit.folders import names_in
+from recall.index.purged.gate import original_id
 from recall.index.purged.unnamed import unnamed_key
 from recall.index.read.reader import Reader
 from recall.index.refresh.prepare import Preparer
@@ -26,7 +27,7 @@ from recall.text.terminal import valid_text
 
 
 class Purge(Result, frozen=True, kw_only=True):
-    sessions: list[Session]  # the one asked for, then its subagents
+    sessions: list[Session]  # the one asked for, then its subagents and conflict copies
     forks: list[Session]  # they hold copies of its text, and stay
     transcripts: list[str]  # the harness's own files, which stay
     last_copy: bool  # this machine has some of it in the archive only
@@ -69,9 +70,19 @@ def _twins(path: str) -> list[str]:
     folder, name = os.path.split(path)
     if ".jsonl" not in name:
         return []
-    stem = name.partition(".")[0]
+    stem = original_id(name.partition(".")[0])
     is_twin = re.compile(rf"{re.escape(stem)}(?:[. (]|[-_].*conflict)", re.IGNORECASE).match
     return [f"{folder}/{other}" for other in names_in(folder) if is_twin(other) and ".jsonl" in other]
+
+
+def _indexed_twins(reader: Reader, family: list[SessionRow]) -> list[SessionRow]:
+    """Conflict copies that count as sessions of their own."""
+    twins = []
+    for row in family:
+        alike = reader.rows("harness = ? AND instr(native_id, ?) = 1", [row.harness, row.native_id])
+        copies = [one for one in alike if one.native_id != row.native_id == original_id(one.native_id)]
+        twins += [one for one in copies if row.relation != "subagent" or one.parent_id == row.parent_id]
+    return twins
 
 
 def _transcripts(reader: Reader, family: list[SessionRow]) -> list[str]:
@@ -89,6 +100,7 @@ def plan_purge(reader: Reader, name: str) -> Purge:
     if not family or len(named) > 1:
         row = reader.resolve(name)
         raise UsageError(f"purge wants a whole ref or id, not a prefix. Did you mean {row.ref} ({row.name})?")
+    family += [twin for twin in _indexed_twins(reader, family) if twin not in family]
     return Purge(
         sessions=[reader.session(row) for row in family],
         forks=[reader.session(row) for row in reader.with_descendants(family, "fork") if row not in family],

@@ -9,6 +9,7 @@ import msgspec
 from recall.config import Config
 from recall.embeddings.vectors import erase_memory_vectors, vectors_path
 from recall.errors import Notice, RecallError
+from recall.harnesses.kit.folders import optional_stamp
 from recall.memories.record import Memory
 from recall.memories.scan import MemoryScan
 from recall.memories.store import open_store
@@ -160,7 +161,8 @@ def open_memory_index(config: Config, *, rebuild: bool = False) -> Iterator[Memo
     """Always current: where the file is locked or cannot be written, a copy in memory takes the changes."""
     scan = open_store(config).scan()
     warnings = list(scan.warnings)
-    stamps_seen = msgspec.msgpack.encode(scan.files)
+    # The folder's stamp tells of a memory that has come and gone, and left its vectors.
+    stamps_seen = msgspec.msgpack.encode((scan.files, optional_stamp(str(config.memory_directory / "records"))))
     path = config.memory_index
     with ExitStack() as stack:
         if db := _open(config, warnings):

@@ -14,12 +14,11 @@ from recall.errors import Notice
 from recall.index.purged import files
 from recall.index.purged.due import listing_id
 from recall.index.purged.exclusions import PLACE_COLUMNS
-from recall.index.purged.gate import Barred, matching_exclusions
+from recall.index.purged.gate import Barred, matching_exclusions, purged_with
 from recall.index.purged.unnamed import MARK, hashed, unnamed_key, unnamed_source, unnamed_stamps
 from recall.index.refresh.survey import Survey, roots_of, survey
 from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Findings, Sources
-from recall.model.session import make_ref
 from recall.projects.remembered import KnownProject
 from recall.storage.database import get_meta, set_meta, transaction
 
@@ -32,7 +31,7 @@ class Purges:
         self._config = config
         self._writer = writer
         self._sources = Sources(db)
-        self.refs = self._column(_PURGED)  # with the subagents that have no tombstone of their own
+        self.refs = self._column(_PURGED)  # with the subagents and twins that have no tombstone of their own
         self.warnings: list[Notice] = []
 
     def _column(self, query: str, *parameters: object) -> frozenset[str]:
@@ -81,10 +80,10 @@ class Purges:
     def _bar_indexed_sessions(self) -> None:
         """Their sources need not have changed, or even be there. Another machine may not know all the subagents."""
         purged = set(self._column(_PURGED))
-        rows = self._db.execute("SELECT ref, harness, parent_id FROM session WHERE relation = 'subagent'")
-        parents = {ref: make_ref(harness, parent_id) for ref, harness, parent_id in rows}
-        while children := {ref for ref, parent in parents.items() if parent in purged} - purged:
-            purged |= children
+        rows = self._db.execute("SELECT ref, harness, native_id, relation, parent_id FROM session") if purged else ()
+        leaders = {ref: purged_with(*rest) for ref, *rest in rows}
+        while followers := {ref for ref in leaders if leaders[ref] & purged} - purged:
+            purged |= followers
         for ref, cwd, *project in self._db.execute(f"SELECT ref, {PLACE_COLUMNS} FROM session").fetchall():
             exclusions = matching_exclusions(self._config, cwd, KnownProject(*project))
             if ref in purged or exclusions:
