@@ -80,6 +80,15 @@ def test_git_applies_random_edits(home, shop, harness):
     assert files_in(shop) == expected
 
 
+@pytest.mark.parametrize(("start", "ending"), [("", "\r\n"), ("\ufeff", "\n")])
+def test_the_checkout_supplies_what_the_record_hides(home, shop, start, ending):
+    before = start + CART.replace("\n", ending)
+    (shop / "cart.py").write_bytes(before.encode())
+    session = home.session("one", "go", replaced(shop / "cart.py", CART, "line 3", "three"), cwd=shop, harness="pi")
+    assert apply(home, shop, session.ref) == ""
+    assert files_in(shop) == {"cart.py": before.replace("line 3", "three")}
+
+
 def test_git_applies_moves_and_deletions(home, shop):
     (shop / "old.py").write_text(CART)
     (shop / "gone.py").write_text("unused\n")

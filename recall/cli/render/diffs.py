@@ -105,7 +105,7 @@ def _warn_by_file(parts: Sequence["Part"], what: str) -> None:
         by_file.setdefault(_file_label(part.step), []).append(part)
     for label, (first, *later) in by_file.items():
         more = f" and {counted(len(later), 'later change')}" if later else ""
-        reason = f", since {one_line(first.obstacle)}" if first.obstacle else ""
+        reason = f" ({one_line(first.obstacle)})" if first.obstacle else ""
         tell(f"warning: {label}, {first.step.cite}{more}: {what}{reason}")
 
 

@@ -16,7 +16,7 @@ from recall.projects.naming import is_under
 from recall.system.files import read_regular
 from recall.text.diffs import Hunk, compare, read_hunks
 from recall.text.patches import file_patch, is_numbered
-from recall.work.patching.rebasing import DoesNotApply, hunks_alone, replay, replay_all, text_before
+from recall.work.patching.rebasing import BOM, DoesNotApply, hunks_alone, replay, replay_all, text_before
 from recall.work.paths import File, Locator
 
 _LARGEST_FILE = 2_000_000
@@ -77,7 +77,7 @@ def _tracks(parts: Sequence[Part], locator: Locator, base: File) -> list[_Track]
 
 
 def _text_on_disk(config: Config, track: _Track, checkout: str) -> str | None:
-    """The file before its changes, where the checkout can supply the lines, or line endings, that the record lacks."""
+    """The file before its changes, where the checkout can supply the lines, endings or BOM that the record lacks."""
     steps = [part.step for part in track.parts]
     is_complete = all(step.change.form == "lines" and is_numbered(read_hunks(step.entry.text)) for step in steps)
     for name in {track.last_name: None, track.first_name: None}:
@@ -86,7 +86,7 @@ def _text_on_disk(config: Config, track: _Track, checkout: str) -> str | None:
             text = read_regular(path).decode() if name and os.path.getsize(path) <= _LARGEST_FILE else None
         except (OSError, ValueError):
             continue
-        is_needed = text is not None and ("\r\n" in text or not is_complete)
+        is_needed = text is not None and ("\r\n" in text or text.startswith(BOM) or not is_complete)
         if text and is_needed and masker_of(config).mask(text) == text:
             return text_before(steps, text)
     return None

@@ -7,6 +7,7 @@ from recall.text.diffs import Hunk, Patched, apply_hunks, fragments_of, read_hun
 from recall.text.masking import MARK
 from recall.text.patches import is_numbered
 
+BOM = "\ufeff"
 _OPPOSITE = {"+": "-", "-": "+", " ": " "}
 
 
@@ -24,6 +25,9 @@ def replay(step: Step, text: str, *, backwards: bool = False) -> Patched | None:
     form = step.change.form
     if form == "whole":
         return None if backwards else Patched("".join(line for hunk in hunks for line in hunk.new), True)
+    if text.startswith(BOM) and BOM not in step.entry.text:  # Some harnesses keep it, but out of their records.
+        patched = replay(step, text.lstrip(BOM), backwards=backwards)
+        return patched and Patched(BOM + patched.text, patched.verified)
     if backwards:
         hunks = [_reversed(hunk) for hunk in hunks]
     if form == "lines":
