@@ -15,7 +15,7 @@ from recall.index.purged import files
 from recall.index.purged.due import listing_id
 from recall.index.purged.exclusions import PLACE_COLUMNS
 from recall.index.purged.gate import Barred, matching_exclusions, purged_with
-from recall.index.purged.unnamed import MARK, hashed, unnamed_key, unnamed_source, unnamed_stamps
+from recall.index.purged.unnamed import MARK, hashed, unnamed_source, unnamed_stamps
 from recall.index.refresh.survey import Survey, roots_of, survey
 from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Findings, Sources
@@ -98,9 +98,10 @@ class Purges:
             return change
         sources = []
         for source in change.inventory.sources:
-            stamp = stamps.get(unnamed_key(source.key))
-            is_read = stamp is None or (thorough and stamp != source.stamp)
-            sources.append(source if is_read else unnamed_source(source.key, stamp or ""))
+            unnamed = unnamed_source(source.key, source.stamp)
+            stamp = stamps.get(unnamed.key)
+            is_read = stamp is None or (thorough and stamp != unnamed.stamp)
+            sources.append(source if is_read else replace(unnamed, stamp=stamp))
         return change._replace(inventory=replace(change.inventory, sources=sources))
 
     def _record(self, ref: str, barred: Barred) -> None:

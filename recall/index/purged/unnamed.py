@@ -24,7 +24,8 @@ def unnamed_key(key: str) -> str:
 
 
 def unnamed_source(key: str, stamp: str) -> Source:
-    return Source(unnamed_key(key), stamp, 0, 0, ("",))
+    """A stamp may hold a path too."""
+    return Source(unnamed_key(key), hashed(stamp), 0, 0, ("",))
 
 
 def unnamed_stamps(db: sqlite3.Connection, root: int) -> dict[str, str]:
@@ -61,15 +62,18 @@ def unnamed_paths(db: sqlite3.Connection, root_id: int, inventory: Inventory) ->
         return set()
     harness = place[0]
     root = os.fsdecode(place[1])
+    base = os.path.dirname(root)  # Some harnesses also keep transcripts beside the root.
     stamps = unnamed_stamps(db, root_id)
     purged = {one.key: one for one in inventory.sources if stamps and unnamed_key(one.key) in stamps}
-    named = _with_folders((path for one in inventory.sources if one.key not in purged for path in one.paths), root)
-    theirs = _with_folders((path for one in purged.values() for path in one.paths), root) - named
+    named = _with_folders((path for one in inventory.sources if one.key not in purged for path in one.paths), base)
+    named.add(root)
+    theirs = _with_folders((path for one in purged.values() for path in one.paths), base) - named
     ids = {stem for path in theirs if len(stem := _stem(path)) >= _SHORTEST_ID} - set(map(_stem, named))
-    others = _with_folders(inventory.watched, root) - named
+    others = _with_folders(inventory.watched, base) - named
     theirs |= {path for path in others if _stem(path) in ids or make_ref(harness, valid_text(_stem(path))) in refs}
-    hidden = {path for path in others if not theirs.isdisjoint(_upwards(path, root))}
+    hidden = {path for path in others if not theirs.isdisjoint(_upwards(path, base))}
     # A project's folder outlives its transcripts, and then nothing tells whose it was.
     files = [path for path, status in inventory.watched.items() if status and not stat.S_ISDIR(status.st_mode)]
     in_use = named | _with_folders(others.intersection(files) - hidden, root)
-    return hidden | {path for path in others if in_use.isdisjoint(_upwards(path, root))}
+    below_root = [path for path in others if path.startswith(root + "/")]
+    return hidden | {path for path in below_root if in_use.isdisjoint(_upwards(path, root))}
