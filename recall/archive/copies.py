@@ -1,8 +1,5 @@
 """A compressed copy of each session that its harness will delete."""
 
-import zlib
-from collections import Counter, defaultdict
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +7,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from recall.archive import compressed, output
+from recall.archive import compressed
 from recall.archive.scan import COPY_SUFFIX
-from recall.errors import RecallError
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
-from recall.system.files import write_atomically
-from recall.text.masking import MARK
 
 COPY_VERSION = 2
 
@@ -143,65 +137,5 @@ def write(
     compressed.write(path, [header, *entries, *calls], sync=sync)
 
 
-def _lasting(entries: list[TranscriptEntry]) -> Counter[tuple[str, int, str]]:
-    """What a growing session never takes back. A patch may be revised, and stands or falls with the entry before it."""
-    kept = [entry for entry in entries if entry.kind != "patch"]
-    return Counter([(entry.kind, entry.at, "" if entry.kind in ("todo", "plan") else entry.text) for entry in kept])
-
-
-def _drops_entries(old: list[TranscriptEntry], new: list[TranscriptEntry], *, masking_changed: bool) -> bool:
-    if new[: len(old)] == old:
-        return False
-    before = _lasting(old)
-    after = _lasting(new)
-    successors = defaultdict(list)
-    for kind, at, text in (after - before).elements():
-        successors[kind, at].append(text)
-    for kind, at, text in (before - after).elements():
-        # A reply may have been streaming, and a secret may be masked differently by now.
-        others = successors[kind, at]
-        same = [other for other in others if other.startswith(text) or (masking_changed and MARK in text + other)]
-        if not same:
-            return True
-        others.remove(same[0])
-    return False
-
-
 def copy_path(folder: Path, harness: str, ref: str) -> Path:
     return folder / harness / f"{ref}{COPY_SUFFIX}"
-
-
-def set_aside(path: Path, ref: str) -> None:
-    """Keep a copy that is about to be replaced under another name, together with its output."""
-    data = path.read_bytes()
-    earlier = path.with_name(f"{ref}.{zlib.crc32(data):08x}{COPY_SUFFIX}")
-    write_atomically(earlier, data)
-    with suppress(FileNotFoundError):
-        output.beside(path).replace(output.beside(earlier))
-
-
-def keep(
-    folder: Path, transcript: Transcript, project: ProjectNames, stamp: str, masking: str, known: Copy | None
-) -> None:
-    """Archive a live session. An older copy that holds anything which the new one lacks stays beside it."""
-    path = copy_path(folder, transcript.harness, transcript.ref)
-    replacing = path.exists() and path.stat().st_size > 0
-    if replacing:
-        try:
-            header, old = known or read(path)
-            entries = old.entries
-            if header.source_stamp == stamp and header.version < COPY_VERSION:
-                # The transcript is the same, and tool calls are read differently by now.
-                entries = [entry for entry in entries if entry.kind in ("user", "assistant")]
-            elif header.source_stamp == stamp and (header.masking != masking or old == transcript):
-                return  # New masking patterns reach an unchanged session only through `index --remask`.
-            holds_more = _drops_entries(entries, transcript.entries, masking_changed=header.masking != masking)
-            holds_more |= len(transcript.usage) < len(old.usage)
-        except RecallError as error:
-            if error.type == "newer_format":
-                raise
-            holds_more = True
-        if holds_more:
-            set_aside(path, transcript.ref)
-    # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
-    write(path, transcript, project, stamp, masking, sync=replacing)

@@ -5,6 +5,7 @@ The file is written long after the copy, and the copy may grow again. So each li
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from msgspec import Struct
 
 from recall.archive import compressed
 from recall.archive.cleaning import BYTES_BY_KIND, head_and_tail
+from recall.archive.merging import pair_up
 from recall.archive.scan import COPY_SUFFIX, OUTPUT_SUFFIX
+from recall.errors import RecallError
 from recall.model.kinds import DEEP_KINDS
 from recall.model.session import TranscriptEntry
 
@@ -93,6 +96,22 @@ def merge(entries: list[TranscriptEntry], lines: list[Line]) -> list[TranscriptE
     for anchor, entry in anchored:
         merged += [entry, *following.pop(anchor, ())]
     return merged
+
+
+def extended(path: Path, lines: list[Line]) -> list[Line]:
+    """`lines`, after those of the file that the transcript has lost since."""
+    try:
+        old = read(path).lines
+    except (FileNotFoundError, RecallError):
+        return lines
+    repeated = set(pair_up(old, lines).values())
+    return [line for place, line in enumerate(old) if place not in repeated] + lines
+
+
+def mark_outdated(path: Path) -> None:
+    """Have the next pass make the file again, although its transcript is unchanged."""
+    with suppress(FileNotFoundError, RecallError):
+        write(path, Output("", read(path).lines), sync=True)
 
 
 def read_header(path: Path) -> Header:

@@ -43,16 +43,20 @@ class SessionRow(Struct, gc=False):
     content_hash: str
     root: int  # with `key`, the source that serves it
     key: str  # empty while no source does, because the session is to be read again
-    stamp: str  # that source's when it was read, or NOT_ARCHIVED
+    stamp: str  # that source's when it was read, NOT_ARCHIVED or TO_BE_READ
     source_path: str
     digest: str
     top_files: str
     top_tools: str
     generated_summary: str
     commits: str  # a line each: the `seq`, the hash and the subject
+    others: str = ""  # identifies the other versions of it that were read too, or UNREAD
+    combined: int = 0  # it holds more than the source that serves it
 
 
-NOT_ARCHIVED = ""  # its copy could not be written, so `recall index` tries again
+NOT_ARCHIVED = ""  # No file is known to hold all of its text, so every refresh tries to write it back.
+TO_BE_READ = "?"  # It was written back, and no source has served it since.
+UNREAD = "?"  # One of them could not be opened, so `recall index` tries again.
 RECENCY_SHIFT = 20
 SESSION_COLUMNS = ", ".join(SessionRow.__struct_fields__)
 
@@ -79,6 +83,7 @@ CREATE TABLE unsettled (ref TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE session (id INTEGER PRIMARY KEY, {SESSION_COLUMNS.removeprefix("id, ")}, UNIQUE (ref));
 CREATE INDEX session_native_id ON session (native_id);
 CREATE INDEX session_sizes ON session (id, length, recency, turns);
+CREATE INDEX session_unarchived ON session (id) WHERE stamp = '{NOT_ARCHIVED}';
 CREATE INDEX session_forks ON session (id) WHERE has_copies;
 CREATE INDEX session_parent ON session (parent_id) WHERE parent_id != '';
 CREATE TABLE block (id INTEGER PRIMARY KEY, first_seq, data);

@@ -144,6 +144,8 @@ class SessionIndex:
 
         A rebuild that nobody asked for also covers the roots that only other environments see.
         """
+        from recall.index.refresh.carry_over import carry_over, carry_over_losses
+
         roots = roots_of(self._config, sorted(harnesses))
         if known_roots:
             roots += [root for root in stored_roots(db) if root not in roots and root.harness in HARNESSES]
@@ -155,10 +157,11 @@ class SessionIndex:
                 unavailable = [notice for notice in warnings if notice.type == "source_unavailable"]
                 roots = [root for root in roots if root.path not in {notice.path for notice in unavailable}]
                 if unavailable:
-                    from recall.index.refresh.carry_over import carry_over
-
                     carry_over(db, new, self._config, [notice.path or "" for notice in unavailable])
                 result = self._refresh(new, survey(new, self._config, roots))
+                if carry_over_losses(db, new, self._config):
+                    later = self._refresh(new, survey(new, self._config, roots)).warnings
+                    result.warnings += [notice for notice in later if notice not in result.warnings]
                 result.warnings[:0] = unavailable
                 new.backup(db)
         finally:

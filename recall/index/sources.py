@@ -3,6 +3,7 @@
 import marshal
 import os
 import sqlite3
+import zlib
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import astuple, replace
 
-from recall.archive.scan import ARCHIVE, REF_LENGTH
+from recall.archive.scan import ARCHIVE, COPY_SUFFIX, REF_LENGTH
 from recall.errors import Notice
 from recall.harnesses import HARNESSES
+from recall.index.schema import NOT_ARCHIVED
 from recall.model.sources import Inventory, Source
 
 _NO_STAMP = ""  # matches no source, which is therefore read at the next scan
@@ -39,6 +41,13 @@ class Job(NamedTuple):
     root: str
     source: Source
     reason: str = ""  # why it is read, for RECALL_DEBUG
+    others: "tuple[Job, ...]" = ()  # further versions of its session, to be combined with it
+    others_are_kept: bool = False  # this machine's copy has taken them in, as they are now
+
+    @property
+    def others_id(self) -> str:
+        marks = sorted(f"{other.source.key} {other.source.stamp}" for other in self.others)
+        return f"{zlib.crc32(ascii(marks).encode()):08x}" if marks else ""
 
     @property
     def work(self) -> int:
@@ -166,6 +175,10 @@ class Sources:
         depends_on = tuple(msgspec.json.decode(prefixes or "[]"))
         return Findings(then, ref, entries, depends_on, skipped, checkpoint or b"", unreadable=bool(unreadable))
 
+    def last_ref(self, job: Job) -> str | None:
+        last = self.recorded(job)
+        return last.ref if last else None
+
     def purged(self) -> frozenset[str]:
         return frozenset(ref for (ref,) in self._db.execute("SELECT ref FROM tombstone"))
 
@@ -200,6 +213,22 @@ class Sources:
         )
         return [Job(root, harness, os.fsdecode(path), _unpacked(packed)) for root, harness, path, packed in rows]
 
+    def with_others(self, job: Job, ref: str, *, but: str = "") -> Job:
+        """With the session's other transcripts and copies, apart from the copy whose key is `but`."""
+        others = []
+        for other in self.candidates(ref):
+            is_version = other.harness != ARCHIVE or other.source.key.endswith(COPY_SUFFIX)
+            is_job = (other.root_id, other.source.key) == (job.root_id, job.source.key)
+            if is_version and not is_job and other.source.key != but:
+                others.append(other)
+        others.sort(key=lambda other: (other.harness != ARCHIVE, other.source.key))
+        job = job._replace(others=tuple(map(self.readable, others)))
+        known = self._db.execute("SELECT others FROM session WHERE ref = ? AND key != ''", (ref,)).fetchone()
+        return job._replace(others_are_kept=known == (job.others_id,))
+
+    def has_unarchived(self) -> bool:
+        return bool(self._db.execute(f"SELECT 1 FROM session WHERE stamp = '{NOT_ARCHIVED}'").fetchone())
+
     def live(self, ref: str) -> Job | None:
         return next((job for job in self.candidates(ref) if job.harness != ARCHIVE), None)
 
@@ -221,7 +250,7 @@ class Sources:
     def reason_to_read(self, job: Job, ref: str) -> str | None:
         """None if the source already serves the session as it is, or is known to be unreadable."""
         last = self.recorded(job)
-        serving = self._db.execute("SELECT root, key, stamp FROM session WHERE ref = ?", (ref,)).fetchone()
-        if (last and last.unreadable) or serving == (job.root_id, job.source.key, job.source.stamp):
+        serving = self._db.execute("SELECT root, key, stamp, others FROM session WHERE ref = ?", (ref,)).fetchone()
+        if (last and last.unreadable) or serving == (job.root_id, job.source.key, job.source.stamp, job.others_id):
             return None
         return f"{ref} was asked for again" if serving and not serving[1] else f"it now serves {ref}"

@@ -60,8 +60,9 @@ class _Archiver:
         if not transcript or transcript.ref != ref:
             return
         clean(transcript, self._masker, cut=False)
+        lines = output.extended(path, output.lines_of(transcript.entries))
         # A first file need not be synced: its transcript is still there, and the next pass replaces a damaged one.
-        output.write(path, output.Output(job.source.stamp, output.lines_of(transcript.entries)), sync=path.exists())
+        output.write(path, output.Output(job.source.stamp, lines), sync=path.exists())
         # A purge does not wait for this pass. It writes its tombstone first, so one of the two removes the file.
         if has_tombstone(self._config, job.harness, ref):
             path.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from recall import __version__
-from recall.archive import copies
+from recall.archive import copies, output
 from recall.archive.machine import own_folder
 from recall.archive.settings import masker_of
 from recall.archive.summaries import load_summary
@@ -23,7 +23,8 @@ from recall.harnesses.kit.base import Harness
 from recall.index.integrity import is_intact
 from recall.index.read.health import IndexedSource, indexed_sources, source_problems
 from recall.index.read.reader import Reader
-from recall.index.schema import LAYOUT
+from recall.index.read.safety import without_safe_copy
+from recall.index.schema import LAYOUT, SessionRow
 from recall.index.session_index import SessionIndex
 from recall.memories.index import LAYOUT as MEMORY_LAYOUT
 from recall.memories.store import open_store
@@ -131,6 +132,19 @@ def _retention(
         yield _warn("retention", f"{message}; {unread:,} not archived yet", remedy)
     else:
         yield _ok("retention", f"{message}; the archive has them")
+        folder = own_folder(config)
+        kept = [copies.copy_path(folder, harness.name, indexed[source.key].ref) for source in doomed]
+        if config.archive_output and (bare := sum(not output.beside(path).exists() for path in kept)):
+            message = f"the tool output of {counted(bare, 'session')} will expire within a week, and is not archived"
+            yield _warn("retention", message, "run `recall index`, and `recall setup timer`")
+
+
+def _copies(config: Config, rows: list[SessionRow]) -> Iterator[Finding]:
+    if unsafe := without_safe_copy(config, rows):
+        last = sum(bool(row.expired or row.machine) for row in unsafe)
+        message = f"no safe copy of {counted(len(unsafe), 'session')}; {last:,} of them only in the index"
+        remedy = f"make {config.archive_directory} writable and run `recall index`; until then, keep {config.index}"
+        yield _warn("archive", message, remedy)
 
 
 def _schema(path: Path, layout: Layout) -> Iterator[Finding]:
@@ -213,11 +227,13 @@ def diagnose(config: Config) -> Diagnosis:
     indexed: dict[str, dict[str, IndexedSource]] = {name: {} for name in HARNESSES}
     problems: list[Notice] = []
     idle_exclusions: list[Notice] = []
+    rows: list[SessionRow] = []
 
     def look(reader: Reader) -> None:
         indexed.update({name: indexed_sources(reader, name) for name in HARNESSES})
         problems.extend(source_problems(reader))
         idle_exclusions.extend(reader.idle_exclusions)
+        rows.extend(reader.rows())
 
     with suppress(RecallError):  # `_schema` says why
         SessionIndex(config, no_progress).read(look, refresh=False)
@@ -228,5 +244,5 @@ def diagnose(config: Config) -> Diagnosis:
     for notice in problems[:_LISTED]:
         findings.append(_warn("sources", notice.message, "repair the file; the rest is indexed"))
     findings += [*_schema(config.index, LAYOUT), *_schema(config.memory_index, MEMORY_LAYOUT), *_permissions(config)]
-    findings += [*_stored_files(config), *_models(config)]
+    findings += [*_copies(config, rows), *_stored_files(config), *_models(config)]
     return Diagnosis(ok=all(finding.level != "fail" for finding in findings), findings=findings, warnings=[])

@@ -50,17 +50,6 @@ def test_in_other_harnesses_a_deletion_is_followed_unless_they_are_kept(home):
     assert home.refs("zeppelin") == [sessions[0].ref]
 
 
-def test_a_write_that_would_drop_entries_keeps_the_old_file_and_the_longest_is_read(home):
-    for events in (["first", "the repl"], ["first", "the reply grew", "zeppelin"]):
-        written = home.session("one", *events)
-        home.run("index")
-    assert len(copies(home)) == 1
-    home.session("one", "first")
-    assert (home.refs("zeppelin"), len(copies(home))) == ([], 2)
-    written.path.unlink()
-    assert home.refs("zeppelin") == [written.ref]
-
-
 @pytest.mark.parametrize("cut", [0, 10, -30])
 def test_a_damaged_archive_file_costs_that_file_alone(home, cut):
     sessions = [home.session(name, "zeppelin", "Done.") for name in "ab"]
@@ -69,7 +58,8 @@ def test_a_damaged_archive_file_costs_that_file_alone(home, cut):
         written.path.unlink()
     (damaged,) = copies(home, sessions[0].ref)
     damaged.write_bytes(damaged.read_bytes()[:cut])
-    assert [warning["path"] for warning in home.json("index", "--rebuild")["warnings"]] == [str(damaged)]
+    (home.data / "index.sqlite").unlink()
+    assert [warning["path"] for warning in home.json("index")["warnings"]] == [str(damaged)]
     assert home.refs("zeppelin") == [sessions[1].ref]
 
 
@@ -195,14 +185,6 @@ def test_a_moved_archive_is_followed(machines, tmp_path):
     home.configure(f'archive.directory = "{tmp_path}/moved"')
     home.run("purge", "--undo", written.ref)
     assert home.refs("zeppelin") == [written.ref]
-
-
-def test_a_dropped_entry_is_noticed_even_if_a_similar_one_stays(home):
-    events = [user("go"), command("git push --dry-run"), user("go"), command("git push")]
-    for count in (4, 3):
-        home.session("one", *events[:count])
-        home.run("index")
-    assert len(copies(home)) == 2
 
 
 def test_a_copy_that_could_not_be_written_is_made_by_the_next_index(home):

@@ -148,11 +148,11 @@ def test_remask_and_purge_reach_patches_whole_files_and_output(home):
     before = "ACME-1111\n" + "filler\n" * 9 + "old\n"
     change = on_disk("/work/shop/a.py", before, before.replace("old", "ACME-2222 heron"), "old", "ACME-2222 heron")
     events = [user("zeppelin"), change, command("ls", "ACME-3333 quokka"), reasoning("walrus")]
-    for count in (4, 1, 4):  # Losing entries leaves an earlier copy, with output of its own.
+    for count in (4, 1, 4):  # What the transcript loses stays in the copy and its output.
         written = home.session("one", *events[:count])
         come_to_rest(home)
         home.run("index")
-    assert len(outputs(home)) == 2
+    assert len(outputs(home)) == 1
     assert all(f"ACME-{digit * 4}".encode() in home.stored_bytes() for digit in "123")
     delete_session(written)
     home.configure('masking.patterns = ["ACME-[0-9]{4}"]')

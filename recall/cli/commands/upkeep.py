@@ -28,6 +28,7 @@ def _status_lines(found: Status) -> dict[str, str]:
         lines = {
             "Sessions": f"{sessions.total:,} ({by_harness})",
             "Archived only": f"{sessions.expired:,} expired, {sessions.from_other_machines:,} from other machines",
+            "No safe copy": f"{sessions.without_copy:,}",
             "Purged": f"{sessions.purged:,}",
             "Skipped": f"{sessions.unparsed_lines:,} unparsed lines, {sessions.unreadable_files:,} unreadable files",
             "Last refresh": local_time(sessions.last_refresh, "%Y-%m-%d %H:%M") if sessions.last_refresh else "never",

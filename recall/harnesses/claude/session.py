@@ -1,6 +1,7 @@
 """Reads one Claude Code transcript."""
 
 import os
+import re
 
 from recall.harnesses.claude import prompts, siblings
 from recall.harnesses.claude.calls import Calls
@@ -23,10 +24,15 @@ def _is_human(origin: object) -> bool:
     return string(origin, "kind") in ("", "human")
 
 
+# What a sync tool adds to the name of a conflicting version, which is still the same session.
+_TWIN_SUFFIX = re.compile(r"(\.sync-conflict-|[._-]conflict| \(| \d+$).*")
+
+
 class SessionReader:
     def __init__(self, source: Source, deep: frozenset[str]) -> None:
         self.source = source
         name = spelt_out(os.path.basename(source.paths[0])).removesuffix(".jsonl")
+        name = _TWIN_SUFFIX.sub("", name)
         self.subagent = name.startswith("agent-")
         self.session = Transcript(harness="claude", id=name.removeprefix("agent-"), source_path=source.paths[0])
         self.conversation = Conversation(deep)

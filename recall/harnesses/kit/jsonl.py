@@ -30,7 +30,8 @@ class JsonlHarness(Harness):
     def scan(self, root: str) -> Inventory:
         inventory = Inventory()
         for file in self.find(root, inventory):
-            stamp = stamp_of(file.status)
+            # A program can put a file's size and time back after rewriting it, but not its ctime.
+            stamp = f"{stamp_of(file.status)}:{file.status.st_ctime_ns}"
             for path in self.side_files(file.path):
                 stamp += " " + optional_stamp(path, inventory)
                 if not inventory.watched[path] and os.path.dirname(path) in inventory.watched:

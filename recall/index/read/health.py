@@ -8,6 +8,7 @@ import msgspec
 from recall.errors import Notice
 from recall.harnesses import HARNESSES
 from recall.index.read.reader import Reader
+from recall.index.read.safety import without_safe_copy
 from recall.model.results import Result
 from recall.storage.database import get_meta
 from recall.text.dates import to_datetime
@@ -18,6 +19,7 @@ class SessionCounts(Result, frozen=True, kw_only=True):
     by_harness: dict[str, int]
     expired: int
     from_other_machines: int
+    without_copy: int  # should be in the archive, but the copy is missing, damaged or behind
     purged: int
     unparsed_lines: int
     unreadable_files: int
@@ -56,6 +58,7 @@ def count_sessions(reader: Reader) -> SessionCounts:
         by_harness=dict.fromkeys(HARNESSES, 0) | by_harness,
         expired=one("SELECT total(expired) FROM session"),
         from_other_machines=one("SELECT count(*) FROM session WHERE machine != ''"),
+        without_copy=len(without_safe_copy(reader.config, reader.rows(), quick=True)),
         purged=one("SELECT count(*) FROM tombstone"),
         unparsed_lines=one("SELECT total(skipped) FROM source"),
         unreadable_files=one("SELECT total(unreadable) FROM source"),

@@ -1,27 +1,31 @@
 """What `recall index` looks for beyond changed sources: sessions that must be read again for another reason."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
-from recall.archive import compressed, copies
-from recall.archive.machine import own_folder
+from recall.archive.machine import check_mounted
 from recall.archive.settings import masker_of
 from recall.archive.summaries import load_summary
 from recall.config import Config
 from recall.errors import RecallError
-from recall.index.schema import NOT_ARCHIVED
+from recall.index.read.reader import Freshness, Reader
+from recall.index.read.safety import without_safe_copy
+from recall.index.schema import UNREAD
 from recall.projects.remembered import project_on_disk
 from recall.system.debug import trace
 
 
-def _lacking_a_copy(db: sqlite3.Connection, config: Config, roots: Collection[int]) -> Iterator[str]:
-    """The copy was lost, damaged or never written, and the transcript is still there to make another."""
-    folder = own_folder(config)
-    for ref, harness, root, stamp in db.execute("SELECT ref, harness, root, stamp FROM session").fetchall():
-        kept = root in roots and harness in config.archive_keep
-        if kept and (stamp == NOT_ARCHIVED or not compressed.is_whole(copies.copy_path(folder, harness, ref))):
-            yield ref
+def lacking_a_copy(db: sqlite3.Connection, config: Config) -> list[str]:
+    """The copy was lost, damaged or never written. Nothing can be said of an archive that is away."""
+    try:
+        check_mounted(config)
+    except OSError:
+        return []
+    refs = [row.ref for row in without_safe_copy(config, Reader(db, config, Freshness(), outdated=False).rows())]
+    for ref in refs:
+        trace(f"the audit asks for {ref}: its copy is missing, damaged or behind")
+    return refs
 
 
 def _in_another_project(db: sqlite3.Connection, config: Config) -> Iterator[str]:
@@ -42,10 +46,11 @@ def _newly_summarized(db: sqlite3.Connection, config: Config) -> Iterator[str]:
                 yield ref
 
 
-def due_for_rereading(db: sqlite3.Connection, config: Config, live_roots: Collection[int]) -> set[str]:
+def due_for_rereading(db: sqlite3.Connection, config: Config) -> set[str]:
     unopened = "SELECT ref FROM source WHERE ref NOT NULL AND entries = 0 EXCEPT SELECT ref FROM session"
+    incomplete = "SELECT ref FROM session WHERE others = ?"
     due = {
-        "its copy is missing, damaged or behind": list(_lacking_a_copy(db, config, live_roots)),
+        "another version of it could not be opened": [ref for (ref,) in db.execute(incomplete, (UNREAD,))],
         "its folder is in another project": list(_in_another_project(db, config)),
         "its summary changed": list(_newly_summarized(db, config)),
         "its copy was never read, perhaps because its harness was off": [ref for (ref,) in db.execute(unopened)],

@@ -4,10 +4,14 @@ from collections import Counter
 from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
+from pathlib import Path
 
-from recall.archive import copies
+from msgspec import Struct, field
+
+from recall.archive import copies, keeping
 from recall.archive.cleaning import clean
 from recall.archive.machine import own_folder, prepare_folder
+from recall.archive.merging import combine
 from recall.archive.scan import ARCHIVE
 from recall.archive.settings import masker_of, masking_id
 from recall.archive.summaries import load_summary
@@ -16,15 +20,15 @@ from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.index.blocks import number_turns, pack, pack_blocks, passages, talk_length
 from recall.index.purged.gate import Barred, barred
+from recall.index.read.versions import is_superseded, read_version
 from recall.index.refresh.content_hash import content_hash
 from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
-from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, SessionRow
+from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, UNREAD, SessionRow
 from recall.index.sources import Findings, Job
 from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Tokens
 from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn
-from recall.model.sources import Source
 from recall.projects.remembered import KnownProject, project_of_remote, project_on_disk
 from recall.system.debug import trace_exception
 from recall.text.terminal import counted, one_line, valid_text
@@ -37,8 +41,16 @@ _COPIED_FIELDS = set(SessionRow.__struct_fields__).intersection(Transcript.__str
 class Outcome(Findings):
     session: Prepared | None = None  # None with a ref: purged or excluded
     barred: Barred | None = None
-    archive_problem: Notice | None = None
+    warnings: list[Notice] = field(default_factory=list)  # of the archive, or of other versions of the session
     projects: tuple[tuple[str, KnownProject], ...] = ()  # each with its folder, to be remembered
+
+
+class _Versions(Struct):
+    """What else is known of the session that is being read."""
+
+    own: copies.Copy | None = None  # this machine's copy
+    indexed: Transcript | None = None  # given only if the index has text that the files lack
+    incomplete: bool = False
 
 
 class Preparer:
@@ -54,10 +66,15 @@ class Preparer:
         self._masker = masker_of(config)
         self._on_disk: dict[str, KnownProject | None] = {}
 
-    def __call__(self, job: Job, last: Findings | None = None) -> Outcome:
+    def __call__(self, job: Job, last: Findings | None = None, indexed: Transcript | None = None) -> Outcome:
         path = valid_text(job.source.paths[0])
         try:
-            return self._from_archive(job) if job.harness == ARCHIVE else self._from_harness(job, last)
+            if job.harness == ARCHIVE:
+                return self._from_archive(job, _Versions(indexed=indexed))
+            return self._from_harness(job, last, _Versions(indexed=indexed))
+        except MemoryError:
+            problem = Notice("unreadable_source", f"cannot read {path}: out of memory", path)
+            return Outcome(job, problem=problem, unreadable=True)
         except OSError as error:
             kind = "no_permission" if isinstance(error, PermissionError) else "unreadable_source"
             problem = Notice(kind, f"cannot read {path}: {describe(error)}", path)
@@ -80,7 +97,7 @@ class Preparer:
                 return copy
         return None
 
-    def _from_harness(self, job: Job, last: Findings | None) -> Outcome:
+    def _from_harness(self, job: Job, last: Findings | None, versions: _Versions) -> Outcome:
         harness = HARNESSES[job.harness]
         deep = frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
         old = self._archived(job, last) if last and last.checkpoint else None
@@ -102,14 +119,20 @@ class Preparer:
         outcome.barred = barred(self._config, self._purged, transcript, project)
         if not outcome.barred:
             clean(transcript, self._masker, start=reading.reused)
-            if job.harness in self._config.archive_keep:
-                outcome.archive_problem = self._keep(transcript, project, job.source, old)
-            outcome.session = self._prepare(job, transcript, project)
-            if outcome.archive_problem:
+            transcript.remote = ""  # It may hold a password, and the project's key says all that is needed.
+            versions.own = old
+            is_kept = job.harness in self._config.archive_keep
+            problem = self._take_up(transcript, versions) if is_kept else None
+            whole = self._combine(outcome, transcript, versions)
+            if is_kept and not problem:
+                problem = self._keep(whole, project, job.source.stamp, versions.own)
+            outcome.session = self._prepare_whole(outcome, whole, transcript, project, versions)
+            if problem:
+                outcome.warnings.append(problem)
                 outcome.session.row.stamp = NOT_ARCHIVED
         return outcome
 
-    def _from_archive(self, job: Job) -> Outcome:
+    def _from_archive(self, job: Job, versions: _Versions) -> Outcome:
         header, transcript = copies.read(job.source.paths[0])
         machine = job.source.key.partition("/")[0]
         project = KnownProject(header.project.key, header.project.name)
@@ -120,7 +143,13 @@ class Preparer:
         outcome.barred = barred(self._config, self._purged, transcript, project)
         if not outcome.barred:
             clean(transcript, self._masker, cut=False)
-            outcome.session = self._prepare(job, transcript, project)
+            if (path := self._own_path(transcript)) != Path(job.source.paths[0]):
+                with suppress(OSError, RecallError):  # The keeper sees to a copy that is damaged.
+                    versions.own = copies.read(path)
+            whole = self._combine(outcome, transcript, versions)
+            outcome.session = self._prepare_whole(outcome, whole, transcript, project, versions)
+            if versions.indexed:
+                outcome.session.row.stamp = NOT_ARCHIVED
             outcome.session.row.expired = is_own
             outcome.session.row.machine = "" if is_own else machine
         return outcome
@@ -133,20 +162,56 @@ class Preparer:
                 return project
         return project_of_remote(transcript.remote)
 
-    def _keep(
-        self, transcript: Transcript, project: KnownProject, source: Source, old: copies.Copy | None
-    ) -> Notice | None:
-        folder = self._folder
-        names = copies.ProjectNames(project.key, project.name)
-        transcript.remote = ""  # It may hold a password, and the project's key says all that is needed.
+    def _own_path(self, transcript: Transcript) -> Path:
+        return copies.copy_path(self._folder, transcript.harness, transcript.ref)
+
+    def _take_up(self, transcript: Transcript, versions: _Versions) -> Notice | None:
         try:
             self._folder_ready = self._folder_ready or bool(prepare_folder(self._config))
-            copies.keep(folder, transcript, names, source.stamp, masking_id(self._config), old)
-        except OSError as error:
-            return Notice("archive_failed", f"cannot write to the archive {folder}: {describe(error)}", str(folder))
-        except RecallError as error:
-            return Notice(error.type, error.message, str(folder))
+            versions.own = versions.own or keeping.take_up(self._own_path(transcript))
+        except (OSError, RecallError) as error:
+            return keeping.failure(self._config, error)
         return None
+
+    def _keep(self, whole: Transcript, project: KnownProject, stamp: str, old: copies.Copy | None) -> Notice | None:
+        names = copies.ProjectNames(project.key, project.name)
+        try:
+            keeping.save(self._config, self._own_path(whole), old, whole, names, stamp)
+        except OSError as error:
+            return keeping.failure(self._config, error)
+        return None
+
+    def _combine(self, outcome: Outcome, latest: Transcript, versions: _Versions) -> Transcript:
+        """The cites that this machine has given out lead: those of its copy, else the index's, else the source's."""
+        job = outcome.job
+        own = versions.own.transcript if versions.own and not is_superseded(versions.own, latest) else None
+        earlier = list(filter(None, [own, versions.indexed])) or [latest]
+        already_kept = own and job.others_are_kept and job.harness != ARCHIVE
+        for other in () if already_kept else job.others:
+            path = valid_text(other.source.paths[0])
+            try:
+                version = read_version(other, (), latest)
+            except OSError as error:
+                outcome.warnings.append(Notice("unreadable_source", f"cannot read {path}: {describe(error)}", path))
+                versions.incomplete = True
+            except RecallError as error:
+                outcome.warnings.append(Notice(error.type, error.message, path))
+            else:
+                if version and version.ref == latest.ref:
+                    clean(version, self._masker, cut=other.harness != ARCHIVE)
+                    earlier.append(version)
+        return combine(earlier, latest)
+
+    def _prepare_whole(
+        self, outcome: Outcome, whole: Transcript, latest: Transcript, project: KnownProject, versions: _Versions
+    ) -> Prepared:
+        if whole is not latest:
+            clean(whole, self._masker, cut=False)  # The copy may predate the masking settings.
+            outcome.checkpoint = b""  # Reading on needs a copy that is just the transcript.
+        prepared = self._prepare(outcome.job, whole, project)
+        prepared.row.others = UNREAD if versions.incomplete else outcome.job.others_id
+        prepared.row.combined = whole is not latest
+        return prepared
 
     def _prepare(self, job: Job, transcript: Transcript, project: KnownProject) -> Prepared:
         turns = number_turns(transcript.entries, self._config.session_kinds)

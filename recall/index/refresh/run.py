@@ -1,25 +1,28 @@
 """Bring the index in line with its sources. The caller holds the writer's lock.
 
 Changed transcripts are read first. Then each affected session is *settled*: its longest transcript serves it, else
-its longest archive copy, else it is deleted. Every step commits with its bookkeeping, so a killed run loses none.
+its longest archive copy, combined with whatever its other versions add. The keeper has a say before any text is
+replaced or deleted. Every step commits with its bookkeeping, so a killed run loses none.
 """
 
 import sqlite3
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from operator import attrgetter
 
-from recall.archive import copies
+from recall.archive import copies, keeping
 from recall.archive.machine import own_folder
 from recall.archive.scan import ARCHIVE, COPY_SUFFIX
 from recall.archive.summaries import summary_path
 from recall.config import Config
-from recall.errors import RecallError
+from recall.errors import Notice, RecallError
 from recall.index.purged.enforcing import Purges
-from recall.index.refresh.audit import due_for_rereading
+from recall.index.purged.gate import barred
+from recall.index.refresh.audit import due_for_rereading, lacking_a_copy
+from recall.index.refresh.keeper import Keeper
 from recall.index.refresh.prepare import Outcome, Preparer
-from recall.index.refresh.survey import Refreshed, Survey
+from recall.index.refresh.survey import Refreshed, Survey, roots_of, stored_roots, survey
 from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Job, Sources
 from recall.model.progress import Progress
@@ -52,6 +55,7 @@ class Refresh:
         self._deadline = deadline
         self._sources = Sources(db)
         self._writer = Writer(db)
+        self._keeper = Keeper(db, config)
         self._result = Refreshed()
         self._purges = Purges(db, config, self._writer)
         self._machine = own_folder(config).name
@@ -59,16 +63,59 @@ class Refresh:
 
     def run(self, found: Survey) -> Refreshed:
         found = self._purges.begin(found)
+        brought = self._bring_along(found.thorough)
         jobs = self._reconcile(found.changed, found.thorough)
+        if brought:
+            self._scan_archive()
         if jobs:
             self._read(jobs, "Indexing sessions")
-        while not self._result.pending and (jobs := self._settle()):
-            self._read(jobs, "Reading the archive")
+        self._settle_all()
+        if not self._result.pending and self._sources.has_unarchived():
+            self._warn(self._keeper.write_back(self._purges.refs))
+            self._scan_archive()
+            self._settle_all()
         if not self._result.pending:
             self._finish(found.changed, found.thorough)
         self._result.warnings += self._purges.warnings
         self._result.warnings = [*found.warnings, *self._result.warnings, *filter(None, [self._projects_problem])]
         return self._result
+
+    def _warn(self, notices: Iterable[Notice | None]) -> None:
+        for notice in notices:
+            if notice and notice not in self._result.warnings:
+                self._result.warnings.append(notice)
+
+    def _bring_along(self, thorough: bool) -> bool:
+        """When `archive.directory` is new to the index, and whenever there is time to make sure."""
+
+        def is_wanted(copy: copies.Copy) -> bool:
+            project = KnownProject(copy.header.project.key, copy.header.project.name)
+            return not barred(self._config, self._purges.refs, copy.transcript, project)
+
+        if not thorough and roots_of(self._config, ())[0] in stored_roots(self._db):
+            return False
+        try:
+            return keeping.bring_along(self._config, is_wanted)
+        except OSError as error:
+            self._warn([keeping.failure(self._config, error)])
+            return False
+
+    def _scan_archive(self) -> None:
+        """To learn of the files that this refresh wrote."""
+        self._reconcile(survey(self._db, self._config, roots_of(self._config, ())).changed, thorough=False)
+
+    def _settle_all(self) -> None:
+        while not self._result.pending and (jobs := self._settle()):
+            self._read(jobs, "Reading the archive")
+
+    def _with_others(self, job: Job, ref: str | None) -> Job:
+        """This machine's copy is not among them, since it is read anyway."""
+        if not ref:
+            return job
+        harness = job.source.key.split("/")[1] if job.harness == ARCHIVE else job.harness
+        is_read_anyway = job.harness == ARCHIVE or harness in self._config.archive_keep
+        own = f"{self._machine}/{harness}/{ref}{COPY_SUFFIX}"
+        return self._sources.with_others(job, ref, but=own if is_read_anyway else "")
 
     @phase("reconcile")
     def _reconcile(self, changes: list[ChangedRoot], thorough: bool) -> list[Job]:
@@ -80,10 +127,10 @@ class Refresh:
                 if change.root.harness == ARCHIVE:
                     self._sources.record_archive(self._sources.root_id(change.root), due)
                 else:
-                    jobs += due
+                    jobs += [self._with_others(job, self._sources.last_ref(job)) for job in due]
             if thorough:
-                live = [self._sources.root_id(change.root) for change in changes if change.root.harness != ARCHIVE]
-                self._sources.reread(due_for_rereading(self._db, self._config, live))
+                self._keeper.mark(lacking_a_copy(self._db, self._config))
+                self._sources.reread(due_for_rereading(self._db, self._config))
         return jobs
 
     @phase("read")
@@ -109,8 +156,11 @@ class Refresh:
                             break
                     self._remember(projects)
 
+    def _preparer(self, bulk: bool) -> Preparer:
+        return Preparer(self._config, dict(self._projects), self._purges.refs, bulk=bulk)
+
     def _outcomes(self, jobs: list[Job], bulk: bool) -> Generator[Outcome, None, None]:
-        prepare = Preparer(self._config, dict(self._projects), self._purges.refs, bulk=bulk)
+        prepare = self._preparer(bulk)
         if bulk:
             from recall.system.pool import batches, run_in_workers
 
@@ -121,9 +171,9 @@ class Refresh:
 
     def _apply(self, outcome: Outcome) -> None:
         trace(f"read {outcome.job.source.paths[0]}: {outcome.job.reason}")
-        for notice in (outcome.problem, outcome.archive_problem):
-            if notice and notice not in self._result.warnings:
-                self._result.warnings.append(notice)
+        if outcome.session and (indexed := self._keeper.lost_by(outcome.session.row.ref, outcome.session.blocks)):
+            outcome = self._preparer(bulk=False)(outcome.job, indexed=indexed)
+        self._warn([outcome.problem, *outcome.warnings])
         self._sources.record(outcome)
         if outcome.barred:
             self._purges.note(outcome, outcome.barred)
@@ -133,7 +183,8 @@ class Refresh:
                 self._result.indexed += 1
             else:
                 self._remove(outcome.ref)
-            self._sources.settled(outcome.ref)
+            if not outcome.session or self._with_others(outcome.job, outcome.ref).others_id == outcome.job.others_id:
+                self._sources.settled(outcome.ref)
 
     def _is_longest(self, job: Job, ref: str) -> bool:
         longest = self._sources.live(ref)
@@ -153,13 +204,16 @@ class Refresh:
             for ref in self._sources.unsettled():
                 candidates = self._sources.candidates(ref)
                 best = choose_source(self._eligible(ref, candidates), self._merit)
+                best = best and self._with_others(best, ref)
                 if best and (reason := self._sources.reason_to_read(best, ref)):
                     jobs.append(self._sources.readable(best)._replace(reason=reason))
                     continue
-                if not best:
+                if best:
+                    self._keeper.check_copy_of(ref)
+                elif ref in self._purges.refs or not self._keeper.holds_on_to(ref):
                     self._remove(ref)
-                if not candidates:  # The user deleted it.
-                    summary_path(self._config, ref).unlink(missing_ok=True)
+                    if not candidates:  # The user deleted it.
+                        summary_path(self._config, ref).unlink(missing_ok=True)
                 self._sources.settled(ref)
         return jobs
 

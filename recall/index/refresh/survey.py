@@ -18,7 +18,7 @@ from recall.harnesses import HARNESSES
 from recall.index.purged.due import has_work_left
 from recall.index.purged.unnamed import unnamed_paths
 from recall.index.refresh.watchlist import is_unchanged, make_watchlist
-from recall.index.sources import ChangedRoot, Root
+from recall.index.sources import ChangedRoot, Root, Sources
 from recall.model.sources import Inventory
 from recall.storage.database import get_meta
 from recall.system.debug import phase
@@ -104,9 +104,9 @@ def _renew_watchlist(db: sqlite3.Connection, known: StoredRoot, watchlist: bytes
     db.execute(f"PRAGMA busy_timeout = {patience}")
 
 
-def _is_permitted_now(notice: Notice) -> bool:
-    """Granting permission changes no stamp, so it has to be asked for."""
-    return notice.type == "no_permission" and os.access(notice.path or "", os.R_OK)
+def _may_work_now(notice: Notice) -> bool:
+    """Neither a permission, nor free memory, nor a disk that answers again changes a stamp."""
+    return os.access(notice.path or "", os.R_OK)
 
 
 @phase("survey")
@@ -120,7 +120,7 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
         known = stored.get(root, StoredRoot())
         unreadable = [msgspec.json.decode(problem, type=Notice) for root_id, problem in failures if root_id == known.id]
         try:
-            change = _look(db, root, known, config, force=thorough or any(map(_is_permitted_now, unreadable)))
+            change = _look(db, root, known, config, force=thorough or any(map(_may_work_now, unreadable)))
         except OSError as error:
             has_sessions = db.execute("SELECT 1 FROM source WHERE root = ? LIMIT 1", (known.id,)).fetchone()
             expected = has_sessions or root.path in config.sources.get(root.harness, ())
@@ -135,5 +135,5 @@ def survey(db: sqlite3.Connection, config: Config, roots: list[Root], *, thoroug
         else:
             warnings += msgspec.json.decode(known.problems, type=list[Notice]) + unreadable
     work_left = db.execute("SELECT 1 FROM unsettled").fetchone() or not get_meta(db, "refreshed_at")
-    upkeep_left = get_meta(db, "vocabulary_due") or has_work_left(db, config)
+    upkeep_left = get_meta(db, "vocabulary_due") or Sources(db).has_unarchived() or has_work_left(db, config)
     return Survey(changed, warnings, thorough, unfinished=bool(work_left or upkeep_left))

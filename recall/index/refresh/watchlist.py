@@ -10,7 +10,7 @@ from recall.index.purged.positions import paths_at, positions_of
 from recall.model.sources import Inventory
 from recall.system.files import stat_each
 
-_MARK = attrgetter("st_size", "st_mtime_ns", "st_ino")
+_MARK = attrgetter("st_size", "st_mtime_ns", "st_ino", "st_ctime_ns")
 _FINE_TICK = 20_000_000  # of a file system's clock, in nanoseconds
 _COARSE_TICK = 2_000_000_000
 

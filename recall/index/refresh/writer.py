@@ -74,11 +74,15 @@ class Writer:
         found = self._db.execute("SELECT id FROM session WHERE ref = ?", (ref,)).fetchone()
         return found[0] if found else None
 
+    def blocks_of(self, session: int) -> set[Block]:
+        first = session << TURN_BITS
+        query = "SELECT id - ?1, first_seq, data FROM block WHERE id BETWEEN ?1 AND ?2"
+        return {Block(*row) for row in self._db.execute(query, (first, first + LAST_TURN))}
+
     def _replace_text(self, session: int, blocks: list[Block], added: list[Passage] | None = None) -> None:
         """For a new session, a worker may have worked out `added` already."""
         first = session << TURN_BITS
-        query = "SELECT id - ?1, first_seq, data FROM block WHERE id BETWEEN ?1 AND ?2"
-        stored = {Block(*row) for row in self._db.execute(query, (first, first + LAST_TURN))}
+        stored = self.blocks_of(session)
         gone = stored.difference(blocks)
         new = sorted(set(blocks) - stored)
         before = _passages_of(gone)

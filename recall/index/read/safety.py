@@ -1,0 +1,23 @@
+"""Whether a file holds what the index has of a session."""
+
+from pathlib import Path
+
+from recall.archive import compressed, copies
+from recall.archive.machine import own_folder
+from recall.config import Config
+from recall.index.schema import NOT_ARCHIVED, SessionRow
+
+
+def without_safe_copy(config: Config, rows: list[SessionRow], *, quick: bool = False) -> list[SessionRow]:
+    """Those that the archive should have, and has not. `quick` trusts a copy's existence while its transcript lasts."""
+    folder = own_folder(config)
+
+    def is_safe(row: SessionRow) -> bool:
+        if row.stamp == NOT_ARCHIVED:
+            return False
+        if row.key and (row.expired or row.machine):
+            return compressed.is_whole(config.archive_directory / row.key)
+        path: Path = copies.copy_path(folder.with_name(row.machine or folder.name), row.harness, row.ref)
+        return path.exists() if quick else compressed.is_whole(path)
+
+    return [row for row in rows if row.harness in config.archive_keep and not is_safe(row)]
