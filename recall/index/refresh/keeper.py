@@ -53,7 +53,10 @@ class Keeper:
         if not (row := self._protected(ref)):
             return None
         stored = self._writer.blocks_of(row.id)
-        if covers(_entries(set(blocks) - stored), _entries(stored.difference(blocks))):
+        replaced = _entries(stored.difference(blocks))
+        if row.stamp != NOT_ARCHIVED:  # A file has the kinds that are no longer indexed.
+            replaced = [entry for entry in replaced if entry.kind in self._config.session_kinds]
+        if covers(_entries(set(blocks) - stored), replaced):
             return None
         return self._transcript(row)
 
