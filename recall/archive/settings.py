@@ -8,7 +8,7 @@ from recall.config import Config
 if TYPE_CHECKING:
     from recall.text.masking import Masker
 
-_RULES_VERSION = 1  # raise it when `text.secrets` changes: indexes are rebuilt, and no old copy is kept for a secret
+_RULES_VERSION = 2  # raise it when `text.masking` changes: indexes are rebuilt, and no old copy is kept for a secret
 
 
 def _digest(*values: object) -> str:

@@ -4,10 +4,13 @@ import string
 
 import pytest
 
+from recall.text.diffs import read_hunks
 from recall.text.masking import Masker
-from recall.text.secrets import RULES
+from recall.text.masking.rules import CONTEXT_RULES
+from recall.text.masking.vendors import VENDOR_RULES
 from tests.transcripts import assistant, command, reasoning, user
 
+RULES = (*CONTEXT_RULES, *VENDOR_RULES)
 ALPHABETS = {
     "": string.ascii_letters + string.digits,
     "U": string.ascii_uppercase + string.digits,
@@ -27,16 +30,49 @@ def sample_of(rule):
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
-@pytest.mark.parametrize("frame", ["%s", "use %s now", "export\n%s\nend", "é `%s`"])
-def test_every_rule_masks_its_sample_once(rule, frame):
+def test_every_rule_masks_its_sample_once(rule):
     sample, parts = sample_of(rule)
-    assert re.search(rule.pattern, sample)
-    masked = Masker().mask(frame % sample)
-    assert f"[masked:{rule.name}]" in masked
-    assert not any(part in masked for part in parts)
-    assert masked.startswith(frame.partition("%s")[0])
-    assert masked.endswith(frame.partition("%s")[2])
-    assert Masker().mask(masked) == masked
+    assert any(list(rule.secrets(match)) for match in re.finditer(rule.pattern.encode(), sample.encode()))
+    for before, after in [("", ""), ("use ", " now"), ("export\n", "\nend"), ("é `", "`")]:
+        masked = Masker().mask(before + sample + after)
+        assert f"[masked:{rule.name}]" in masked
+        assert not any(part in masked for part in parts)
+        assert masked.startswith(before) and masked.endswith(after)
+        assert Masker().mask(masked) == masked
+
+
+@pytest.mark.parametrize("sign", "+- ")
+def test_a_diff_keeps_its_lines_and_their_signs(sign):
+    samples = [sample_of(rule) for rule in RULES]
+    lines = "\n".join(sample for sample, _ in samples).split("\n")
+    diff = "@@ -1 +1 @@\n" + "".join(f"{sign}{line}\n" for line in [*lines, "from", "to"])
+    masked = Masker(patterns=[r"from\n.to"]).mask(diff)
+    (hunk,) = read_hunks(masked)
+    assert [line[0] for line in hunk.lines] == [sign] * (len(lines) + 2)
+    assert hunk.lines[-1] == f"{sign}[masked:custom]\n"
+    assert not [part for _, parts in samples for part in parts if part in masked]
+
+
+def test_a_url_keeps_its_host():
+    assert (
+        Masker().mask("https://a-token:hunter22@example.org/a") == "https://a-token:[masked:url-password]@example.org/a"
+    )
+
+
+def test_any_mixture_is_masked_once_keeps_its_lines_and_leaves_its_neighbours_alone():
+    chance = random.Random(1)
+    samples = [sample_of(rule)[0] for rule in CONTEXT_RULES]
+    glue = ["", " ", "\n", "é", "東京", "\ud800", '"', "\\", "=", ": ", "[masked:secret]", "password", "\r\n"]
+
+    def piece():
+        sample = chance.choice(samples)
+        return sample[chance.choice([0, 0, 5]) : chance.randrange(2 * len(sample))] + chance.choice(glue)
+
+    texts = ["".join(piece() for _ in range(4)) for _ in range(500)]
+    masked = Masker().mask_all(texts)
+    assert masked == [Masker().mask(text) for text in texts]
+    assert Masker().mask_all(masked) == masked
+    assert [text.count("\n") for text in masked] == [text.count("\n") for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +96,11 @@ def test_every_rule_masks_its_sample_once(rule, frame):
         "mysql -u a -p%s",
         "name: DB_PASSWORD\n  value: %s",
         "<password>%s</password>",
+        "db.password=%s",
+        "curl -u me:%s",
+        "SECRET_KEY=x9(k$2)-%s",
+        '#define WIFI_PASS "%s"',
+        "the password is %s",
         "PASSWORD=*%s",
         'PASSWORD="$3%s"',
         "PASSWORD=none-%s",
@@ -89,7 +130,13 @@ def test_assignments_lose_their_value(line):
         "FAILED tests/test_token.py::TestToken::test_refresh_401 and ::test_password::test_reset_v2",
         "csrf_token = request.POST.csrf2; const token = useToken2; API_KEY=your-api-key-here",
         'names = ("API_KEY", "S3_BUCKET"); os.getenv("SECRET", "default")',
+        'renderPass: "shadows"; tests pass 3f9a1c07be42d6e1a2b3; find /var/lib/mysql -print',
         "token: ERC20Token = contracts.v2",
+        'password = password.encode("latin1"); token, value = read_atom(value)',
+        'FIELDS = ("client_secret", "device_code"); BAD_TOKEN = "That token is no good"',
+        "TLS_KEY=/etc/tls/site2.pem secretName: web-cert-2031 nextPageToken=Zk3qP9xW2mB7vR4tY8cD",
+        '{"sessionId": "01a2acd3-f538-7bc2-8def-890838b0e8bb", "outputTokens": 1234567}',
+        'if line == "-----BEGIN ' + 'PRIVATE KEY-----":\n    return\n',
     ],
 )
 def test_ordinary_text_is_left_alone(text):
