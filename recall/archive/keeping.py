@@ -43,11 +43,10 @@ def save(config: Config, path: Path, old: Copy | None, new: Transcript, project:
     if old and old.header.version == COPY_VERSION and old.header.source_stamp == stamp:
         if old.transcript == new:
             return
-        if old.header.masking != masking and len(new.entries) <= len(old.transcript.entries):
-            # A pattern may be a mistake, so it hides more in an unchanged session only through `index --remask`.
-            if not (config.masking_enabled and reveals_more(new.entries, old.transcript.entries)):
-                return
+        if config.masking_enabled and reveals_more(new.entries, old.transcript.entries):
             output.mark_outdated(output.beside(path))
+        elif old.header.masking != masking and len(new.entries) <= len(old.transcript.entries):
+            return  # A pattern may be a mistake, so it hides more in an unchanged session only through `--remask`.
     # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
     copies.write(path, new, project, stamp, masking, sync=bool(old) or not stamp)
 

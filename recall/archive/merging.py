@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
+from recall.text.masking import MARK
 
 _HOLE = re.compile(r"\[masked:[a-z0-9-]+\]|\n\[…\]\n")  # where text was masked or cut
 _REVISED_KINDS = ("todo", "plan")
@@ -76,7 +77,8 @@ def covers(new: list[TranscriptEntry], old: list[TranscriptEntry]) -> bool:
 
 def reveals_more(new: list[TranscriptEntry], old: list[TranscriptEntry]) -> bool:
     """Whether `new` shows text that is masked in `old`, as after a mistaken pattern was corrected."""
-    differing = [(one.text, other.text) for one, other in zip(new, old, strict=False) if one.text != other.text]
+    same_places = [(one, other) for one, other in zip(new, old, strict=False) if one.kind == other.kind]
+    differing = [(one.text, other.text) for one, other in same_places if one.text != other.text and MARK in other.text]
     return any(len(_HOLE.sub("", text)) > len(_HOLE.sub("", masked)) for text, masked in differing)
 
 

@@ -141,9 +141,8 @@ def _retention(
 
 def _copies(config: Config, rows: list[SessionRow]) -> Iterator[Finding]:
     if unsafe := without_safe_copy(config, rows):
-        last = sum(bool(row.expired or row.machine) for row in unsafe)
-        message = f"no safe copy of {counted(len(unsafe), 'session')}; {last:,} of them only in the index"
-        remedy = f"make {config.archive_directory} writable and run `recall index`; until then, keep {config.index}"
+        message = f"{counted(len(unsafe), 'session')} without a safe copy in the archive"
+        remedy = f"run `recall index` with the archive in reach; until then, do not delete {config.index}"
         yield _warn("archive", message, remedy)
 
 

@@ -48,6 +48,14 @@ def test_what_only_the_index_has_is_written_back(home, mishap, upset):
     assert texts(home, written.ref) == ["zeppelin", "Done.", "more"]
 
 
+def test_doctor_warns_of_output_that_will_expire_unarchived(home):
+    home.session("one", user("zeppelin"), command("ls", "quokka"))
+    come_to_rest(home)
+    for step, warned in (("sessions", True), ("index", False)):
+        home.run(step)
+        assert ("the tool output of 1 session will expire" in home.run("doctor").stdout) == warned
+
+
 def test_a_session_waits_in_the_index_until_the_archive_is_back(home, tmp_path):
     disk = tmp_path / "disk"
     setting = f'archive.directory = "{disk}"\n'
@@ -61,7 +69,7 @@ def test_a_session_waits_in_the_index_until_the_archive_is_back(home, tmp_path):
     home.configure(setting + 'sessions.kinds = ["user"]')
     assert home.refs("zeppelin") == [written.ref]
     assert home.json("status")["sessions"]["withoutCopy"] == 2
-    assert "no safe copy of 2 sessions; 1 of them only in the index" in home.run("doctor", code=None).stdout
+    assert "2 sessions without a safe copy" in home.run("doctor", code=None).stdout
     (tmp_path / "away").rename(disk)
     home.run("search", "zeppelin")
     assert home.json("status")["sessions"]["withoutCopy"] == 0
@@ -146,7 +154,6 @@ def test_two_machines_keep_both_endings_and_their_own_cites(machines, tmp_path):
     endings = dict(zip(machines, ("left", "right"), strict=True))
     for machine, ending in endings.items():
         written = machine.session("one", "shared", "Done.", ending)
-        machine.configure(f'archive.directory = "{tmp_path}/shared"')
         machine.run("index")
     for machine in (*machines, *machines):
         machine.run("index")

@@ -1,7 +1,5 @@
 """Whether a file holds what the index has of a session."""
 
-from pathlib import Path
-
 from recall.archive import compressed, copies
 from recall.archive.machine import own_folder
 from recall.config import Config
@@ -17,7 +15,7 @@ def without_safe_copy(config: Config, rows: list[SessionRow], *, quick: bool = F
             return False
         if row.key and (row.expired or row.machine):
             return compressed.is_whole(config.archive_directory / row.key)
-        path: Path = copies.copy_path(folder.with_name(row.machine or folder.name), row.harness, row.ref)
+        path = copies.copy_path(folder.with_name(row.machine or folder.name), row.harness, row.ref)
         return path.exists() if quick else compressed.is_whole(path)
 
     return [row for row in rows if row.harness in config.archive_keep and not is_safe(row)]
