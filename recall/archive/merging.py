@@ -6,9 +6,10 @@ These functions are pure. They alone decide whether one version holds all of ano
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Protocol
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
@@ -138,13 +139,15 @@ def _merge_entries(old: list[TranscriptEntry], new: list[TranscriptEntry]) -> li
 
 def _merge_usage(old: list[Usage], new: list[Usage]) -> list[Usage]:
     """A call is known by its time and model, since its counts may still have been growing."""
-    repeated = Counter([(call.at, call.model) for call in new])
+    before = Counter(map(astuple, old))
+    after = Counter(map(astuple, new))
+    revised = Counter([(call.at, call.model) for call in starmap(Usage, (after - before).elements())])
     only_old = []
-    for call in old:
-        repeated[call.at, call.model] -= 1
-        if repeated[call.at, call.model] < 0:
+    for call in starmap(Usage, (before - after).elements()):
+        revised[call.at, call.model] -= 1
+        if revised[call.at, call.model] < 0:
             only_old.append(call)
-    return sorted(only_old + new, key=lambda call: call.at)
+    return sorted(only_old + new, key=lambda call: (call.at, call.model, call.output))
 
 
 def merge(old: Transcript, new: Transcript) -> Transcript:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import pytest
 
@@ -60,13 +61,16 @@ class Transcript:
         )
 
     def change(self):
-        if self.records and self.chance.random() < 0.1:  # an edit in place that keeps the length, or a cut
+        """True if it did more than append."""
+        edited = bool(self.records) and self.chance.random() < 0.1
+        if edited:  # an edit in place that keeps the length, or a cut
             position = self.chance.randrange(len(self.records))
             self.records[position] = json.loads(json.dumps(self.records[position]).replace("text ", "txet "))
             self.records = self.records[: self.chance.choice([None, None, -1, -3])]
         for _ in range(self.chance.randint(1, 4)):
             self.records.append(self.record())
         self.path.write_text("".join(json.dumps(record) + "\n" for record in self.records))
+        return edited
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -81,9 +85,11 @@ def test_reading_on_equals_reading_whole(home, monkeypatch, seed):
     monkeypatch.setattr(CheckpointingReader, "read_on", counting)
     transcript = Transcript(home.path / ".claude/projects/p/one.jsonl", seed)
     for _ in range(40):
-        transcript.change()
+        edited = transcript.change()
         seen, usage = snapshot(home), home.api().sql("SELECT * FROM usage").rows
         assert seen == fresh_snapshot(home)
         assert usage == home.api(settings={"index": str(home.path / "fresh.sqlite")}).sql("SELECT * FROM usage").rows
+        if edited:  # The archive now holds more than the transcript, which rules out reading on.
+            shutil.rmtree(home.data)
     assert any(outcomes)
     assert not all(outcomes)
