@@ -129,8 +129,9 @@ class Refresh:
                 else:
                     jobs += [self._with_others(job, self._sources.last_ref(job)) for job in due]
             if thorough:
-                self._keeper.mark(lacking_a_copy(self._db, self._config))
-                self._sources.reread(due_for_rereading(self._db, self._config))
+                unsafe = lacking_a_copy(self._db, self._config)
+                self._keeper.mark(unsafe)
+                self._sources.reread(due_for_rereading(self._db, self._config).union(unsafe))
         return jobs
 
     @phase("read")
