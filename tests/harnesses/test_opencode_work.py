@@ -49,6 +49,12 @@ def test_the_indentation_that_a_diff_lost(tmp_path, parts, diff):
     assert of_kind(only(tmp_path, "opencode"), "patch") == [diff]
 
 
+def test_a_read_tells_the_indentation_though_a_line_has_changed_since(tmp_path):
+    read = tool("read", {"filePath": "/w/a.py"}, output="<content>\n7:     if ready:\n8:         go(1)\n9:     old()\n")
+    write(tmp_path, read, edit("1", "2", diff=DEDENTED.replace(",2", ",3") + " new()\n"))
+    assert of_kind(only(tmp_path, "opencode"), "patch") == [INDENTED.replace(",2", ",3") + "     new()\n"]
+
+
 def test_outcomes(tmp_path):
     pieces = [{"oldString": "a", "newString": "b"}, {"oldString": "c", "newString": "d"}]
     write(

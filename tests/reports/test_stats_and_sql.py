@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from recall import RecallError
-from tests.transcripts import CACHE_READ, COST, INPUT, OUTPUT, assistant, edit, user
+from tests.transcripts import CACHE_READ, COST, INPUT, OUTPUT, assistant, command, edit, user
 
 NOON, DAY = 1_785_758_400, 86_400  # 2026-08-03 12:00 UTC
 
@@ -45,14 +45,15 @@ def test_a_cost_that_was_not_recorded_is_never_zero(home):
 
 
 def test_every_view_has_its_documented_columns_and_rows(home):
-    written = home.session("one", user("ask", at=NOON), edit("/work/a.py"), assistant("Done."), harness="pi")
+    commit = command("git commit -m Round", "[main 1a2b3c4] Round")
+    written = home.session("one", user("ask", at=NOON), edit("/work/a.py"), commit, assistant("Done."), harness="pi")
     home.run("remember", "--global", "a note")
     recall = home.api()
     for view in home.json("sql", "--schema")["views"]:
         result = recall.sql(f"SELECT * FROM {view['name']}")
         assert (result.columns, bool(result.rows)) == (view["columns"], True)
     query = "SELECT cite, text, at, (SELECT sum(input_tokens) FROM usage) FROM entries WHERE seq = 1"
-    assert home.json("sql", query)["rows"] == [[f"{written.ref}:1", "ask", "2026-08-03T12:00:00.000Z", 2 * INPUT]]
+    assert home.json("sql", query)["rows"] == [[f"{written.ref}:1", "ask", "2026-08-03T12:00:00.000Z", 3 * INPUT]]
 
 
 @pytest.mark.parametrize(

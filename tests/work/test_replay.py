@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.edit_records import CLAUDE_LARGEST_ORIGINAL
 from tests.transcripts import MODELS, delete_session, on_disk, user
 
 LINES = ["", "}", "    return total", "\tif ready:", "-- note", "++count", "@@ here", "    naïve = '…'  ", "\\ slash"]
@@ -62,9 +63,13 @@ def test_random_edits_are_recovered_byte_for_byte(home, harness):
         recall = home.api()
         for session, path, content in states:
             found = recall.recover(path, at=session.ref)
-            assert (found.reasons, found.warnings) == ([], [])
-            assert found.content == content
-            assert found.exact
+            assert found.warnings == []
+            assert found.exact == (not found.reasons)
+            if found.exact:
+                assert found.content == content
+            else:  # Of a large file, Claude Code records only a patch that shows tabs as spaces.
+                assert harness in ("claude", "mixed")
+                assert len(content) > CLAUDE_LARGEST_ORIGINAL * 0.9
 
     check()
     for session, _, _ in states:

@@ -33,12 +33,16 @@ def _lines_shown(view: ToolState) -> list[str]:
 
 
 def margin_from_views(views: Sequence[ToolState], hunks: Sequence[Hunk]) -> str | None:
-    """The one indentation with which all of the diff's old lines stand in a recent `read` or `write` of the file."""
+    """The one indentation with which the diff's old lines stand in a recent `read` or `write` of the file."""
     old = [line.rstrip() for hunk in hunks for line in hunk.old if line.strip()]
     for view in reversed(views[-_LATEST_VIEWS:]) if old else ():
         known = {line.rstrip() for line in _lines_shown(view)}
-        leads = {line.removesuffix(old[0]) for line in known if line.endswith(old[0])}
-        margins = [lead for lead in leads if not lead.strip() and all(lead + line in known for line in old)]
+        texts = {line.lstrip() for line in known}
+        seen = [line for line in old if line.lstrip() in texts]  # Edits since then may have brought the others.
+        if 2 * len(seen) <= len(old):
+            continue
+        leads = {line.removesuffix(seen[0]) for line in known if line.endswith(seen[0])}
+        margins = [lead for lead in leads if not lead.strip() and all(lead + line in known for line in seen)]
         if margins:
             return margins[0] if len(margins) == 1 else None
     return None
