@@ -12,7 +12,6 @@ from recall.projects.naming import is_under
 from recall.projects.repository import find_project
 from recall.system.folders import absolute_path
 from recall.system.shell import shell_line
-from recall.text.masking import MARK
 from recall.text.terminal import counted, valid_text
 
 _LARGEST = 20_000_000
@@ -90,21 +89,10 @@ def read_file(target: Target, config: Config, cwd: str, *, confined: bool) -> st
 
 
 def masked_lines(target: Target, text: str, config: Config) -> list[str]:
-    """Without their endings. They are masked as the record is, and keep their numbers where a secret spans several."""
+    """Without their endings. They are masked as the record is, which keeps their numbers."""
     if "\0" in text:
         raise RecallError("binary_file", f"{target.typed} is a binary file, so it has no lines to blame")
     text = valid_text(text).removeprefix("\ufeff").replace("\r\n", "\n")
     if not text:
         return []
-    text = text.removesuffix("\n")
-    plain = text.split("\n")
-    masked = masker_of(config).mask(text).split("\n")
-    if len(masked) == len(plain):
-        return masked
-    from difflib import SequenceMatcher
-
-    lines: list[str] = []
-    for _, start, end, masked_start, masked_end in SequenceMatcher(None, plain, masked).get_opcodes():
-        shown = masked[masked_start:masked_end][: end - start]
-        lines += shown + [f"{MARK}continued]"] * (end - start - len(shown))
-    return lines
+    return masker_of(config).mask(text.removesuffix("\n")).split("\n")
