@@ -217,6 +217,7 @@ class Conversation:
 
     def nothing(self, *, recognised: bool = True, depends_on: Sequence[str] = ()) -> Reading:
         """The reading of a source that holds no conversation, or none in a layout that we know."""
+        self.records.judge_unknown(healthy=False)
         if not recognised and not self.records.lost:
             self.records.lose("no record of a known type: the format may be newer than this version of recall")
         return Reading(None, self.records.lost, self.records.cause, tuple(depends_on))
@@ -226,6 +227,7 @@ class Conversation:
         transcript.entries = self.work.finish(self.entries)
         if not transcript.entries:
             return self.nothing(depends_on=depends_on)
+        self.records.judge_unknown(healthy={"user", "assistant"} <= {entry.kind for entry in transcript.entries})
         transcript.usage = self.usage
         transcript.models = list(self.models)
         transcript.title = transcript.title.strip()

@@ -7,6 +7,7 @@ marker, does not depend on the order of keys, and notices a broken record.
 import errno
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -23,6 +24,9 @@ LINE_LIMIT = 64 << 20
 BUFFER = 1 << 17
 ABSENT = msgspec.Raw(b"null")
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
+_MANY_UNKNOWN = 5
+_NAMES_SHOWN = 3
+_NAME_LIMIT = 40
 
 # An escaped backslash and a whole pair are matched too, so that neither is mistaken for the start of a lone half.
 _SURROGATE_ESCAPE = rb"(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}"
@@ -113,12 +117,35 @@ class RecordReader:
         self.lost = 0
         self.cause = ""  # of the first loss
         self.offset = 0  # of the line that `lines` yielded last
+        self.count = 0  # of the records seen so far
+        self._unknown: Counter[str] = Counter()
+        self._unknown_speech = False
 
     def lose(self, cause: str) -> None:
         self.lost += 1
         self.cause = self.cause or cause
 
+    def unknown(self, name: str, *, spoken: bool = False) -> None:
+        """A record of a type or role that the adapter neither reads nor leaves out on purpose.
+
+        It is `spoken` if it has the form of a message, so that somebody's words may be lost with it.
+        """
+        self._unknown[name[:_NAME_LIMIT]] += 1
+        self._unknown_speech = self._unknown_speech or spoken
+
+    def judge_unknown(self, *, healthy: bool) -> None:
+        """Harnesses add harmless types all the time, so a few beside a `healthy` conversation are no loss."""
+        total = self._unknown.total()
+        are_many = total >= max(_MANY_UNKNOWN, self.count / 5)
+        if total and (self._unknown_speech or are_many or not healthy):
+            names = ", ".join(f"{name!r} ({count:,})" for name, count in self._unknown.most_common(_NAMES_SHOWN))
+            cause = f"unknown type or role {names}: the format may be newer than this version of recall"
+            self.cause = f"{self.cause}; {cause}" if self.cause else cause
+            self.lost += total
+        self._unknown.clear()
+
     def decode(self, shape: Shape[Record], data: bytes, place: str) -> Record | None:
+        self.count += 1
         try:
             return shape.decoder.decode(data)
         except UNDECODABLE:
@@ -131,6 +158,7 @@ class RecordReader:
             for number, line in enumerate(iter(partial(file.readline, LINE_LIMIT + 1), b""), 1):
                 self.offset = following
                 following += len(line)
+                self.count += 1
                 if len(line) > LINE_LIMIT and not line.endswith(b"\n"):
                     while (line := file.readline(BUFFER)) and not line.endswith(b"\n"):
                         pass
