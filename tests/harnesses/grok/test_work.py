@@ -1,8 +1,8 @@
 """What Grok Build's tool calls leave: changes, plans, to-do lists, calls and commits."""
 
 from tests import edit_records
+from tests.harnesses.grok.test_sessions import prompt, update, write
 from tests.harnesses.support import at, only, readings, said
-from tests.harnesses.test_grok import prompt, update, write
 from tests.transcripts import on_disk, write_lines
 
 PATH = "/w/a.py"

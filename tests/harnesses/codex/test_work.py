@@ -5,8 +5,8 @@ import json
 import pytest
 
 from recall.model.session import make_ref
+from tests.harnesses.codex.test_sessions import A, B, call, event, header, item, prompt, response, uuid7, write
 from tests.harnesses.support import changes, of_kind, only, readings
-from tests.harnesses.test_codex import A, B, call, event, header, item, prompt, response, uuid7, write
 
 ADD = "*** Add File: a.py\n+one = 1"
 APPLIED = "Success. Updated the following files:\nA a.py\n"

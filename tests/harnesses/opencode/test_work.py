@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from tests.harnesses.opencode.test_sessions import NEW_SCHEMA, REPLY, Store
 from tests.harnesses.support import changes, of_kind, only, readings, sessions
-from tests.harnesses.test_opencode import NEW_SCHEMA, REPLY, Store
 from tests.transcripts import OPENCODE_SCHEMA
 
 DEDENTED = "@@ -7,2 +7,2 @@\n if ready:\n-    go(1)\n+    go(2)\n"
