@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec import Raw
 
@@ -9,6 +10,7 @@ from recall.harnesses.kit import tools
 from recall.harnesses.kit.commits import commits_in, may_commit
 from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.injected import without_elements
 from recall.harnesses.kit.own_calls import calls_recall, is_skill_file, runs_recall
 from recall.harnesses.kit.proposals import edit_in_arguments, edits_in_patch, edits_in_script
 from recall.harnesses.kit.records import Json, RecordReader, decode_any, string
@@ -18,6 +20,7 @@ from recall.model.sources import Reading
 from recall.model.todos import write_todos
 
 OUTPUT_LIMIT = 1 << 20  # characters of a failed call's output
+INJECTED_TAGS = ("system-reminder", "ide_*")  # in any harness; an adapter adds its own
 _TOKEN_LIMIT = 1 << 36
 _COST_LIMIT = 1e9
 _STATUSES = {"command": {False: "ok", True: "failed"}, "plan": {False: "approved", True: "rejected"}}
@@ -42,6 +45,12 @@ def sane_cost(cost: float | None) -> float | None:
     return cost if cost is not None and 0 <= cost < _COST_LIMIT else None
 
 
+class Answer(NamedTuple):
+    question: str
+    text: str  # the choices and notes
+    secret: bool = False  # such as a password, which is never stored
+
+
 class Conversation:
     def __init__(self, deep: frozenset[str]) -> None:
         self.deep = deep
@@ -62,6 +71,24 @@ class Conversation:
             self._todo = None
         self.entries.append(TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool))
         return self.entries[-1]
+
+    def prompt(self, text: str, at: int, tags: tuple[str, ...] = ()) -> TranscriptEntry | None:
+        """What a person typed, less the injected elements: the usual ones and those named in `tags`."""
+        return self.say("user", without_elements(text, INJECTED_TAGS + tags), at)
+
+    def answer(self, answers: Iterable[Answer], at: int, tool: str) -> None:
+        """What a person answered to the questions of one call.
+
+        The questions are the agent's words. They follow in an unnumbered entry, which has the answer's turn and cite.
+        """
+        given = [answer for answer in answers if answer.text.strip() and not answer.secret]
+        self.say("user", "\n".join(answer.text for answer in given), at)
+        if questions := dict.fromkeys(answer.question for answer in given if answer.question.strip()):
+            self.say("call", "in reply to: " + "\n".join(questions), at, tool)
+
+    def refusal(self, reason: str, at: int) -> None:
+        """Why a person refused a call or a plan. It goes after the call's failed `result`."""
+        self.prompt(reason.strip(), at)
 
     def say_deep(self, kind: str, content: object, at: int, tool: str = "") -> None:
         if kind in self.deep:

@@ -7,8 +7,8 @@ import pytest
 import recall.harnesses.claude
 from recall.harnesses.claude.appended import CheckpointingReader
 from tests import edit_records
+from tests.harnesses.claude.test_sessions import prompt, reply, result, tool, write
 from tests.harnesses.support import DEEP, only, readings, said
-from tests.harnesses.test_claude import prompt, reply, result, tool, write
 from tests.index.snapshot import fresh_snapshot, snapshot
 from tests.transcripts import on_disk
 
