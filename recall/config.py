@@ -48,7 +48,7 @@ class Config(Struct, frozen=True, kw_only=True):
 
 def config_path(environment: Environment) -> Path:
     if named := environment.get("RECALL_CONFIG"):
-        return Path(named).absolute()
+        return Path(absolute_path(named, environment))
     return config_folder(environment) / "config.toml"
 
 

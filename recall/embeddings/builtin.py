@@ -11,7 +11,7 @@ from recall.config import Config
 from recall.embeddings.choice import builtin_folder, is_downloaded
 from recall.errors import ModelError, RecallError
 from recall.system.files import write_atomically
-from recall.system.folders import xdg_folder
+from recall.system.folders import absolute_path, xdg_folder
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _FILES = {"tokenizer.json": "tokenizer.json", "model.onnx": "onnx/model_quantized.onnx"}
@@ -40,7 +40,7 @@ def _model_files(config: Config) -> list[Path]:
         return [builtin_folder(config) / name for name in _FILES]
     environment = config.environment
     home = environment.get("HF_HOME") or xdg_folder(environment, "XDG_CACHE_HOME", ".cache") / "huggingface"
-    cache = Path(environment.get("HF_HUB_CACHE") or Path(home, "hub"))
+    cache = Path(absolute_path(environment.get("HF_HUB_CACHE") or f"{home}/hub", environment))
     for snapshot in sorted(cache.glob(f"models--{_REPOSITORY.replace('/', '--')}/snapshots/*")):
         if all((snapshot / source).is_file() for source in _FILES.values()):
             return [snapshot / source for source in _FILES.values()]

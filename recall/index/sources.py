@@ -138,6 +138,18 @@ class Sources:
         self._unsettle_session_of(*place)  # The source may have held another session before.
         self._write(found)
         self._unsettle_session_of(*place)
+        if found.job.harness != ARCHIVE:
+            self._follow_move(found)
+
+    def _follow_move(self, found: Findings) -> None:
+        """A source that turns up whole under another root, while its own is gone, was moved with its folder."""
+        query = """SELECT root.id, path, key FROM source JOIN root ON root.id = source.root
+            WHERE ref = ? AND harness = ? AND root.id != ? AND entries <= ?"""
+        parameters = (found.ref, found.job.harness, found.job.root_id, found.entries)
+        for root, path, key in self._db.execute(query, parameters).fetchall():
+            if not os.path.exists(path):
+                self._forget(root, key)
+                self._db.execute("UPDATE root SET digest = '' WHERE id = ?", (root,))  # It may come back.
 
     def _write(self, found: Findings) -> None:
         columns = {

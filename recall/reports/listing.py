@@ -4,19 +4,28 @@ import os
 import shutil
 
 from recall.errors import Notice, RecallError
+from recall.harnesses import HARNESSES
 from recall.index.read.reader import Reader
 from recall.index.read.selection import select, under_folder
 from recall.index.schema import SessionRow
+from recall.index.sources import Sources
 from recall.model.options import ListOptions, SessionFilter
 from recall.model.results import Result, Session, SessionList
 from recall.projects.repository import find_project
+from recall.system.shell import Launch
 
 
 class Resume(Result, frozen=True, kw_only=True):
     session: Session
     command: list[str]  # to be run in the session's cwd
+    variables: dict[str, str | None]  # to be set for it; None removes one
+    preparation: list[str]  # a command to be run before it, or empty
     obstacle: str | None  # why it cannot be run here and now
     warnings: list[Notice]
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.session.cwd or "", self.variables, self.command, self.preparation)
 
 
 def list_sessions(reader: Reader, options: ListOptions, cwd: str) -> SessionList:
@@ -36,7 +45,7 @@ def _newest_here(reader: Reader, cwd: str) -> SessionRow:
     if not find_project(cwd, reader.config.environment):
         here = here & under_folder(reader, cwd) or here
     for session in reader.in_order(here, "newest"):
-        if reader.resume_target(row := reader.row(session)):
+        if reader.launch(row := reader.row(session)):
             return row
     raise RecallError("not_found", "this project has no session to resume: see `recall sessions --all-projects`")
 
@@ -49,16 +58,36 @@ def _refusal(reader: Reader, row: SessionRow) -> str:
         return f"{row.ref} is a subagent, which cannot be resumed: {offer}"
     if row.machine:
         return f"{row.ref} ran on the machine {row.machine}: resume it there, or {read}"
+    if not row.expired:
+        return f"{row.harness} cannot open {row.source_path} as it is: unpack it into its sessions folder, or {read}"
     return f"{row.ref} has expired: {row.harness} deleted its transcript, and only the archive has it; {read}"
+
+
+def _obstacle(reader: Reader, row: SessionRow, program: str) -> str | None:
+    environment = reader.config.environment
+    harness = HARNESSES[row.harness]
+    if row.cwd and not os.path.isdir(row.cwd):
+        return f"its folder {row.cwd} is missing: restore or create it, then try again"
+    if not shutil.which(program, path=environment.get("PATH")):
+        return f"the program `{program}` is not on PATH: install it, then try again"
+    known = [job.source.paths[0] for job in Sources(reader.db).candidates(row.ref) if job.harness == row.harness]
+    if not (present := list(filter(os.path.exists, known))):
+        return f"its transcript {row.source_path} is missing: restore it, or run `recall index` if it has moved"
+    if not any(harness.can_find(path, environment) for path in present):
+        usual = harness.default_roots(environment)[0]
+        return f"{harness.label} does not look for {row.source_path}: copy it to its place under {usual}"
+    return None
 
 
 def plan_resume(reader: Reader, name: str | None, cwd: str) -> Resume:
     row = reader.resolve_cite(name)[0] if name else _newest_here(reader, cwd)
-    if not (command := reader.resume_target(row)):
+    if not (launch := reader.launch(row)):
         raise RecallError("not_resumable", _refusal(reader, row))
-    obstacle = None
-    if row.cwd and not os.path.isdir(row.cwd):
-        obstacle = f"its folder {row.cwd} is missing: restore or create it, then try again"
-    elif not shutil.which(command[0], path=reader.config.environment.get("PATH")):
-        obstacle = f"the program `{command[0]}` is not on PATH: install it, then try again"
-    return Resume(session=reader.session(row), command=command, obstacle=obstacle, warnings=reader.warnings)
+    return Resume(
+        session=reader.session(row),
+        command=list(launch.arguments),
+        variables=dict(launch.variables),
+        preparation=list(launch.preparation),
+        obstacle=_obstacle(reader, row, launch.arguments[0]),
+        warnings=reader.warnings,
+    )

@@ -19,8 +19,13 @@ def home_folder(environment: Environment) -> Path:
     return Path(environment.get("HOME") or os.path.expanduser("~"))
 
 
+def _with_home(path: str, environment: Environment) -> str:
+    """No shell expands `~` in a service's unit or a harness's settings."""
+    return f"{home_folder(environment)}{path[1:]}" if path == "~" or path.startswith("~/") else path
+
+
 def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
-    value = environment.get(variable, "")
+    value = _with_home(environment.get(variable, ""), environment)
     return Path(value) if os.path.isabs(value) else home_folder(environment) / default
 
 
@@ -32,6 +37,10 @@ def xdg_config_folder(environment: Environment) -> Path:
 def _own_folder(environment: Environment, kind: str, default: str) -> Path:
     """platformdirs sees only `os.environ`, which threads share, so it cannot answer for another environment."""
     variable = f"XDG_{kind.upper()}_HOME"
+    if environment.get(variable, "").startswith("~"):
+        named = xdg_folder(environment, variable, default) / "recall"
+        usual = home_folder(environment) / default / "recall"
+        return usual if usual.exists() and not named.exists() else named  # Earlier releases ignored such a value.
     if any(environment.get(name) != os.environ.get(name) for name in ("HOME", variable)):
         return xdg_folder(environment, variable, default) / "recall"
     from platformdirs.unix import Unix  # On macOS too, where recall has always used these folders.
@@ -53,6 +62,4 @@ def cache_folder(environment: Environment) -> Path:
 
 def absolute_path(typed: str, environment: Environment, base: str | Path = "") -> str:
     """A path as a user typed it, with `~` for the home folder. A relative one starts at `base`."""
-    if typed == "~" or typed.startswith("~/"):
-        typed = f"{home_folder(environment)}{typed[1:]}"
-    return os.path.abspath(os.path.join(base, typed))
+    return os.path.abspath(os.path.join(base, _with_home(typed, environment)))

@@ -10,6 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from recall.errors import RecallError
+from recall.system.shell import Launch, shell_line
+
 
 def run_editor(editor: str, file: Path) -> int:
     """Returns the exit status. It goes through the shell, as Git does, so that `code --wait` works."""
@@ -34,8 +37,20 @@ def show_in_pager(text: str) -> None:
     sys.stdout.write(text)
 
 
-def replace_process(command: list[str], cwd: str | None) -> NoReturn:
-    program = os.path.abspath(shutil.which(command[0]) or command[0])
-    os.chdir(cwd or ".")
+def replace_process(launch: Launch) -> NoReturn:
+    folder = launch.folder or os.getcwd()
+    changed = {**os.environ, **launch.variables, "PWD": folder}
+    environment = {name: value for name, value in changed.items() if value is not None}
     sys.stdout.flush()
-    os.execve(program, command, {**os.environ, "PWD": cwd or os.getcwd()})
+    if first := launch.preparation:
+        status = subprocess.call(first, executable=_found(first[0]), cwd=folder, env=environment)
+        if status:
+            raise RecallError("not_resumable", f"`{shell_line(first)}` failed with status {status}")
+    program = _found(launch.arguments[0])
+    os.chdir(folder)
+    os.execve(program, list(launch.arguments), environment)
+
+
+def _found(program: str) -> str:
+    """PATH may hold relative folders, which mean something else after a change of folder."""
+    return os.path.abspath(shutil.which(program) or program)

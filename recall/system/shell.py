@@ -2,17 +2,32 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+Variables = Mapping[str, str | None]  # None removes a variable.
+
+
+class Launch(NamedTuple):
+    """How to start a program. It is data, so that it can be run as well as spelt for a shell."""
+
+    folder: str  # empty: wherever the user is
+    variables: Variables
+    arguments: Sequence[str]  # the program first
+    preparation: Sequence[str] = ()  # a command that must succeed first
 
 
 def shell_line(command: Iterable[str]) -> str:
     return shlex.join(command)
 
 
-def in_folder(cwd: str | None, command: list[str]) -> str:
-    """The line that runs a program and its arguments in `cwd`. It is empty if `command` is."""
-    line = shell_line(command)
-    return f"cd {shlex.quote(cwd)} && {line}" if line and cwd else line
+def launch_line(launch: Launch) -> str:
+    unset = [f"-u {name}" for name, value in launch.variables.items() if value is None]
+    assigned = [f"{name}={shlex.quote(value)}" for name, value in launch.variables.items() if value is not None]
+    prefix = ["env", *unset, *assigned] if unset else assigned
+    steps = [shell_line(["cd", launch.folder])] if launch.folder else []
+    steps += [" ".join([*prefix, shell_line(command)]) for command in (launch.preparation, launch.arguments) if command]
+    return " && ".join(steps)
 
 
 def pasteable(line: str) -> str:

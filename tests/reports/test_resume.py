@@ -1,6 +1,10 @@
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+
+from tests.home import Home
 
 
 @pytest.fixture
@@ -39,3 +43,78 @@ def test_resume_explains_what_is_in_the_way(with_claude):
     cases["has expired"].path.unlink()
     for cause, written in cases.items():
         assert cause in home.run("resume", written.ref, code=1).stderr
+
+
+PROFILES = {
+    "claude": ("CLAUDE_CONFIG_DIR", ".claude", "projects"),
+    "codex": ("CODEX_HOME", ".codex", "sessions"),
+    "grok": ("GROK_HOME", ".grok", "sessions"),
+    "pi": ("PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
+    "opencode": ("XDG_DATA_HOME", ".local/share", "opencode"),
+}
+
+
+def install(home, program, script):
+    path = home.path / "bin" / program
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    home.env["PATH"] += f":{path.parent}"
+
+
+def started_both_ways(home, written, **env):
+    line = home.run("resume", written.ref, "--print", env=env).stdout
+    pasted = subprocess.run(["sh", "-c", line], env=home.env | env, capture_output=True, text=True).stdout
+    assert home.run("resume", written.ref, env=env).stdout == pasted
+    return pasted.strip()
+
+
+@pytest.mark.parametrize("harness", PROFILES)
+def test_each_session_is_resumed_in_its_own_profile(home, harness):
+    variable, folder, below = PROFILES[harness]
+    install(home, harness, f'echo "${{{variable}-unset}}"')
+    second = home.session("second", "x", "y", harness=harness, cwd=home.path)
+    work = (home.path / folder).rename(home.path / "my work")
+    first = home.session("first", "x", "y", harness=harness, cwd=home.path)
+    home.configure(f'[sources]\n{harness} = ["~/{folder}/{below}", "~/my work/{below}"]')
+    assert started_both_ways(home, second) == str(work)
+    assert started_both_ways(home, first, **{variable: str(work)}) == "unset"
+
+
+def test_a_backup_is_no_profile_and_a_stray_transcript_is_an_obstacle(with_claude):
+    home = with_claude
+    kept = home.session("kept", "x", "y", cwd=home.path)
+    shutil.copytree(home.path / ".claude", home.path / ".backup")
+    stray = home.session("stray", "x", "y", cwd=home.path)
+    (home.path / "loose").mkdir()
+    stray.path.rename(home.path / "loose" / stray.path.name)
+    home.configure('[sources]\nclaude = ["~/.backup/projects", "~/.claude/projects", "~/loose"]')
+    assert home.json("resume", kept.ref)["variables"] == {}
+    assert "does not look for" in home.run("resume", stray.ref, code=1).stderr
+
+
+def test_an_archived_codex_thread_is_brought_back_first(home):
+    install(home, "codex", 'echo "$1"; test -z "$REFUSE"')
+    written = home.session("old", "x", "y", harness="codex", cwd=home.path)
+    (home.path / ".codex/archived_sessions").mkdir()
+    written.path.rename(home.path / ".codex/archived_sessions" / written.path.name)
+    assert started_both_ways(home, written) == "unarchive\nresume"
+    assert "codex unarchive" in home.run("resume", written.ref, env={"REFUSE": "1"}, code=1).stderr
+
+
+def test_source_paths_follow_a_moved_home(tmp_path):
+    old = Home(tmp_path / "a")
+    for harness in PROFILES:
+        old.session(harness, "x", "y", harness=harness)
+    old.run("index")
+    new = Home(old.path.rename(tmp_path / "b"))
+    listed = new.json("sessions")
+    assert [Path(one["sourcePath"]).is_relative_to(new.path) for one in listed["results"]] == [True] * len(PROFILES)
+    assert str(old.path) not in str(listed)
+
+
+def test_a_tilde_in_a_variable_is_the_home_folder(home):
+    (home.path / "mine.toml").write_text('memory_directory = "~/notes"')
+    home.run("remember", "--global", "x", env={"RECALL_CONFIG": "~/mine.toml", "XDG_DATA_HOME": "~/data"})
+    assert list(home.path.glob("notes/records/*.json"))
+    assert (home.path / "data/recall").is_dir()

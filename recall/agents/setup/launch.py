@@ -7,7 +7,7 @@ import recall
 from recall.agents.setup.base import Launch
 from recall.errors import RecallError
 from recall.harnesses import HARNESSES
-from recall.system.folders import Environment
+from recall.system.folders import Environment, absolute_path
 
 _OWN_VARIABLES = ("RECALL_CONFIG", "RECALL_EMBEDDING_PROVIDER")
 _XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
@@ -30,17 +30,18 @@ def _import_path(program: list[str], environment: Environment) -> dict[str, str]
     return {"PYTHONPATH": parent} if parent in named or (len(program) > 1 and parent == os.getcwd()) else {}
 
 
-def _recorded(name: str, value: str) -> str:
+def _recorded(name: str, environment: Environment) -> str:
     """A relative path would mean something else in each folder that an agent works in."""
+    value = environment[name]
     is_path = name not in (*_OWN_VARIABLES, *_XDG_VARIABLES) and os.path.exists(value)
-    return os.path.abspath(value) if is_path or name == "RECALL_CONFIG" else value
+    return absolute_path(value, environment) if is_path or name == "RECALL_CONFIG" else value
 
 
 def current_launch(environment: Environment) -> Launch:
     located = [name for harness in HARNESSES.values() for name in harness.location_variables]
     names = dict.fromkeys([*_OWN_VARIABLES, *_XDG_VARIABLES, *located])
     program = _program()
-    variables = {name: _recorded(name, environment[name]) for name in names if environment.get(name)}
+    variables = {name: _recorded(name, environment) for name in names if environment.get(name)}
     variables |= _import_path(program, environment)
     for value in (*program, *variables.values()):
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):

@@ -103,4 +103,4 @@ def resume(
     elif plan.obstacle:
         raise RecallError("not_resumable", f"cannot resume {plan.session.ref}: {plan.obstacle}")
     else:
-        replace_process(plan.command, plan.session.cwd)
+        replace_process(plan.launch)

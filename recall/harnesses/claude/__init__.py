@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from recall.harnesses.kit.base import Profile
 from recall.harnesses.kit.folders import FoundFile, in_home, located, stamp_of, walk, watch
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import field, read_optional
@@ -27,6 +28,7 @@ class Claude(JsonlHarness):
     expires = True
     location_variables = ("CLAUDE_CONFIG_DIR",)
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    profile = Profile("CLAUDE_CONFIG_DIR", ".claude", "projects/[^/]+/[^/]+")
 
     def default_roots(self, environment: Environment) -> list[str]:
         projects = located(environment, "CLAUDE_CONFIG_DIR", ".claude") + "/projects"

@@ -4,11 +4,12 @@ import os
 import zlib
 from collections.abc import Iterator
 
-from recall.harnesses.codex.files import files_by_session
-from recall.harnesses.kit.base import Harness
+from recall.harnesses.codex.files import ARCHIVE, files_by_session
+from recall.harnesses.kit.base import Harness, Profile
 from recall.harnesses.kit.folders import hold_deletions, located, modified, spelt_out, stamp_of
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
+from recall.system.shell import Launch
 
 _COMPRESSION_RATIO = 8
 
@@ -19,6 +20,7 @@ class Codex(Harness):
     tested_versions = ("0.27.0", "0.44.0", "0.130.0", "0.177.3")
     location_variables = ("CODEX_HOME",)
     session_variable = "CODEX_THREAD_ID"
+    profile = Profile("CODEX_HOME", ".codex", f"(?:sessions|{ARCHIVE})/.+")
 
     def default_roots(self, environment: Environment) -> list[str]:
         return [located(environment, "CODEX_HOME", ".codex") + "/sessions"]
@@ -49,6 +51,11 @@ class Codex(Harness):
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         return ["codex", "resume", session_id]
+
+    def launch(self, session_id: str, source_path: str, cwd: str, environment: Environment) -> Launch:
+        launch = super().launch(session_id, source_path, cwd, environment)
+        is_archived = f"/{ARCHIVE}/" in source_path  # Codex refuses to resume such a thread.
+        return launch._replace(preparation=["codex", "unarchive", session_id]) if is_archived else launch
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         yield from super().raw_chunks(root, source)

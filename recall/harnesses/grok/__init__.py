@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from recall.harnesses.kit.base import Profile
 from recall.harnesses.kit.folders import FoundFile, located, names_in, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import field
@@ -23,6 +24,7 @@ class Grok(JsonlHarness):
     expires = True
     location_variables = ("GROK_HOME",)
     session_variable = "GROK_SESSION_ID"
+    profile = Profile("GROK_HOME", ".grok", "sessions/[^/]+/[^/]+/[^/]+")
     keys_start_with_folder = False
 
     def default_roots(self, environment: Environment) -> list[str]:

@@ -1,12 +1,48 @@
 """What recall needs to know about a harness."""
 
+import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
+from recall.harnesses.kit.folders import in_home, located
 from recall.harnesses.kit.records import chunks_of
 from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
+from recall.system.shell import Launch, Variables
+
+
+class Profile(NamedTuple):
+    """A folder of settings and sessions. A harness finds a session only if it is started with that one."""
+
+    variable: str  # It names the folder.
+    default: str  # the folder, below the home folder
+    layout: str  # a pattern for a transcript's path below the folder
+    is_database: bool = False  # Then a file of the same name elsewhere holds other sessions.
+
+    def variables(self, source_path: str, environment: Environment) -> Variables | None:
+        """What selects the transcript's profile. None if it lies where no profile keeps one."""
+        if not (parts := re.fullmatch(f"(.*)/({self.layout})", source_path, re.DOTALL)):
+            return None
+        folder, below = parts.groups()
+        default = in_home(environment, self.default)
+        current = located(environment, self.variable, self.default)
+        if folder != current and not self.is_database:
+            folder = next((one for one in (current, default) if _is_as_long(f"{one}/{below}", source_path)), folder)
+        if folder != default:
+            return {self.variable: folder}
+        # Naming the default folder is not the same: Claude Code then looks for its login elsewhere.
+        return {} if current == default else {self.variable: None}
+
+
+def _is_as_long(path: str, other: str) -> bool:
+    """A link to the usual profile, or a backup of it, is not a profile of its own."""
+    with suppress(OSError):
+        return os.path.getsize(path) >= os.path.getsize(other)
+    return False
 
 
 class Harness(ABC):
@@ -18,6 +54,7 @@ class Harness(ABC):
     expires = False  # A harness that deletes old transcripts by itself is archived by default.
     location_variables: tuple[str, ...] = ()  # These environment variables move its transcripts.
     session_variable = ""  # This one names the current session in the commands that it runs.
+    profile: Profile | None = None  # It is set if one variable moves both the settings and the transcripts.
 
     @abstractmethod
     def default_roots(self, environment: Environment) -> list[str]:
@@ -47,6 +84,20 @@ class Harness(ABC):
     @abstractmethod
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         """The program and arguments that reopen a session, to be run in its cwd."""
+
+    def resume_variables(self, source_path: str, environment: Environment) -> Variables | None:
+        """What makes the program look where this transcript is. None if nothing can."""
+        return self.profile.variables(source_path, environment) if self.profile else {}
+
+    def launch(self, session_id: str, source_path: str, cwd: str, environment: Environment) -> Launch:
+        variables = self.resume_variables(source_path, environment) or {}
+        return Launch(cwd, variables, self.resume_command(session_id, source_path))
+
+    def can_find(self, source_path: str, environment: Environment) -> bool:
+        """Whether the program, started by `launch`, sees this transcript."""
+        roots = (os.path.realpath(root) + "/" for root in self.default_roots(environment))
+        is_in_usual_place = os.path.realpath(source_path).startswith(tuple(roots))
+        return is_in_usual_place or self.resume_variables(source_path, environment) is not None
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         """All the JSON of a source, in pieces that split no record, so that a deep search can skip it."""

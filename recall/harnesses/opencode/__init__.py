@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Iterator
 
-from recall.harnesses.kit.base import Harness
+from recall.harnesses.kit.base import Harness, Profile
 from recall.harnesses.kit.folders import hold_deletions, report, spelt_out, stamp_of
 from recall.model.sources import Inventory, Reading, Source
-from recall.system.folders import Environment, xdg_folder
+from recall.system.folders import Environment, absolute_path, xdg_folder
+from recall.system.shell import Variables
 
 _SETTLING_NANOSECONDS = 2 * 10**9
 
@@ -35,13 +36,14 @@ class OpenCode(Harness):
     tested_versions = ("1.1.65", "1.2.27", "1.19.5", "2.1.2", "2.2.5")
     location_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
     session_variable = "OPENCODE_SESSION_ID"
+    profile = Profile("XDG_DATA_HOME", ".local/share", r"opencode/(?:[^/]+|storage/session/.+)", is_database=True)
 
     def default_roots(self, environment: Environment) -> list[str]:
         folder = os.path.abspath(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode")
         named = environment.get("OPENCODE_DB")
         if not named or named == ":memory:":
             return [folder]
-        path = os.path.normpath(os.path.join(folder, named))
+        path = absolute_path(named, environment, folder)
         found_anyway = os.path.dirname(path) == folder and _is_database(os.path.basename(path))
         return [folder] if found_anyway else [path, folder]
 
@@ -98,6 +100,14 @@ class OpenCode(Harness):
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         return ["opencode", "-s", session_id]
+
+    def resume_variables(self, source_path: str, environment: Environment) -> Variables | None:
+        variables = super().resume_variables(source_path, environment)
+        if "/storage/session/" in source_path:
+            return variables
+        if variables is None or os.path.basename(source_path) != "opencode.db":
+            return {**(variables or {}), "OPENCODE_DB": source_path}
+        return {**variables, "OPENCODE_DB": None} if environment.get("OPENCODE_DB") else variables
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         from recall.harnesses.opencode.session import open_store

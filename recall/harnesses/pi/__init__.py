@@ -1,17 +1,20 @@
 """Pi, and its fork oh-my-pi: one JSON-lines file for each session, holding a tree of entries."""
 
 import os
+import re
 from contextlib import suppress
 
+from recall.harnesses.kit.base import Profile
 from recall.harnesses.kit.folders import FoundFile, in_home, located, names_in, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import read_optional, string
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment, absolute_path, xdg_folder
+from recall.system.shell import Variables
 
 
 def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
-    base = in_home(environment, environment.get("PI_CONFIG_DIR") or ".omp")
+    base = absolute_path(environment.get("PI_CONFIG_DIR") or ".omp", environment, in_home(environment))
     profiles = [f"{base}/profiles/{name}/agent" for name in names_in(f"{base}/profiles")]
     migrated = f"{xdg_folder(environment, 'XDG_DATA_HOME', '.local/share')}/omp"
     folders = [f"{base}/agent", *profiles, migrated, shared_folder]
@@ -25,6 +28,7 @@ class Pi(JsonlHarness):
     tested_versions = ("0.30.2", "1.10.0")
     location_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_CONFIG_DIR", "XDG_DATA_HOME")
     session_variable = "PI_SESSION_ID"
+    profile = Profile("PI_CODING_AGENT_DIR", ".pi/agent", "sessions/--[^/]*--/[^/]+")
     keys_start_with_folder = False
     suffixes = (".jsonl", ".jsonl.gz")
 
@@ -69,3 +73,11 @@ class Pi(JsonlHarness):
             return ["omp", "--resume", source_path]
         # Given the id of another project's session, Pi offers a fork instead.
         return ["pi", "--session", source_path or session_id]
+
+    def resume_variables(self, source_path: str, environment: Environment) -> Variables:
+        """Given its path, either program opens a transcript anywhere. The profile brings the login and settings."""
+        if self.resume_command("", source_path)[:1] == ["pi"]:
+            return super().resume_variables(source_path, environment) or {}
+        if named := re.search("/profiles/([^/]+)/agent/", source_path):
+            return {"OMP_PROFILE": named[1]}
+        return {"OMP_PROFILE": None} if environment.get("OMP_PROFILE") else {}

@@ -22,7 +22,7 @@ from recall.model.results import Commit, Entry, Session, Tokens
 from recall.model.session import TranscriptEntry, Turn, Usage
 from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
-from recall.system.shell import in_folder
+from recall.system.shell import Launch, launch_line
 from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
 
@@ -242,11 +242,12 @@ class Reader:
         (data,) = self.db.execute("SELECT calls FROM usage WHERE session = ?", (session,)).fetchone()
         return unpack(data, list[Usage])
 
-    def resume_target(self, row: SessionRow) -> list[str]:
-        """The command that reopens the session in its cwd; empty where none can."""
+    def launch(self, row: SessionRow) -> Launch | None:
+        """What reopens the session, if anything can."""
         if row.expired or row.machine or row.relation == "subagent" or row.harness not in HARNESSES:
-            return []
-        return HARNESSES[row.harness].resume_command(row.native_id, row.source_path)
+            return None
+        launch = HARNESSES[row.harness].launch(row.native_id, row.source_path, row.cwd, self.config.environment)
+        return launch if launch.arguments else None
 
     def session_fields(self, row: SessionRow) -> dict[str, Any]:
         """The fields of a `Session`. One that has a column of its name and type needs no line here."""
@@ -260,7 +261,7 @@ class Reader:
             "expired": bool(row.expired),
             "started_at": to_datetime(row.started_at),
             "updated_at": to_datetime(row.updated_at),
-            "resume": in_folder(row.cwd, self.resume_target(row)),
+            "resume": launch_line(launch) if (launch := self.launch(row)) else "",
             "tokens": Tokens(**{name: getattr(row, name) for name in Tokens.__struct_fields__}),
         }
 
