@@ -15,6 +15,15 @@ from tests.transcripts import assistant, user, write_session
 RECALL = [str(Path(sys.executable).with_name("recall"))]
 
 
+def bytes_under(folder):
+    """Everything under the folder, with archive files and text blocks decompressed too."""
+    found = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), found):
+        with suppress(zstandard.ZstdError):
+            found += zstandard.ZstdDecompressor().decompressobj().decompress(found[frame.start() :])
+    return found
+
+
 class Home:
     def __init__(self, path):
         self.path = path
@@ -73,12 +82,7 @@ class Home:
         return [hit["ref"] for hit in self.hits(*args, **options)]
 
     def stored_bytes(self):
-        """Everything under the data folder, with archive files and text blocks decompressed too."""
-        found = b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
-        for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), found):
-            with suppress(zstandard.ZstdError):
-                found += zstandard.ZstdDecompressor().decompressobj().decompress(found[frame.start() :])
-        return found
+        return bytes_under(self.data)
 
     def configure(self, toml):
         path = self.path / ".config/recall/config.toml"

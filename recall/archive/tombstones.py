@@ -199,11 +199,15 @@ def remove_tombstones(config: Config, name: str, refs: Collection[str]) -> list[
     found = [(grave, path) for grave, path in [*kept, *_found(config)] if _concerns(grave, path, refs)]
     if not found:
         raise RecallError("not_found", f"{name} has no tombstone: --undo wants the whole ref or id of a purged session")
-    if others := {grave.machine for grave, _ in found if grave.machine and not _has_left(config, grave.machine)}:
-        raise RecallError("foreign_tombstone", f"{name} was purged on the machine {min(others)}: undo it there")
-    lifted = sorted({grave.ref for grave, _ in found})
+    others = {grave.machine for grave, _ in found if grave.machine and not _has_left(config, grave.machine)}
+    liftable = [grave for grave, _ in found if not (others and grave.machine)]
+    lifted = sorted({grave.ref for grave in liftable})
     for ref in lifted:
         write_document(_lifted_path(config, ref), _Lifted(lifted_at=datetime.now(UTC)))
-    for grave, _ in found:  # The next refresh removes those in the archive.
+    for grave in liftable:  # The next refresh removes those in the archive.
         _kept_path(config, grave).unlink(missing_ok=True)
+    if others:  # Where both have purged it, each must be able to lift its own, or neither ever could.
+        exchange_tombstones(config)
+        how = "is no longer purged here, but also was" if lifted else "was purged"
+        raise RecallError("foreign_tombstone", f"{name} {how} on the machine {min(others)}: undo it there")
     return lifted

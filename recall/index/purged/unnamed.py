@@ -54,14 +54,11 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
 
 
-def unnamed_paths(db: sqlite3.Connection, root_id: int, inventory: Inventory) -> set[str]:
+def unnamed_paths(db: sqlite3.Connection, harness: str, root: str, root_id: int, inventory: Inventory) -> set[str]:
     """The watched paths that would tell of a purged session."""
     refs = {ref for (ref,) in db.execute("SELECT ref FROM tombstone")}
-    place = db.execute("SELECT harness, path FROM root WHERE id = ?", (root_id,)).fetchone()
-    if not refs or not place:
+    if not refs:
         return set()
-    harness = place[0]
-    root = os.fsdecode(place[1])
     base = os.path.dirname(root)  # Some harnesses also keep transcripts beside the root.
     stamps = unnamed_stamps(db, root_id)
     purged = {one.key: one for one in inventory.sources if stamps and unnamed_key(one.key) in stamps}

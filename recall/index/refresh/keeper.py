@@ -5,6 +5,7 @@ A session whose text may be in no file has the stamp NOT_ARCHIVED. It stays, and
 
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 
 from recall.archive import copies, keeping
 from recall.archive.cleaning import clean
@@ -64,12 +65,21 @@ class Keeper:
         """For a session that has no source left. True if the index is all that remains of it, and keeps it."""
         if not (row := self._protected(ref)):
             return False
-        left_behind = [archive / row.machine for archive in known_archives(self._config)[1:] if row.machine]
-        if any(copies.copy_path(folder, row.harness, ref).exists() for folder in left_behind):
-            return False  # Its own machine still has it, in an archive that this one no longer shares.
+        if row.machine and self._was_left_behind(row):
+            return False
         self._db.execute("UPDATE session SET expired = machine = '' WHERE ref = ?", (ref,))
         self.mark([ref])
         return True
+
+    def _was_left_behind(self, row: SessionRow) -> bool:
+        """Its own machine still has all of it, in an archive that this one no longer shares with that one."""
+        archive, *former = known_archives(self._config)
+        for folder in () if (archive / row.machine).is_dir() else former:
+            with suppress(OSError, RecallError):
+                copy = copies.read(copies.copy_path(folder / row.machine, row.harness, row.ref))
+                if covers(copy.transcript.entries, self._reader().entries(row.id)):
+                    return True
+        return False
 
     def mark(self, refs: Iterable[str]) -> None:
         self._db.executemany("UPDATE session SET stamp = ? WHERE ref = ?", [(NOT_ARCHIVED, ref) for ref in refs])

@@ -8,11 +8,11 @@ replaced or deleted. Every step commits with its bookkeeping, so a killed run lo
 import sqlite3
 import time
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from operator import attrgetter
 
 from recall.archive import copies, keeping
-from recall.archive.machine import own_folder
+from recall.archive.machine import own_folder, prepare_folder
 from recall.archive.scan import ARCHIVE, COPY_SUFFIX
 from recall.archive.summaries import summary_path
 from recall.config import Config
@@ -92,8 +92,14 @@ class Refresh:
             project = KnownProject(copy.header.project.key, copy.header.project.name)
             return not barred(self._config, self._purges.refs, copy.transcript, project)
 
-        if not thorough and roots_of(self._config, ())[0] in stored_roots(self._db):
+        is_new = roots_of(self._config, ())[0] not in stored_roots(self._db)
+        if not (thorough or is_new):
             return False
+        if self._config.archive_keep and self._config.archive_directory.is_dir():
+            with suppress(OSError):  # Even with nothing to write yet, so that its absence is noticed from now on.
+                prepare_folder(self._config)
+        if is_new:
+            self._sources.unsettle_all()  # A copy may fail to come along.
         try:
             return keeping.bring_along(self._config, is_wanted)
         except OSError as error:

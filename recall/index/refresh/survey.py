@@ -83,7 +83,7 @@ def _look(db: sqlite3.Connection, root: Root, known: StoredRoot, config: Config,
         return None
     inventory = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
     digest = quick if quick and not inventory.problems else _digest(inventory)
-    watchlist = make_watchlist(inventory, started, unnamed_paths(db, known.id, inventory))
+    watchlist = make_watchlist(inventory, started, unnamed_paths(db, root.harness, root.path, known.id, inventory))
     inventory.watched.clear()  # The inventory lives as long as the refresh, and these are the largest part of it.
     if digest == known.digest and not force:
         if watchlist:
