@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from recall.harnesses import HARNESSES
-from recall.harnesses.kit.own_calls import calls_recall, runs_recall
+from recall.harnesses.kit.own_calls import SharedLine, calls_recall, runs_recall
 from tests.harnesses.support import DEEP, START, every_harness, line_based, only, said, sources, stamps, texts, tokens
 from tests.transcripts import (
     CACHE_READ,
@@ -100,6 +100,26 @@ def test_own_calls_leave_no_trace(tmp_path, harness):
     calls = [command("recall tax", "a hit"), command("cd x && recall -z", "usage", failed=True), command("cd recall")]
     write_session(tmp_path, harness, "a", calls)
     assert said(only(tmp_path, harness, DEEP)) == [("command", "cd recall")]
+
+
+@pytest.mark.parametrize("harness", every_harness)
+def test_the_command_beside_recall_is_kept(tmp_path, harness):
+    write_session(tmp_path, harness, "a", [command("make test && recall secret", "test_tax failed", failed=True)])
+    [line, error] = said(only(tmp_path, harness, DEEP))
+    assert line == ("command", "make test && recall …")
+    assert "test_tax failed" in error[1]
+
+
+def test_what_recall_prints_is_cut_from_a_shared_line(home):
+    written = home.session("a", "walrus\n\nfacts", "tusks")
+    home.run("remember", "--global", "a walrus\nswims")
+    for call in ("walrus", "narwhal", "walrus --json", f"show {written.ref}", "version"):
+        printed = home.run(*call.split(), code=None).stdout
+        line = SharedLine(f"make; recall {call} 2>&1 | head -500\nls")
+        assert line.output_of_others(f"built\n{printed}notes.md\n", failed=False).split() == ["built", "notes.md"]
+    for script in ("make; recall walrus | grep a", "make; recall recover a", "recall a > b; cat b", "recall a && make"):
+        assert SharedLine(script).output_of_others("a walrus", failed=True) == ""
+    assert not SharedLine("cd x && echo hits: && recall remember - <<END\nmake\nEND").has_others
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from recall.harnesses.kit.commits import commits_in, may_commit
 from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.injected import without_elements
-from recall.harnesses.kit.own_calls import calls_recall, is_skill_file, runs_recall
+from recall.harnesses.kit.own_calls import SharedLine, calls_recall, is_skill_file, runs_recall
 from recall.harnesses.kit.proposals import edit_in_arguments, edits_in_patch, edits_in_script
 from recall.harnesses.kit.records import Json, RecordReader, decode_any, string
 from recall.harnesses.kit.work import Proposal, Work
@@ -61,6 +61,7 @@ class Conversation:
         self.cwd = ""  # what relative paths are resolved against
         self.copied = False  # whether what is being added was inherited from another session
         self.calls: dict[str, str | None] = {}  # tool by call id; None for recall's own calls
+        self._shared: dict[str, SharedLine] = {}  # by call id
         self.work = Work(self.records)
         self._todo: TranscriptEntry | None = None  # this turn's
 
@@ -127,9 +128,13 @@ class Conversation:
             entry.text = text
 
     def command(self, call: str, tool: str, script: str, at: int) -> None:
+        self._shared.pop(call, None)
         if runs_recall(script):
-            self.calls[call] = None
-            return
+            line = self._shared[call] = SharedLine(script)
+            if not line.has_others:
+                self.calls[call] = None
+                return
+            script = line.script
         self.calls[call] = tool
         if entry := self.say("command", script, at, tool):
             self.work.awaiting[call] = entry
@@ -143,6 +148,7 @@ class Conversation:
         name = tool.lower()
         self.calls[call] = tool
         self.work.awaiting.pop(call, None)  # Some harnesses use an id again.
+        self._shared.pop(call, None)
         if name in tools.SHELL_TOOLS:
             self.command(call, tool, tools.script_of(arguments.get("command") or arguments.get("cmd")), at)
         elif name in tools.WRITING_TOOLS:
@@ -167,7 +173,7 @@ class Conversation:
         main_input = "" if opaque else tools.argument(arguments, tools.INPUT_KEYS)
         self.command(call, tool, main_input, at)
         says_more = not main_input or (tools.is_mcp(tool) and len(arguments) > 1)
-        if says_more and self.calls[call] is not None and tool.lower() not in tools.DELEGATING_TOOLS:
+        if says_more and call not in self._shared and tool.lower() not in tools.DELEGATING_TOOLS:
             self.say("call", tools.describe_call(tool, arguments), at, tool)
 
     def propose(self, call: str, tool: str, edits: Sequence[Edit], at: int, *, listed: bool = True) -> None:
@@ -205,6 +211,8 @@ class Conversation:
         """
         self.settle(call, applied=not failed)
         text = without_reminders(text_of(content)) if self.needs_output(call, failed=failed) else ""
+        if text and call in self._shared:
+            text = self._shared[call].output_of_others(text, failed=failed)
         tool = self.calls.get(call) or ""
         origin = self.work.awaiting.pop(call, None)
         if origin and (failed or conclusive):

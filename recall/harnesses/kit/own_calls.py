@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import pairwise
+from typing import NamedTuple
 
 from recall.harnesses.kit.records import Json, string
 
@@ -25,6 +26,26 @@ _TOKEN = re.compile(rf"""(?:[^\s;&|()`'"\\]|\\.|{_QUOTED})++|[;&|()`\n]""", re.D
 _STRING_LITERAL = re.compile(rf"{_QUOTED}|`[^`]*+`", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*(['"]?)(\w+)\1([^\n]*)\n.*?(?:^\s*\2$|\Z)""", re.DOTALL | re.MULTILINE)
 _NOT_A_PROGRAM = re.compile(r"\w+=|-|\d+[smh]?$|\d*[<>]")
+
+# A here-document is one piece, so that its lines are not taken for commands.
+_PIECE = re.compile(rf"{_HERE_DOCUMENT.pattern}|&&|\|\||[<>]&|&>|(?:[^\s;&|()<>'\"\\]|\\.|{_QUOTED})++|.", re.S | re.M)
+_SEPARATORS = {"&&", "||", ";", "&", "\n"}
+_SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "export", "set", "source", ".", "true", "false", ":", "sleep"}
+_SCAFFOLDING |= {"for", "fi", "done", "}", "exit", "which", "command", "type"}
+_DISCARDED = re.compile(r"[\s&1]>\s*/dev/null")
+_ALTERED = re.compile(r"\|(?!\s*(?:head|cat)\b)|(?<!2)>(?!&)|[`(]")  # filtered, stored or substituted
+
+# What recall prints, as far as its start and its end can be told.
+_REF = r"\bs_[0-9a-f]{12}\b"
+_SEARCH_LINE = r"|SESSIONS.*|MEMORIES|\d+\. .*|   .*|(?:No matches|No sessions|Weak result|More: ).*|.*(?=\n   recall )"
+_REPORTS = re.compile(
+    rf"^(?:Corrected \".*|MEMORIES|SESSIONS(?: \(.*)?)$(?:\n(?:{_SEARCH_LINE})$)*"
+    rf"|^\[\w+\] .*\n.* · {_REF}(?:(?s:.*)\nResume: .*|(?s:.*))",
+    re.MULTILINE,
+)
+_JSON_REPORT = re.compile(r"^\{$(?:\n  .*)*(?:\n\})?", re.MULTILINE)
+_VERSION_LINE = re.compile(r"^(?:recall )?\d+\.\d+\.\d+\S*$\n?", re.MULTILINE)
+_COMPLAINT = re.compile(r"^(?:error|warning|Usage): .*\n?", re.MULTILINE)
 
 
 def _unquote(word: str) -> str:
@@ -87,6 +108,72 @@ def runs_recall(script: str, depth: int = 0) -> bool:
         if any(runs_recall(inner, depth + 1) for inner in substitutions):
             return True
     return False
+
+
+class _Pipeline(NamedTuple):
+    joint: str  # the separator before it
+    text: str
+
+
+def _pipelines(script: str) -> Iterator[_Pipeline]:
+    joint = ""
+    start = 0
+    depth = 0
+    for piece in _PIECE.finditer(script[:_SCRIPT_LIMIT]):
+        depth += {"(": 1, ")": -1}.get(piece[0], 0)
+        if piece[0] in _SEPARATORS and depth <= 0:
+            yield _Pipeline(joint, script[start : piece.start()])
+            joint = piece[0]
+            start = piece.end()
+    yield _Pipeline(joint, script[start:])
+
+
+def _words(pipeline: str) -> list[str]:
+    """Of its first command, from the program onwards."""
+    return _without_launchers([_unquote(word) for word in next(filter(None, _simple_commands(pipeline)), [])])
+
+
+def _does_work(pipeline: str) -> bool:
+    words = _words(pipeline)
+    return bool(words) and not words[0].startswith("#") and (words[0] not in _SCAFFOLDING or ">" in pipeline)
+
+
+def _asks_version(pipeline: str) -> bool:
+    return _words(pipeline)[1:2] in (["version"], ["--version"])
+
+
+class SharedLine:
+    """A command line that runs recall, and perhaps other commands, whose text and output are to be kept."""
+
+    def __init__(self, script: str) -> None:
+        pipelines = list(_pipelines(script))
+        own = [pipeline for pipeline in pipelines if runs_recall(pipeline.text)]
+        printing = [one for one in own if not _asks_version(one.text) and not _DISCARDED.search(one.text)]
+        self._calls = [pipeline.text for pipeline in own]
+        self._printing = [pipeline.text for pipeline in printing]
+        last = [pipeline for pipeline in pipelines if pipeline.text.strip()][-1]
+        self._runs_only_on_success = printing == [last] and last.joint == "&&"
+        self.has_others = bool(own) and any(_does_work(one.text) for one in pipelines if one not in own)
+        hidden = {pipeline for pipeline in own if not _asks_version(pipeline.text)}  # Arguments hold the query.
+        self.script = "".join(one.joint + (" recall … " if one in hidden else one.text) for one in pipelines).strip()
+
+    def output_of_others(self, output: str, *, failed: bool) -> str:
+        """Empty where it cannot be told from recall's."""
+        rest, reports = _REPORTS.subn("", output)
+        if any("--json" in call for call in self._calls):
+            rest, documents = _JSON_REPORT.subn("", rest)
+            reports += documents
+        is_altered = any(_ALTERED.search(re.sub(_QUOTED, "", call)) for call in self._printing)
+        is_accounted_for = reports >= len(self._printing) and not is_altered
+        # After a failure, recall either did not run or only complained.
+        if not (is_accounted_for or (failed and self._runs_only_on_success)) or re.search(_REF, rest):
+            return ""
+        if any(map(_asks_version, self._calls)):
+            rest = _VERSION_LINE.sub("", rest)
+        return _COMPLAINT.sub(lambda line: "" if self._is_about_recall(line[0]) else line[0], rest).strip("\n")
+
+    def _is_about_recall(self, line: str) -> bool:
+        return any(word in line for call in self._calls for word in _words(call) if len(word) > 3)
 
 
 def is_skill_file(path: str) -> bool:
