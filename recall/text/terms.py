@@ -5,6 +5,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from recall.text.accents import composed, original_positions
+
 # Scripts written without spaces are indexed a character at a time, and searched as phrases.
 _UNSPACED = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -83,6 +85,9 @@ def _camel_parts(word: str) -> list[str]:
 
 def located_tokens(text: str) -> list[tuple[str, int, int]]:
     """The tokens, each with its start and end in `text`."""
+    if (normal := composed(text)) != text:
+        positions = original_positions(text)
+        return [(token, positions[start], positions[end]) for token, start, end in located_tokens(normal)]
     located = []
     for chunk in re.finditer(r"\b[cC](?:\+\+|#)|[0-9A-Za-z\x80-\U0010ffff]+", text):
         if (word := chunk[0]).isascii() and word.isalnum():

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from recall.projects.naming import is_under
 from recall.system.folders import Environment, absolute_path
+from recall.text.accents import composed
 
 _WILDCARD = r"[*?]|\[[^/]*\]"
 
@@ -29,17 +30,21 @@ class FilePattern:
     """A relative one also matches as the tail of a longer path, so that other clones and worktrees count."""
 
     def __init__(self, typed: str, environment: Environment, cwd: str) -> None:
-        self._typed = typed
-        self._whole = absolute_path(typed, environment, cwd)
+        self._typed = typed = composed(typed)
+        self._whole = composed(absolute_path(typed, environment, cwd))
         is_relative = not os.path.isabs(typed) and not typed.startswith("~")
         self._tail = "/" + os.path.normpath(typed) if is_relative else None
 
     @property
     def fixed_text(self) -> str:
-        """Every path that matches holds this."""
-        return max(re.split(_WILDCARD, os.path.basename(self._whole)), key=len)
+        """Every path that matches holds this, however its accents are encoded."""
+        return max(re.split(rf"{_WILDCARD}|[^ -~]", os.path.basename(self._whole)), key=len)
 
     def select(self, paths: Collection[str]) -> set[str]:
+        chosen = self._select(set(map(composed, paths)))
+        return {path for path in paths if composed(path) in chosen}
+
+    def _select(self, paths: Collection[str]) -> set[str]:
         """It is a glob only if it names none of the paths as it stands: brackets are common in real names."""
         tail = self._tail
         named = {path for path in paths if is_under(path, self._whole) or (tail and f"{tail}/" in f"/{path}/")}

@@ -17,6 +17,7 @@ from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
 from recall.projects.naming import as_key, resolve_project
 from recall.projects.repository import Project, find_project
 from recall.system.folders import absolute_path
+from recall.text.accents import composed
 from recall.text.dates import parse_bound
 from recall.text.terminal import valid_text
 
@@ -56,17 +57,28 @@ def _ids(reader: Reader, condition: str = "1", *parameters: object) -> set[int]:
     return msgspec.json.decode(found, type=set[int])
 
 
+def _comparable(reader: Reader, column: str, text: str) -> str:
+    """The column with its accents composed. That costs a call for each row, which plain ASCII does not need."""
+    if text.isascii():
+        return column
+    reader.db.create_function("composed", 1, composed, deterministic=True)
+    return f"composed({column})"
+
+
 def _compared(reader: Reader, where: Where, given: object) -> set[int]:
     values = given if isinstance(given, tuple) else (where.value or given,)
     marks = ", ".join("?" for _ in values)
-    return _ids(reader, _CONDITIONS[where.test].format(column=where.column, marks=marks), *values)
+    column = _comparable(reader, where.column, str(values))
+    wanted = [composed(value) if isinstance(value, str) else value for value in values]
+    return _ids(reader, _CONDITIONS[where.test].format(column=column, marks=marks), *wanted)
 
 
 def under_folder(reader: Reader, folder: str, condition: str = "1") -> set[int]:
     found: set[int] = set()
-    for path in {valid_text(folder), valid_text(os.path.realpath(folder))}:
+    for path in {composed(valid_text(one)) for one in (folder, os.path.realpath(folder))}:
         inside = path.rstrip("/") + "/"
-        found |= _ids(reader, f"{condition} AND (cwd = ? OR substr(cwd, 1, ?) = ?)", path, len(inside), inside)
+        cwd = _comparable(reader, "cwd", path)
+        found |= _ids(reader, f"{condition} AND ({cwd} = ? OR substr({cwd}, 1, ?) = ?)", path, len(inside), inside)
     return found
 
 
@@ -88,7 +100,9 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
         roots = [os.path.dirname(folder) for (folder,) in rows if folder.endswith("/.git")]
         return _ids(reader, "project = ?", key).union(*[under_folder(reader, root, "project = ''") for root in roots])
     # Sessions whose repository was never seen are known by their folder's name.
-    found = _ids(reader, "project = '' AND substr(cwd, -?) = ?", len(name) + 1, "/" + name) - reader.hidden
+    tail = "/" + composed(name)
+    column = _comparable(reader, "cwd", tail)
+    found = _ids(reader, f"project = '' AND substr({column}, -?) = ?", len(tail), tail) - reader.hidden
     if not found:
         some = ", ".join(sorted({key for key, _ in known})[:10]) or "none"
         message = f"no session belongs to a project named {as_key(name)}; known projects: {some}"

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from recall.errors import UsageError
+from recall.text.accents import composed
 from recall.text.terminal import valid_text
 from recall.text.terms import STOP_WORDS, identifier_parts, is_unspaced, tokens
 
@@ -58,7 +59,7 @@ def _is_filler(term: Term) -> bool:
 
 def parse_query(query: str, *, keep_stop_words: bool = False) -> list[Term]:
     terms: list[Term] = []
-    for number, piece in enumerate(re.split(_QUOTED, query)):
+    for number, piece in enumerate(re.split(_QUOTED, composed(query))):
         if number % 2:
             terms.append(Term(piece.strip(), tuple(tokens(piece)), quoted=True))
         else:

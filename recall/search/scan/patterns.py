@@ -8,6 +8,7 @@ from typing import Any
 
 from recall.errors import RecallError, UsageError
 from recall.search.rank.evidence import Span
+from recall.text.accents import composed, original_positions
 
 REGEX_SECONDS = 10
 _MOST_SPANS = 300
@@ -24,9 +25,10 @@ _ANYTHING: Needs = [[]]
 
 
 class Pattern:
-    """Case-insensitive. A regex may take `REGEX_SECONDS` over all the texts that it is tried on."""
+    """Blind to case and to how accents are encoded. A regex may take `REGEX_SECONDS` over all its texts."""
 
     def __init__(self, text: str, *, is_regex: bool) -> None:
+        text = composed(text)
         self._spent = 0.0
         self._lowered = None if is_regex else text.lower()
         self._compiled: Any = _compile(text) if is_regex else re.compile(re.escape(text), re.IGNORECASE)
@@ -48,10 +50,14 @@ class Pattern:
             self._spent += time.monotonic() - started
 
     def is_in(self, text: str) -> bool:
+        text = composed(text)
         return self._lowered in text.lower() if self._lowered is not None else bool(self._matches(text, 1))
 
     def spans(self, text: str) -> list[Span]:
-        return [Span(match.start(), match.end(), 0, 1.0) for match in self._matches(text, _MOST_SPANS) if match[0]]
+        normal = composed(text)
+        found = [match.span() for match in self._matches(normal, _MOST_SPANS) if match[0]]
+        positions = original_positions(text) if found and normal != text else range(len(normal) + 1)
+        return [Span(positions[start], positions[end], 0, 1.0) for start, end in found]
 
 
 class AnyPattern:
