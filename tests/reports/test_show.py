@@ -3,7 +3,10 @@ import pty
 import re
 
 import pytest
+from markdown_it import MarkdownIt
+from rich.console import Console
 
+from recall.cli.render.markdown import for_terminal
 from tests.transcripts import assistant, command, edit, read, user
 
 
@@ -136,3 +139,22 @@ def test_sessions_folds_subagents_and_answers_who_touched_a_file(home):
     assert [session["ref"] for session in home.json("sessions", "--file", "app.py")["results"]] == [parent.ref]
     page = home.json("sessions", "--limit", "1")
     assert (page["results"][0]["ref"], page["nextOffset"]) == (child.ref, 1)
+
+
+@pytest.mark.parametrize(
+    "text", ["1. Run:\n   ```sh\n   ls", "> ```\n> ls", "- a\n  ~~~\n  b\n~~~", "````\n```", "<!-- x", "<script>\nx"]
+)
+def test_nothing_left_open_swallows_the_rest_of_an_export(home, text):
+    written = home.session("open", "how?", text, "next", "done")
+    export = home.run("show", written.ref, "--markdown").stdout
+    assert text in export
+    assert MarkdownIt().render(export).count("<h2>") == 4
+
+
+def test_a_terminal_shows_what_looks_like_markup_as_it_was_written():
+    lines = ["List<T> &lt; [bold]x[/bold] :smile:", r"__init__.py a*b*c src/*.py lib/*.js C:\.cache", "[1]: note"]
+    lines += ["<!-- hidden -->", "![alt](a.png)", "<div>"]
+    console = Console(width=100, color_system=None)
+    with console.capture() as shown:
+        console.print(for_terminal("\n".join(lines) + "\n\n    if a <b: pass\n\n**Done**"))
+    assert [line.strip() for line in shown.get().split("\n") if line.strip()] == [*lines, "if a <b: pass", "Done"]

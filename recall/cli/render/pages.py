@@ -62,11 +62,12 @@ def _ways_on(page: SessionPage, deep: bool) -> list[str]:
 
 def _rendered(page: SessionPage) -> str:
     from rich.console import Console, RenderableType
-    from rich.markdown import Markdown
     from rich.padding import Padding
     from rich.panel import Panel
     from rich.syntax import Syntax
     from rich.text import Text
+
+    from recall.cli.render.markdown import for_terminal
 
     console = Console(color_system="auto" if use_colour() else None, highlight=False, markup=False, emoji=False)
     with console.capture() as captured:
@@ -74,7 +75,7 @@ def _rendered(page: SessionPage) -> str:
             text = printable(_with_prompt(entry))
             body: RenderableType = Text(text, "dim" if entry.kind in ("output", "reasoning") else "")
             if entry.kind in ("assistant", "summary", "plan"):
-                body = Markdown(_tags_as_text(text), code_theme="ansi_dark", hyperlinks=False)
+                body = for_terminal(text)
             elif entry.kind in _LANGUAGES:
                 body = Syntax(text, _LANGUAGES[entry.kind], theme="ansi_dark", word_wrap=True)
             elif entry.kind == "error":
@@ -83,12 +84,6 @@ def _rendered(page: SessionPage) -> str:
             console.print(Text(gap + _label(entry), _COLOURS.get(entry.kind, "dim")))
             console.print(Padding(body, (0, 0, 0, 2), expand=False))
     return captured.get()
-
-
-def _tags_as_text(markdown: str) -> str:
-    """rich drops HTML, and with it every `<T>` or `<div>` outside code."""
-    pieces = re.split(r"(?s)(```.*?(?:```|\Z)|`[^`\n]+`)", markdown)
-    return "".join(piece if number % 2 else piece.replace("<", r"\<") for number, piece in enumerate(pieces))
 
 
 def print_page(page: SessionPage, *, deep: bool) -> None:
@@ -103,19 +98,8 @@ def print_page(page: SessionPage, *, deep: bool) -> None:
 
 
 def _fenced(entry: Entry) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", entry.text))])
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", printable(entry.text)))])
     return f"{fence}{_LANGUAGES.get(entry.kind, 'text')}\n{entry.text.rstrip()}\n{fence}"
-
-
-def _closed(markdown: str) -> str:
-    """A reply that was interrupted inside a code block would swallow the rest of the export."""
-    fence = ""
-    for found, rest in re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})([^`\n]*)$", markdown):
-        if not fence:
-            fence = found
-        elif found.startswith(fence) and not rest.strip():
-            fence = ""
-    return f"{markdown}\n{fence}" if fence else markdown
 
 
 def _task_list(todos: str) -> str:
@@ -126,6 +110,8 @@ def _task_list(todos: str) -> str:
 
 
 def print_markdown(page: SessionPage) -> None:
+    from recall.cli.render.markdown import self_contained
+
     say(f"# {one_line(page.session.name)}\n\n{page.session.harness} · {facts_of(page.session)}")
     if page.session.commits:
         say("\n" + "\n".join(f"- commit `{one.hash}` {one_line(one.subject)}" for one in page.session.commits))
@@ -133,7 +119,7 @@ def print_markdown(page: SessionPage) -> None:
         if entry.kind == "todo":
             say(f"\n**{_label(entry)}**\n\n{_task_list(entry.text)}")
         elif entry.kind in _PROSE:
-            say(f"\n## {_label(entry)}\n\n{_closed(entry.text)}")
+            say(f"\n## {_label(entry)}\n\n{self_contained(printable(entry.text)) or _fenced(entry)}")
         else:
             say(f"\n**{_label(entry)}**\n\n{_fenced(entry)}")
     if page.next is not None:
