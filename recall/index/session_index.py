@@ -21,6 +21,8 @@ from recall.storage.database import Unusable, get_meta, set_meta, sibling
 from recall.system.files import locked
 
 Answer = TypeVar("Answer")
+_FIRST_BUILD_SECONDS = 30
+_RETRY_SECONDS = 0.1
 
 
 class Busy(Exception):
@@ -38,13 +40,13 @@ class SessionIndex:
         notices: list[Notice] = []
         try:
             try:
-                return self._read(use, refresh, notices)
+                return self._read_in_turn(use, refresh, notices)
             except sqlite3.DatabaseError as error:
                 if not database.is_damage(error) or not refresh:
                     raise
                 with self.lock():
                     self._open_or_create(notices, verify=True).close()
-                return self._read(use, refresh, notices)
+                return self._read_in_turn(use, refresh, notices)
         except Busy:
             raise self._unavailable("is being built by another recall; try again in a moment") from None
         except sqlite3.DatabaseError as error:
@@ -85,8 +87,20 @@ class SessionIndex:
         except sqlite3.OperationalError as error:
             raise RecallError("io", f"cannot write {self.path}: {error}. Is the disk full or read-only?") from error
 
-    def _read(self, use: Callable[[Reader], Answer], refresh: bool | float, notices: list[Notice]) -> Answer:
+    def _read_in_turn(self, use: Callable[[Reader], Answer], refresh: bool | float, notices: list[Notice]) -> Answer:
+        """Callers with a budget, like an agent's parallel calls, wait for the one that builds the first index."""
         deadline = None if isinstance(refresh, bool) else time.monotonic() + refresh
+        while True:
+            try:
+                return self._read(use, bool(refresh), deadline, notices)
+            except Busy:
+                if deadline is None or time.monotonic() > deadline + _FIRST_BUILD_SECONDS:
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
+    def _read(
+        self, use: Callable[[Reader], Answer], refresh: bool, deadline: float | None, notices: list[Notice]
+    ) -> Answer:
         try:
             db = database.open_database(self.path, LAYOUT)
         except Unusable as reason:
@@ -128,6 +142,9 @@ class SessionIndex:
                         result = self._refresh(db, found, deadline)
                 return Freshness(result.pending > 0, result.pending, result.warnings)
         except Busy:
+            is_empty = not db.execute("SELECT 1 FROM session").fetchone()
+            if deadline and not get_meta(db, "refreshed_at") and (is_empty or time.monotonic() < deadline):
+                raise
             cause = "another recall is indexing"
         except (OSError, sqlite3.OperationalError) as error:
             cause = f"the index cannot be written ({_cause(error)})"

@@ -295,3 +295,16 @@ def test_a_failed_call_shows_its_traceback_when_debugging(home, capfd):
     with Wire(home, home.path, env={"RECALL_DEBUG": "1"}) as wire:
         assert wire.call("read", ref="m_0000")["error"]["type"] == "not_found"
     assert "Traceback" in capfd.readouterr().err
+
+
+def test_parallel_calls_share_the_first_build_and_an_unknown_tool_is_a_protocol_error(home):
+    for number in range(40):
+        home.session(f"s{number}", f"heron{number}", "ok")
+    home.run("remember", "--global", "heron7 nests here")
+    calls = [{"name": "search", "arguments": {"query": "heron7"}}] * 6
+    with Wire(home, home.path) as wire:
+        replies = wire.at_once("tools/call", [*calls, {"name": "absent"}, {"name": "search", "arguments": 5}])
+        [listing] = wire.at_once("tools/list", [{"cursor": "made up"}])
+    for reply in replies[:6]:
+        assert reply["result"]["structuredContent"]["sessions"][0]["text"] == "heron7"
+    assert [reply["error"]["code"] for reply in (*replies[6:], listing)] == [-32602] * 3

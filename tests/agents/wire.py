@@ -30,6 +30,12 @@ class Wire:
         assert "result" in message, message
         return message["result"]
 
+    def at_once(self, method, all_params):
+        """Whole replies, in the order of the requests, all of which are sent before any is read."""
+        for number, params in enumerate(all_params):
+            self._send(id=number, method=method, params=params)
+        return sorted((json.loads(self.process.stdout.readline()) for _ in all_params), key=lambda reply: reply["id"])
+
     def tools(self):
         return {tool["name"]: tool for tool in self.request("tools/list", {})["tools"]}
 

@@ -11,6 +11,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 from msgspec.structs import replace
 
 from recall import __version__
@@ -21,7 +22,7 @@ from recall.agents.mcp.tools.base import Call, Proposal, Reply, Tool, as_argumen
 from recall.agents.mcp.tools.schema import read_arguments, schema_of
 from recall.agents.setup.base import CALLER_ARGUMENT, ToolCall
 from recall.agents.setup.integration import INTEGRATIONS
-from recall.errors import RecallError, UsageError, describe
+from recall.errors import RecallError, describe
 from recall.system.debug import trace_exception
 from recall.text.terminal import valid_text
 
@@ -88,7 +89,11 @@ class _Handlers:
             self._access = open_access(config, self._cwd, refresh=_REFRESH_SECONDS)
         return self._access
 
-    async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+    async def list_tools(
+        self, context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "Invalid cursor: the list of tools has one page")
         try:
             may_write = self._current_access().config.agents_access != "read-only"
         except RecallError:  # Each call reports it, where the user will see it.
@@ -105,10 +110,10 @@ class _Handlers:
             return _failure("io", describe(error))
 
     async def _call(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> _Outcome:
-        access = self._current_access()
         tool = _TOOLS.get(params.name)
         if tool is None:
-            raise UsageError(f"there is no tool named {params.name}")
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {valid_text(params.name)[:_ERROR_WIDTH]}")
+        access = self._current_access()
         if tool.writes and access.config.agents_access == "read-only":
             raise RecallError("read_only", "the user allows agents to read only: see agents.access")
         given = dict(params.arguments or {})
