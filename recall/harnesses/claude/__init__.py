@@ -33,7 +33,12 @@ class Claude(JsonlHarness):
     def default_roots(self, environment: Environment) -> list[str]:
         projects = located(environment, "CLAUDE_CONFIG_DIR", ".claude") + "/projects"
         desktop = in_home(environment, DESKTOP_FOLDER, _DESKTOP_TRANSCRIPTS)
-        return [projects, desktop] if os.path.isdir(desktop) else [projects]
+        others = [desktop]
+        if not environment.get("CLAUDE_CONFIG_DIR"):  # Some 1.0 releases wrote here.
+            others.append(located(environment, "XDG_CONFIG_HOME", ".config") + "/claude/projects")
+        # The older folder is often a link to the newer one, or the other way round.
+        found = [other for other in others if os.path.isdir(other)]
+        return [projects, *(other for other in found if os.path.realpath(other) != os.path.realpath(projects))]
 
     def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
         suffixes = self.suffixes + _LABEL_FILES

@@ -133,7 +133,7 @@ class CheckpointingReader(SessionReader):
         first = next(iter(self.trail.landmarks), None)
         repeated = any(name in self.start.ids for name in _hashed([*self.tree.nodes, *self.replies]))
         same_prompt = first and first.offset == self.start.offset and first.links == self.start.prompt
-        refers_back = repeated or self.trail.has_late_result or not self._is_linked(0)
+        refers_back = repeated or self.trail.has_late_result or self.queue.looked_back or not self._is_linked(0)
         return bool(same_prompt) and not refers_back and self._is_plain()
 
     def checkpoint(self) -> bytes:
@@ -153,7 +153,7 @@ class CheckpointingReader(SessionReader):
             checksum = _checksum(file, mark.offset, self.start.checksum)
             if stamp_of(os.fstat(file.fileno())) not in self.source.stamp:  # It changed while it was being read.
                 return b""
-        models = [*self.start.models, *(reply.message.model for reply in replies.values() if reply.message.model)]
+        models = [*self.start.models, *(model for reply in replies.values() for model in reply.message.models())]
         ids = _hashed([*list(self.tree.nodes)[: mark.nodes], *replies])
         checkpoint = Checkpoint(
             offset=mark.offset,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from recall.harnesses.claude import prompts
+from recall.harnesses.claude import feedback, prompts
 from recall.harnesses.claude.edits import edit_record, note_read, recorded_edit
 from recall.harnesses.claude.lines import Block
 from recall.harnesses.claude.spilled import spilled_output
@@ -18,6 +18,7 @@ from recall.harnesses.kit.records import decode_any, decode_or_none, field, stri
 from recall.harnesses.kit.tools import SHELL_TOOLS, todo_items
 
 _TASKS = ""  # stands in for a path where the subject of a call is the task list
+_ASKING_TOOL = "AskUserQuestion"
 _LIST_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
 _NEW_TASK = re.compile(r"Task #(\S+) created")
 _PLAN_FILE = re.compile(r"[/\\]\.claude[^/\\]*[/\\]plans[/\\][^/\\]+\.md$")
@@ -65,15 +66,28 @@ class Calls:
         else:
             self.conversation.call(block.id, block.name, block.input, at)
 
-    def finish(self, block: Block, record: Raw, at: int, offset: int) -> None:
-        """`record` is the line's `toolUseResult`."""
+    def finish(self, block: Block, record: Raw, at: int, offset: int) -> str:
+        """`record` is the line's `toolUseResult`. Returns the user's reason, if the call was refused with one."""
         call = self._open.pop(block.tool_use_id, None)
         failed = bool(block.is_error)
         if call and not failed:
             self._succeed(call, block, record, at, offset)
         text = self._output(block, record) if self.conversation.needs_output(block.tool_use_id, failed=failed) else ""
+        reason = ""
+        if failed:
+            text, reason = feedback.split_refusal(text or text_of(block.content))
         conclusive = call is None or _ran_to_its_end(call.block, record)
         self.conversation.result(block.tool_use_id, text, at, failed=failed, conclusive=conclusive)
+        if not failed and (call.block.name == _ASKING_TOOL if call else b'"answers"' in bytes(record)):
+            self._note_answers(call.block.input if call else None, block, decode_any(record), at)
+        return reason
+
+    def _note_answers(self, arguments: object, result: Block, record: object, at: int) -> None:
+        if isinstance(record, dict):
+            answers = feedback.recorded_answers({"questions": field(arguments, "questions")} | record)
+        else:
+            answers = feedback.reported_answers(feedback.questions_in(arguments), text_of(result.content))
+        self.conversation.answer(answers, at, _ASKING_TOOL)
 
     def _output(self, block: Block, record: Raw) -> str:
         text = text_of(block.content)

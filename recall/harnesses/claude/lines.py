@@ -9,19 +9,19 @@ from recall.harnesses.kit.records import ABSENT, Shape, string
 READ_TYPES = frozenset(
     {"user", "assistant", "custom-title", "ai-title", "summary", "relocated", "worktree-state", "cost-state"}
 )
+# These repeat what other records say, or hold nobody's words.
+_LEFT_OUT = """
+    agent-color agent-name agent-setting api-request api-request-blob api-request-route api-request-shape atis-latch
+    attribution-snapshot bridge-session call-started content-replacement declined-call file-history-delta
+    file-history-snapshot fork-context-ref frame-link isolation-latch last-prompt marble-origami-commit
+    marble-origami-snapshot mode permission-mode pr-link progress speculation-accept tag task-summary tools-used
+"""
 # A file may hold nothing but these and still be in the layout that we know.
-KNOWN_TYPES = READ_TYPES | {
-    "system",
-    "attachment",
-    "queue-operation",
-    "last-prompt",
-    "file-history-snapshot",
-    "mode",
-    "permission-mode",
-    "agent-name",
-    "progress",
-    "bridge-session",
-}
+KNOWN_TYPES = READ_TYPES | {"system", "attachment", "queue-operation", *_LEFT_OUT.split()}
+
+
+def _is_human(origin: object) -> bool:
+    return string(origin, "kind") in ("", "human")
 
 
 class Block(Struct, gc=False):
@@ -36,11 +36,24 @@ class Block(Struct, gc=False):
     thinking: Raw = ABSENT
 
 
-class Tokens(Struct, gc=False):
+class Counts(Struct, gc=False):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
+
+
+class Step(Counts, gc=False):
+    type: str = ""
+    model: str | None = None
+
+
+class Tokens(Counts, gc=False):
+    iterations: list[Step] | None = None
+
+    def side_calls(self) -> list[Step]:
+        """The calls that the server made during a reply and left out of its counts."""
+        return [step for step in self.iterations or () if step.type in ("advisor_message", "compaction")]
 
 
 class Message(Struct, gc=False):
@@ -49,12 +62,20 @@ class Message(Struct, gc=False):
     content: str | list[Block] = ""
     usage: Tokens | None = None
 
+    def models(self) -> list[str]:
+        steps = self.usage.side_calls() if self.usage else ()
+        return [model for model in (self.model, *(step.model for step in steps)) if model]
+
 
 class Attachment(Struct, gc=False, rename="camel"):
     type: str = ""
     prompt: Any = None
     command_mode: str = "prompt"
     origin: Any = None
+    is_meta: bool | None = None
+
+    def is_typed(self) -> bool:
+        return self.command_mode == "prompt" and not self.is_meta and _is_human(self.origin)
 
 
 class ModelCost(Struct, gc=False):
@@ -79,6 +100,9 @@ class Line(Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     is_visible_in_transcript_only: bool | None = None
     origin: Any = None
+    prompt_source: Any = None
+    plan_content: Any = None
+    subtype: Any = None
     user_feedback: str | None = None
     forked_from: Any = None
     request_session_id: str | None = None
@@ -90,9 +114,14 @@ class Line(Struct, gc=False, rename="camel"):
     relocated_cwd: str = ""
     worktree_session: Any = None
     operation: str = ""
+    reason: Any = None
     content: Raw = ABSENT
     total_cost: float | None = field(default=None, name="totalCostUSD")
     model_usage: dict[str, ModelCost] | None = None
+
+    def is_typed(self) -> bool:
+        """False if the line itself says that a plugin, another agent or Claude Code wrote it."""
+        return self.prompt_source != "system" and _is_human(self.origin)
 
     def blocks(self) -> list[Block]:
         return self.message.content if self.message and isinstance(self.message.content, list) else []

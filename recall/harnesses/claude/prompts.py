@@ -2,20 +2,37 @@
 
 import re
 
-from recall.harnesses.kit.conversation import without_reminders
+from recall.harnesses.kit.conversation import INJECTED_TAGS, without_reminders
+from recall.harnesses.kit.injected import without_elements
 
-_INJECTED = (
-    "<task-notification>",
-    "<local-command-",
-    "<bash-",
-    "<system-reminder>",
-    "<ide_",
-    "<user-prompt-submit-hook>",
-    "[Request interrupted by user",
+_INJECTED_TAGS = (
+    *INJECTED_TAGS,
+    "task-notification",
+    "agent-notification",
+    "teammate-message",
+    "agent-message",
+    "cross-session-message",
+    "channel-message",
+    "local-command-*",
+    "bash-*",
+    "user-prompt-submit-hook",
+    "session-start-hook",
+    "fork-boilerplate",
 )
-COMMAND_TAGS = ("<command-name>", "<command-message>")
+# People paste XML with these names too, so they count only in the form in which Claude Code opens a text with them.
+_COMMON_TAGS = {'<channel source="': "channel", "<tick>": "tick"}
+_INTERRUPTION = re.compile(r"^\[Request interrupted by user[^\]\n]{0,40}\]\s*", re.MULTILINE)
+# Claude Code's own sentences around an element.
+_FRAMING = re.compile(
+    r"^(?:Another Claude session sent a message|Read the output file to retrieve|Full transcript available at:"
+    r"|This came from another Claude session|IMPORTANT: This is NOT from your user).*$|^Your directive: ",
+    re.MULTILINE,
+)
+_HOOK_FEEDBACK = re.compile(r"(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:\n(?:- )?\[")
+_TEAMMATE_TAG = re.compile(r"</?teammate-message(?: [^<>]{0,2000})?>")
+_COMMAND_TAGS = ("<command-name>", "<command-message>")
 _BUILT_IN = re.compile(
-    "/(?:add-dir|agents|branch|cd|clear|color|compact|config|context|copy|effort|exit|export|fast|fork|help|hooks|ide"
+    "/(?:add-dir|agents|branch|cd|clear|color|config|context|copy|effort|exit|export|fast|help|hooks|ide"
     "|login|mcp|memory|model|output-style|permissions|plugin|rename|resume|rewind|sandbox|status|theme|usage)"
 )
 _SUMMARY_ENDINGS = (
@@ -39,14 +56,34 @@ def _slash_command(text: str) -> str:
     return f"{name} {arguments}".strip() if custom and (typed or arguments) else ""
 
 
+def is_element(tag: str, text: str) -> bool:
+    return text.startswith(f"<{tag}>") and f"</{tag}>" in text
+
+
+def is_command(text: str) -> bool:
+    return text.lstrip().startswith(_COMMAND_TAGS) and "</command-name>" in text
+
+
 def typed_text(text: str) -> str:
     """The user's own words in one text block, if any."""
-    start = text.lstrip()
-    if start.startswith(_INJECTED):
+    if _HOOK_FEEDBACK.match(text):
         return ""
-    if start.startswith(COMMAND_TAGS):
-        return _slash_command(start)
-    return _PASTE_TAG.sub("", text) if "<pasted_content" in text else text
+    common = tuple(tag for opening, tag in _COMMON_TAGS.items() if text.startswith(opening))
+    words = without_elements(text, _INJECTED_TAGS + common)
+    if words != text:
+        words = _FRAMING.sub("", words).strip()
+    if is_command(words):
+        return _slash_command(words.lstrip())
+    return _PASTE_TAG.sub("", _INTERRUPTION.sub("", words))
+
+
+def teammates_words(text: str) -> str:
+    return _TEAMMATE_TAG.sub("", text).strip() if text.startswith("<teammate-message") else ""
+
+
+def plan_feedback(text: str) -> str:
+    """What the user added to an approved plan with which Claude Code opens a fresh session."""
+    return text.partition("\nUser feedback on this plan: ")[2]
 
 
 def tool_output(text: str) -> str:

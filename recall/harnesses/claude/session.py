@@ -3,27 +3,24 @@
 import os
 import re
 
-from recall.harnesses.claude import prompts, siblings
+from recall.harnesses.claude import feedback, prompts, siblings, spending
 from recall.harnesses.claude.calls import Calls
 from recall.harnesses.claude.labels import Labels, labels_of, subagent_title
-from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, Block, Line, is_legacy
+from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, READ_TYPES, Block, Line, is_legacy
+from recall.harnesses.claude.queued import Queue
 from recall.harnesses.claude.state import Fork, Landmark, Reply, Trail
 from recall.harnesses.claude.tree import Tree
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.records import decode_any, field, string
+from recall.harnesses.kit.records import string
 from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
 _BLANK = Line()
 _USER_SHELL = "!"  # stands in for the call id of a command that the user ran
-
-
-def _is_human(origin: object) -> bool:
-    return string(origin, "kind") in ("", "human")
-
-
+# The ids of the agents that Claude Code runs for itself, from a fixed prompt.
+_HOUSEKEEPER = re.compile(r"a(compact|prompt_suggestion|extract_memories|session_memory|auto_dream|away_summary)-")
 # What a sync tool adds to the name of a conflicting version, which is still the same session.
 _TWIN_SUFFIX = re.compile(r"(\.sync-conflict-|[._-]conflict| \(| \d+$).*")
 
@@ -45,7 +42,7 @@ class SessionReader:
         self.titles: dict[str, str] = {}  # `summary` records, by leaf
         self.own_prompt_seen = False
         self.foreign_session = ""
-        self.dequeued = ""
+        self.queue = Queue(self.conversation)
 
     def read(self, start: int = 0) -> Reading:
         conversation = self.conversation
@@ -71,6 +68,7 @@ class SessionReader:
                 self._other(line)
             if line.forked_from and not self.subagent:
                 self._copied_so_far(string(line.forked_from, "sessionId"))
+        conversation.records.judge_unknown(healthy=bool(conversation.entries))
         if not conversation.entries or self._is_warm_up():
             return conversation.nothing(recognised=recognised is not False)
         return self._finish()
@@ -80,6 +78,7 @@ class SessionReader:
         if message is None or message.model == "<synthetic>":
             return
         at = from_iso(line.timestamp)
+        self.queue.settle()
         for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
             if block.type == "tool_use":
                 self.calls.start(block, at, self.conversation.records.offset)
@@ -87,6 +86,8 @@ class SessionReader:
                 self.conversation.say("assistant", block.text, at)
             elif block.type == "thinking":
                 self.conversation.say_deep("reasoning", block.thinking, at)
+            elif block.text:
+                self.conversation.records.unknown(block.type, spoken=True)
         message.content = ""  # Only its usage is needed from here on.
         name = message.id or line.uuid or str(len(self.replies))
         self.replies[name] = Reply(at, message, len(self.conversation.entries))
@@ -97,6 +98,7 @@ class SessionReader:
 
     def _user(self, line: Line) -> None:
         if line.message is None:
+            self.conversation.records.lose("a user record has no message")
             return
         if not self.own_prompt_seen:
             self._note_session_id(line)
@@ -114,17 +116,18 @@ class SessionReader:
     def _user_blocks(self, line: Line, blocks: list[Block]) -> None:
         at = from_iso(line.timestamp)
         results = line.results()
+        reasons = []
         for block, record in results:
             self._note_answer_to(block.tool_use_id)
-            self.calls.finish(block, record, at, self.conversation.records.offset)
+            reasons.append(self.calls.finish(block, record, at, self.conversation.records.offset))
         if texts := [block.text for block in blocks if block.type == "text"]:
             self._prompt(line, texts, starts_turn=not results)
-        if line.user_feedback:
-            self.conversation.say("user", line.user_feedback, at)
-        elif b'"answers"' in bytes(line.tool_use_result):
-            answers = field(decode_any(line.tool_use_result), "answers")
-            chosen = answers.values() if isinstance(answers, dict) else ()
-            self.conversation.say("user", "\n".join(answer for answer in chosen if isinstance(answer, str)), at)
+        for block in blocks:
+            if block.text and block.type != "text":
+                self.conversation.records.unknown(block.type, spoken=True)
+        for reason in dict.fromkeys([line.user_feedback] if line.user_feedback else reasons):
+            if reason.strip() not in map(str.strip, texts):
+                self.conversation.refusal(feedback.own_words(reason), at)
 
     def _note_answer_to(self, call: str) -> None:
         offset = self.calls.offsets.get(call)
@@ -134,25 +137,32 @@ class SessionReader:
             self.trail.landmarks[-1].is_crossed = True
 
     def _prompt(self, line: Line, texts: list[str], *, starts_turn: bool = True) -> None:
-        if line.origin and not _is_human(line.origin):
-            return
         at = from_iso(line.timestamp)
         first = texts[0]
-        if first.startswith("<bash-std"):
+        if not self.conversation.entries:  # A teammate's first message is its task, which no other record holds.
+            self.conversation.say("call", prompts.teammates_words(first), at, "teammate")
+        if not line.is_typed():
+            return
+        if prompts.is_element("bash-stdout", first) or prompts.is_element("bash-stderr", first):
             self._note_answer_to(_USER_SHELL)
             self.conversation.result(_USER_SHELL, prompts.tool_output(first), at, failed=False, conclusive=False)
             return
         entries = len(self.conversation.entries)
-        if first.startswith("<bash-input>"):
+        if prompts.is_element("bash-input", first):
             typed = prompts.inside("bash-input", first)
             self.conversation.command(_USER_SHELL, "Bash", typed, at)
             self.calls.offsets[_USER_SHELL] = self.conversation.records.offset
         else:
             typed = "\n".join(filter(None, map(prompts.typed_text, texts)))
+            if isinstance(line.plan_content, str) and line.plan_content:
+                self.conversation.plan(line.uuid, "ExitPlanMode", line.plan_content, at)
+                self.conversation.result(line.uuid, "", at, failed=False)
+                typed = prompts.plan_feedback(typed)
             self.conversation.say("user", typed, at)
         # In 1.0 each subagent is a further root in its parent's file, and no sibling of the first prompt.
         in_main_chain = line.uuid and starts_turn and (self.subagent or not line.is_sidechain)
-        if in_main_chain and (typed or first.startswith(prompts.COMMAND_TAGS)):
+        if in_main_chain and (typed or prompts.is_command(first)):
+            self.queue.start_turn(typed)
             self.tree.add_prompt(line.uuid, line.parent_uuid, typed=bool(typed))
             if typed and line.cwd and len(self.conversation.entries) > entries:
                 self._add_landmark(line, entries)
@@ -166,22 +176,22 @@ class SessionReader:
         self.trail.landmarks.append(Landmark(offset, links, *counts, notes, self.trail.previous_branch))
 
     def _other(self, line: Line) -> None:
+        # A damaged record has nothing left but its links, and has been reported.
+        if line.type not in KNOWN_TYPES and (line.type or line.message or not line.uuid):
+            self.conversation.records.unknown(line.type, spoken=bool(line.message and line.message.content))
         if line.uuid:
-            # A damaged record, which has no type left, may have been a step. So is a compaction.
+            # A damaged record may have been a step. So is a compaction.
             if line.type and not line.logical_parent_uuid:
                 self.tree.pass_through(line.uuid, line.parent_uuid)
-            queued = line.attachment
-            if queued and queued.type == "queued_command" and queued.command_mode == "prompt":
-                text = text_of(queued.prompt)
-                if _is_human(queued.origin) and text != self.dequeued:
-                    self.conversation.say("user", prompts.typed_text(text), from_iso(line.timestamp))
+            if line.attachment and line.attachment.type == "queued_command":
+                self.queue.attach(text_of(line.attachment.prompt), line, human=line.attachment.is_typed())
+            elif line.subtype == "local_command" and prompts.is_command(text := text_of(line.content)):
+                self.conversation.say("user", prompts.typed_text(text), from_iso(line.timestamp))
         elif line.type == "summary":
             self.titles[line.leaf_uuid] = line.summary
         elif line.type == "queue-operation":
-            if line.operation == "remove" and is_legacy(self.session.version):
-                self.dequeued = text_of(line.content)
-                self.conversation.say("user", prompts.typed_text(self.dequeued), from_iso(line.timestamp))
-        elif line.type in KNOWN_TYPES:
+            self.queue.operate(line)
+        elif line.type in READ_TYPES:
             self.latest[line.type] = line
             self.trail.note_offsets[line.type] = self.conversation.records.offset
 
@@ -228,38 +238,31 @@ class SessionReader:
             or labels.listed_title
         )
 
-    def _add_usage(self, fork: Fork) -> None:
-        conversation = self.conversation
-        for reply in list(self.replies.values())[fork.replies :]:
-            self.trail.calls_before.append(len(conversation.usage))
-            model = reply.message.model
-            conversation.use_model(model)
-            if tokens := reply.message.usage:
-                read, write = tokens.cache_read_input_tokens or 0, tokens.cache_creation_input_tokens or 0
-                conversation.spend(reply.at, model, tokens.input_tokens or 0, tokens.output_tokens or 0, read, write)
-        self.trail.calls_before.append(len(conversation.usage))
+    def _replayed(self) -> Fork:
+        """Agents with a label in their id, as for a side question, may start with a copy of the parent's turns."""
+        entries = self.conversation.entries
+        above, found, _ = self.session.source_path.rpartition("/subagents/")
+        if not found or ("-" not in self.session.id and sum(entry.kind == "user" for entry in entries) < 2):
+            return Fork()
+        return siblings.replayed_part(f"{above}.jsonl", self.tree, self.replies, len(entries))
 
-    def _add_cost(self, state: Line, fork: Fork) -> None:
-        """Only a running total is recorded, so it becomes a usage item of its own for each model."""
-        conversation = self.conversation
-        end = conversation.last_time()
-        costs = siblings.costs_by_model(state)
-        if fork.inherits_cost:
-            forked_at = next((entry.at for entry in conversation.entries if not entry.copied), end)
-            parent_path = f"{os.path.dirname(self.session.source_path)}/{fork.parent_id}.jsonl"
-            costs = siblings.without_inherited(costs, parent_path, forked_at)
-        last_model = conversation.usage[-1].model if conversation.usage else ""
-        for model, cost in costs.items():
-            conversation.spend(end, model or last_model, 0, 0, 0, 0, cost)
+    def _keep_only_work(self, task: str) -> None:
+        """Nobody typed a housekeeper's prompt, and its reply goes to the parent. Its calls were paid for, though."""
+        entries = self.conversation.entries
+        at = self.conversation.last_time()
+        entries[:] = [entry for entry in entries if not entry.copied and entry.kind not in ("user", "assistant")]
+        self.conversation.say("call", task, at, "housekeeping")
+        self.session.title = f"({task})"
 
     def _finish(self) -> Reading:
         session = self.session
+        conversation = self.conversation
         folder_key = self.source.key[: self.source.key.rfind("/") + 1]
         depends_on = []
         if is_legacy(session.version) and not self.subagent:
             self._consult_siblings()
             depends_on.append(folder_key)
-        fork = self.fork or Fork()
+        fork = self._replayed() if self.subagent else self.fork or Fork()
         labels = labels_of(self.source)
         session.title = subagent_title(self.source) if self.subagent else self._title(labels, fork)
         if self.subagent:
@@ -274,9 +277,17 @@ class SessionReader:
             entry.copied = True
         for start, end in self.tree.abandoned_spans():
             self.conversation.abandon(start, end)
-        self._add_usage(fork)
+        if self.subagent and (housekeeper := _HOUSEKEEPER.match(session.id)):
+            self._keep_only_work(housekeeper[1].replace("_", " "))
+        for number, reply in enumerate(self.replies.values()):
+            conversation.copied = number < fork.replies
+            self.trail.calls_before.append(len(conversation.usage))
+            spending.add_usage(conversation, reply)
+        conversation.copied = False
+        self.trail.calls_before.append(len(conversation.usage))
         if not self.subagent and "cost-state" in self.latest:
-            self._add_cost(self.latest["cost-state"], fork)
+            parent_path = f"{os.path.dirname(session.source_path)}/{fork.parent_id}.jsonl"
+            spending.add_cost(conversation, self.latest["cost-state"], parent_path if fork.inherits_cost else "")
             if fork.inherits_cost:
                 depends_on.append(f"{folder_key}{fork.parent_id}.jsonl")
         return self.conversation.finish(session, depends_on)

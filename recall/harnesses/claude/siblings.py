@@ -8,6 +8,8 @@ from functools import lru_cache
 from msgspec import Struct
 
 from recall.harnesses.claude.lines import LINE, Line, is_legacy
+from recall.harnesses.claude.state import Fork, Reply
+from recall.harnesses.claude.tree import Tree
 from recall.harnesses.kit.conversation import sane_cost
 from recall.harnesses.kit.folders import names_in, optional_stamp, spelt_out
 from recall.harnesses.kit.records import RecordReader
@@ -53,6 +55,28 @@ def last_shared_reply(times: dict[str, int], siblings: Sequence[Sibling]) -> tup
         if holders:
             return reply, min(holders)[1]
     return None
+
+
+@lru_cache(maxsize=8)
+def _ids_in(path: str, stamp: str) -> frozenset[str]:
+    ids = set()
+    with suppress(OSError, ValueError):
+        for line in RecordReader().lines(path, LINE):
+            ids.add(line.uuid)
+            ids.add(line.message.id if line.message else "")
+    return frozenset(ids - {""})
+
+
+def replayed_part(parent_path: str, tree: Tree, replies: dict[str, Reply], entries: int) -> Fork:
+    """How much of a subagent's transcript, which has so many `entries`, only repeats its parent's."""
+    known = _ids_in(parent_path, optional_stamp(parent_path))
+    replayed = Fork()
+    for number, (name, reply) in enumerate(replies.items(), 1):
+        if name in known:
+            replayed = Fork(entries=reply.entries, replies=number)
+    first_own = next((start for uuid, (_, start) in tree.nodes.items() if uuid not in known), entries)
+    replayed.entries = max(replayed.entries, first_own)
+    return replayed
 
 
 def costs_by_model(state: Line) -> dict[str, float]:

@@ -70,6 +70,7 @@ def test_only_the_users_own_words_are_prompts(tmp_path):
         ("command", "ls"),
         ("user", "also this"),
         ("user", "SQLite"),
+        ("call", "in reply to: Which?"),
         ("error", "refused"),
         ("user", "keep it"),
         ("summary", "Gist."),
