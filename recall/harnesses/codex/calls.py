@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from recall.harnesses.codex.lines import Item, Payload
 from recall.harnesses.codex.patches import TOOL, Patches
+from recall.harnesses.codex.prompts import Prompts
 from recall.harnesses.codex.scripts import edits_in_code, todos_in_code
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Conversation, text_of
@@ -44,8 +45,9 @@ def _tool_and_arguments(payload: Payload) -> tuple[str, Json]:
 
 
 class Calls:
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: Conversation, prompts: Prompts) -> None:
         self.conversation = conversation
+        self._prompts = prompts
         self.patches = Patches(conversation)
         self._settled: set[str] = set()  # calls whose output was taken from an event
         self._processes: dict[str, str] = {}  # the call that started each, by Codex's "session ID"
@@ -60,6 +62,7 @@ class Calls:
         self._settled.discard(call)  # Some providers number their calls from 0 in each response.
         self.patches.start(call)
         name, arguments = _tool_and_arguments(payload)
+        self._prompts.called(call, name, arguments)
         argv = arguments.get("command")
         folder = tools.argument(arguments, ("workdir", "working_directory"))
         if payload.namespace and calls_recall(payload.namespace, {}):
@@ -109,7 +112,8 @@ class Calls:
         call = self._polls.pop(payload.call_id or "", payload.call_id or "")
         if call in self._settled:
             return
-        if _SUCCESS.match(payload.output) and not self._needs_output(call):
+        answered = self._prompts.take_answers(call, payload.output, at)
+        if answered or (_SUCCESS.match(payload.output) and not self._needs_output(call)):
             self._close(call, "", at, failed=False)
             return
         if not isinstance(output := decode_any(payload.output), str):

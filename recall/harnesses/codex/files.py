@@ -1,6 +1,7 @@
 """Finding rollout files, which are named `rollout-<time>-<session id>[_<segment id>].jsonl[.zst]`."""
 
 import os
+import re
 
 from recall.harnesses.kit.folders import FoundFile, report, walk
 from recall.model.sources import Inventory
@@ -10,6 +11,8 @@ _SUFFIXES = (".jsonl", ".jsonl.zst", ".json")
 _OTHER_LOGS = ("session_index.jsonl", "history.jsonl")
 _ID_START = len("rollout-YYYY-MM-DDThh-mm-ss-")
 _ID_END = _ID_START + 36
+# A sync tool's conflict copy has more in its name. It is another version of a session, not a segment of it.
+_AFTER_ID = re.compile(r"(?:_[^. ]{36})?\.json(?:l|l\.zst)?")
 
 
 def rollout_id(path: str) -> str:
@@ -47,7 +50,7 @@ def files_by_session(root: str, inventory: Inventory) -> dict[str, list[FoundFil
     sessions: dict[str, list[FoundFile]] = {}
     for file in _find_rollouts(root, inventory):
         name = file.name
-        if name.startswith("-", _ID_START - 1) and name.startswith(("_", "."), _ID_END):
+        if name.startswith("-", _ID_START - 1) and _AFTER_ID.fullmatch(name, _ID_END):
             sessions.setdefault(name[_ID_START:_ID_END], []).append(file)
         elif name.startswith("rollout-") or not (name.endswith(".json") or name in _OTHER_LOGS):
             sessions.setdefault(file.folder + name.removesuffix(".zst"), []).append(file)

@@ -20,6 +20,7 @@ _READ_PAYLOADS = (
     "token_count",
     "task_started",
     "thread_rolled_back",
+    "thread_goal_updated",
 )
 _READ_ITEMS = ("UserMessage", "AgentMessage", "Plan", "CommandExecution", "FileChange", "McpToolCall")
 
@@ -86,6 +87,7 @@ class Payload(Struct, gc=False):
     kind: Any = None
     changes: dict[str, Raw] | None = None
     success: bool = True
+    goal: Any = None
     num_turns: int = 0
     thread_name: str | None = None
     # The header

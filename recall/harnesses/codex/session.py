@@ -1,4 +1,4 @@
-"""Reads the rollout files of one Codex session. Prose comes from events only: nothing there is doubled or injected."""
+"""Reads the rollout files of one Codex session."""
 
 import os
 import re
@@ -6,24 +6,23 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from msgspec import Struct
-from msgspec.json import Decoder
 
 from recall.harnesses.codex.calls import Calls
 from recall.harnesses.codex.files import ARCHIVE, rollout_id
-from recall.harnesses.codex.lines import HistoryBase, Item, Line, Part, Payload
-from recall.harnesses.codex.rollout import BARE_ITEM, lines_of
+from recall.harnesses.codex.lines import HistoryBase, Item, Line, Payload
+from recall.harnesses.codex.prompts import Prompts
+from recall.harnesses.codex.prose import goal_in, parts_of, prompt_in
+from recall.harnesses.codex.rollout import BARE_ITEM, lines_of, with_prose
+from recall.harnesses.codex.skipped import note_if_unknown
 from recall.harnesses.codex.tokens import Meter
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.records import RecordReader, decode_or_none, field, string
+from recall.harnesses.kit.records import RecordReader, field, string
 from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
-_PARTS = Decoder(list[Part])
-_EDITOR_REQUEST = "## My request for Codex:"
 _SUMMARY_LEAD_IN = re.compile(r"\AAnother language model.*\n?")
-_INJECTED = ("<user_instructions>", "<environment_context>", "# AGENTS.md instructions for ")
 _HOUSEKEEPING = ("compact", "memory_consolidation", {"other": "guardian"})
 
 
@@ -44,16 +43,14 @@ class SessionReader:
         self.source = source
         self.list_sources = list_sources
         self.conversation = Conversation(deep)
-        self.calls = Calls(self.conversation)
+        self.prompts = Prompts(self.conversation)
+        self.calls = Calls(self.conversation, self.prompts)
         self.meter = Meter(self.conversation)
         self.header: Payload | None = None
         self.model = ""
         self.title = ""
         self.copied_parent = ""  # the id in a second header
         self.parent_lines: Iterator[Line] | None = None  # Set while a 0.44 fork still repeats its parent.
-        self.turns: list[int] = []  # the first entry of each live turn
-        self.prompts_in_turn: int | None = None  # None in files that do not mark the start of a turn
-        self.reviewing = False
 
     def read(self) -> Reading:
         paths = self.source.paths[::-1]
@@ -72,10 +69,11 @@ class SessionReader:
         segment = _Segment(first_entry=len(conversation.entries))
         has_header = False
         self.meter = Meter(conversation)
-        for line in lines_of(path, conversation.records):
+        for line in with_prose(lines_of(path, conversation.records)):
             payload = line.payload
             if self.parent_lines:
                 self._compare_with_parent(line)
+            note_if_unknown(line, conversation.records)
             if payload is None:
                 continue
             if paginated:
@@ -143,15 +141,18 @@ class SessionReader:
             self._response_item(payload, line)
 
     def _bare_message(self, payload: Payload, at: int) -> None:
-        parts = decode_or_none(_PARTS.decode, payload.content)
-        texts = [part.text for part in parts] if parts else [text_of(payload.content)]
+        texts = parts_of(payload)
         if payload.role == "assistant":
             self.conversation.say("assistant", "\n".join(texts), at)
         elif payload.role == "user":
             for text in texts:
                 if text.startswith("<environment_context>") and self.header and not self.header.cwd:
                     self.header.cwd = self.conversation.cwd = text.partition("<cwd>")[2].partition("</cwd>")[0]
-            self._prompt("\n".join(text for text in texts if text and not text.startswith(_INJECTED)), at)
+                elif text.startswith("<user_shell_command>"):
+                    self.calls.user_command(text, at)
+            self.prompts.goal(goal_in(texts), at)
+            if text := prompt_in(texts):
+                self.prompts.message(text, at)
 
     def _response_item(self, payload: Payload, line: Line) -> None:
         kind = payload.type
@@ -172,7 +173,7 @@ class SessionReader:
         elif kind == "agent_message":
             mail = text_of(payload.content)
             if mail.startswith("Message Type: NEW_TASK"):
-                self._prompt(mail.partition("Payload:\n")[2], from_iso(line.timestamp))
+                self.prompts.message(mail.partition("Payload:\n")[2], from_iso(line.timestamp))
 
     def _event(self, payload: Payload, at: int) -> None:
         kind = payload.type
@@ -183,34 +184,30 @@ class SessionReader:
         elif kind == "agent_message" and payload.message != "Compact task completed":
             self.conversation.say("assistant", payload.message, at)
         elif kind == "user_message" and payload.kind in (None, "plain"):
-            self._prompt(payload.message, at)
-        elif kind == "task_started":
+            self.prompts.message(payload.message, at)
+        elif kind == "thread_goal_updated":
+            self.prompts.goal(string(payload.goal, "objective"), at)
+        elif kind in ("task_started", "turn_started"):
             self._start_turn(payload.turn_id)
         elif kind == "patch_apply_end" and payload.changes:
             self.calls.patches.event(payload.call_id or "", payload.changes, at, applied=payload.success)
-        elif kind == "thread_rolled_back" and payload.num_turns > 0 and self.turns:
-            self._roll_back(payload.num_turns)
+        elif kind == "thread_rolled_back" and payload.num_turns > 0:
+            self.prompts.roll_back(payload.num_turns)
         elif kind == "thread_name_updated":
             self.title = payload.thread_name or ""
         elif kind in ("entered_review_mode", "exited_review_mode"):
-            self.reviewing = kind == "entered_review_mode"
+            self.prompts.reviewing = kind == "entered_review_mode"
 
     def _start_turn(self, turn_id: str | None) -> None:
-        self.prompts_in_turn = 0
+        self.prompts.start_turn()
         if self.conversation.copied and self.header and not self.parent_lines and (clock := _clock(turn_id)):
             self.conversation.copied = clock < _clock(self.header.id)
-
-    def _roll_back(self, turns: int) -> None:
-        self.conversation.abandon(self.turns[-turns:][0])
-        del self.turns[-turns:]
-        if self.prompts_in_turn:
-            self.prompts_in_turn = 0
 
     def _item(self, item: Item, at: int) -> None:
         if item.type in ("UserMessage", "AgentMessage"):
             text = "\n".join(part.text for part in item.content or () if part.type in ("text", "Text"))
             if item.type == "UserMessage":
-                self._prompt(text, at)
+                self.prompts.message(text, at)
             else:
                 self.conversation.say("assistant", text, at)
         elif item.type == "CommandExecution":
@@ -224,19 +221,7 @@ class SessionReader:
         elif item.type == "Plan":
             self.conversation.say("assistant", item.text, at, "plan")
         elif item.type in ("EnteredReviewMode", "ExitedReviewMode"):
-            self.reviewing = item.type == "EnteredReviewMode"
-
-    def _prompt(self, text: str, at: int) -> None:
-        entries = self.conversation.entries
-        if _EDITOR_REQUEST in text:
-            text = text.partition(_EDITOR_REQUEST)[2].lstrip()
-        if self.reviewing and self.turns and any(entry.text == text for entry in entries[self.turns[-1] :][:1]):
-            return  # 0.130 writes a review's prompt twice
-        if not self.prompts_in_turn:
-            self.turns.append(len(entries))
-        if self.prompts_in_turn is not None:
-            self.prompts_in_turn += 1
-        self.conversation.say("user", text, at)
+            self.prompts.reviewing = item.type == "EnteredReviewMode"
 
     def _abandon_replaced_segments(self, segments: dict[str, _Segment], live: str) -> None:
         """Follow the chain of bases back from the live segment. What it does not include was rewound."""

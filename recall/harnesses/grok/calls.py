@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from recall.harnesses.grok.edits import Snapshot, Snapshots, hashline_proposal, recorded_edit, whole_text
 from recall.harnesses.grok.lines import ToolOutput, Update
+from recall.harnesses.grok.prompts import PLAN_SENT_BACK, QUESTION_TOOL, answers_in
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.records import ABSENT, decode_any, field, items, string
@@ -75,8 +76,14 @@ class Calls:
         if call and not failed:
             self._succeed(call, update, output, at)
         text = _text(update, output) if conversation.needs_output(name, failed=failed) else ""
+        reason = ""
+        if call and call.tool in tools.PLAN_TOOLS and (sent_back := PLAN_SENT_BACK.match(_text(update, output))):
+            text, reason = sent_back.groups()
         goes_on = output.type == "BackgroundTaskStarted"
         conversation.result(name, text, at, failed=failed, conclusive=not goes_on)
+        conversation.refusal(reason, at)
+        if call and call.tool == QUESTION_TOOL:
+            conversation.answer(answers_in(_text(update, output), call.arguments), at, call.tool)
 
     def _succeed(self, call: _Call, update: Update, output: ToolOutput, at: int) -> None:
         conversation = self.conversation

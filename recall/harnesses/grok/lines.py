@@ -17,6 +17,44 @@ _READ_KINDS = (
     "compaction_checkpoint",
     "subagent_spawned",
     "subagent_finished",
+    "goal_updated",
+)
+# These are known to hold nobody's words, or to be read only by a deep search.
+_OTHER_KINDS = frozenset(
+    {
+        "agent_thought_chunk",
+        "plan",
+        "available_commands_update",
+        "current_mode_update",
+        "config_option_update",
+        "session_info_update",
+        "usage_update",
+        "background_tasks",
+        "diff_review",
+        "retry_state",
+        "feedback_request",
+        "relay_sync_status",
+        "last_turn_summary",
+        "monitor_event",
+        "tool_call_delta_chunk",
+        "workflow_updated",
+        "pending_interaction",
+        "interaction_resolved",
+        "reasoning_completed",
+        "subagent_progress",
+    }
+)
+_OTHER_FAMILIES = (
+    "auto_",
+    "memory_",
+    "hook",
+    "plugin",
+    "session_",
+    "task_",
+    "scheduled_task_",
+    "model_",
+    "image_",
+    "response_",
 )
 
 
@@ -68,6 +106,7 @@ class Update(Struct, gc=False):
     usage: Tokens | None = None
     target_prompt_index: int | None = None
     target_in_camel_case: int | None = field(default=None, name="targetPromptIndex")
+    objective: Any = None
     checkpoint_file: str = ""
     task_snapshot: Raw = ABSENT
     child_session_id: str = ""
@@ -116,6 +155,10 @@ class Summary(Struct):
 class Ledger(Struct):
     session: Tokens = field(default_factory=Tokens)
     turns: list[Tokens] = []
+
+
+def is_known(kind: str) -> bool:
+    return kind in _READ_KINDS or kind in _OTHER_KINDS or kind.startswith(_OTHER_FAMILIES)
 
 
 def _matters(record: Json) -> bool:

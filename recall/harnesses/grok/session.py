@@ -1,13 +1,23 @@
 """Reads one Grok Build session folder."""
 
 import os
-import re
 from contextlib import suppress
 from urllib.parse import unquote
 
 from recall.harnesses.grok import family
 from recall.harnesses.grok.calls import Calls
-from recall.harnesses.grok.lines import LINE, SUMMARY, Content, EventMeta, Summary, ToolOutput, Update, UpdateMeta
+from recall.harnesses.grok.lines import (
+    LINE,
+    SUMMARY,
+    Content,
+    EventMeta,
+    Summary,
+    ToolOutput,
+    Update,
+    UpdateMeta,
+    is_known,
+)
+from recall.harnesses.grok.prompts import MID_TURN, goal_in, typed_text
 from recall.harnesses.grok.spending import Spending
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
@@ -20,16 +30,8 @@ from recall.system.files import read_regular
 
 _NO_FLAGS = UpdateMeta()
 _NO_META = EventMeta()
-_CONTEXT_BLOCK = re.compile(r"<(fork-context|resume-context)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
-_MID_TURN = "The user sent a message while you were working:"
+_BLOCKS = ("text", "image", "audio", "resource", "resource_link")
 _SHELL = "run_terminal_command"
-
-
-def _typed_text(content: Content) -> str:
-    text = string(content.meta, "displayText") or content.text
-    if text.startswith(_MID_TURN) and "<user_query>" in text:
-        text = text.partition("<user_query>")[2].rpartition("</user_query>")[0].strip()
-    return _CONTEXT_BLOCK.sub("", text) if "-context>" in text else text
 
 
 def _checkpoint_summary(folder: str, name: str) -> str:
@@ -71,6 +73,7 @@ class SessionReader:
         self.numbered_turns: list[tuple[int, int]] = []  # prompt index and first entry of each live turn
         self.counted_turns: list[int] = []  # the same for old files, where prompts have no index
         self.previous_kind = ""
+        self.goal = ""
         self.user_command: str | None = None
         self.settled: set[str] = set()
 
@@ -89,6 +92,7 @@ class SessionReader:
             params = line.params or line
             update = params.update
             if update is None or not update.kind:
+                conversation.records.unknown("no sessionUpdate")
                 continue
             meta = params.meta or _NO_META
             at = from_milliseconds(meta.agent_timestamp_ms or line.timestamp * 1000)
@@ -129,12 +133,29 @@ class SessionReader:
             task = decode_any(update.task_snapshot)
             if not runs_recall(string(task, "command")):
                 self.conversation.say("output", string(task, "output"), at, _SHELL)
+        elif kind == "goal_updated":
+            self._goal(string(update.objective).strip(), at)
+        elif kind == "user_message_chunk" or not is_known(kind):
+            self.conversation.records.unknown(kind, spoken=bool(update.content))
         elif not self.conversation.copied:
             self.spending.add(update, at)
 
     def _reply(self, kind: str, update: Update, meta: EventMeta, at: int) -> None:
-        if isinstance(update.content, Content) and not (update.meta and update.meta.host_turn):
+        if not isinstance(update.content, Content):
+            self.conversation.records.unknown(update.kind, spoken=bool(update.content))
+        elif self._is_text(update.content) and not (update.meta and update.meta.host_turn):
             self._chunk(kind, (meta.prompt_id, meta.stream_start_ms), update.content.text, at)
+
+    def _is_text(self, content: Content) -> bool:
+        if content.type not in _BLOCKS:
+            self.conversation.records.unknown(content.type, spoken=True)
+        return content.type == "text"
+
+    def _goal(self, objective: str, at: int) -> None:
+        """Every change of a goal's status repeats its objective, and so does the reminder that starts the work."""
+        if objective and objective != self.goal:
+            self.goal = objective
+            self.conversation.say("user", objective, at)
 
     def _chunk(self, kind: str, stream: object, text: str, at: int, separator: str = "") -> None:
         current = self.streams.get(kind)
@@ -153,7 +174,7 @@ class SessionReader:
     def _prompt(self, content: Content, flags: UpdateMeta, at: int) -> None:
         index = flags.prompt_index
         command = string(content.meta, "bash_command") or string(content.meta, "bashCommand")
-        mid_turn = flags.interjection or content.text.startswith(_MID_TURN)
+        mid_turn = flags.interjection or content.text.startswith(MID_TURN)
         if mid_turn or self.previous_kind != "user_message_chunk":
             self.streams.pop("user", None)
             self._end_unlabelled_streams()
@@ -166,7 +187,10 @@ class SessionReader:
         if command:
             self.user_command = command
             self.conversation.command("!", _SHELL, command, at)
-        elif content.type == "text" and not (flags.hidden or flags.host_turn) and (text := _typed_text(content)):
+        elif objective := goal_in(content.text):
+            if not self.goal.startswith(f"{objective}\n"):
+                self._goal(objective, at)
+        elif self._is_text(content) and not (flags.hidden or flags.host_turn) and (text := typed_text(content)):
             self._chunk("user", index, text, at, "\n")
 
     def _tool_call(self, update: Update, flags: UpdateMeta, at: int) -> None:

@@ -27,7 +27,7 @@ def _databases(root: str) -> list[str]:
 
 
 def _has_json_store(root: str) -> bool:
-    return os.path.isdir(f"{root}/storage/session")
+    return os.path.isdir(f"{root}/storage/session") or os.path.isdir(f"{root}/project")
 
 
 class OpenCode(Harness):
@@ -86,9 +86,10 @@ class OpenCode(Harness):
                     sources[source.key] = source
         inventory.sources = list(sources.values())
         if _has_json_store(root):
-            from recall.harnesses.opencode.json_store import JsonStore
+            from recall.harnesses.opencode.json_store import stores_in
 
-            JsonStore(f"{root}/storage").add_sources(inventory, known | sources.keys())
+            for store in stores_in(root):
+                store.add_sources(inventory, known | {source.key for source in inventory.sources})
             inventory.watched.clear()  # It would cover the JSON files only, and not the databases.
         return hold_deletions(inventory)
 

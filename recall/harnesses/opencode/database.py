@@ -11,7 +11,18 @@ from typing import Any
 
 from recall.harnesses.kit.records import RecordReader, decode_any, string
 from recall.harnesses.kit.times import from_milliseconds
-from recall.harnesses.opencode.rows import MESSAGE, PART, READ_TYPES, Cache, Message, Part, Row, Session, Tokens
+from recall.harnesses.opencode.rows import (
+    MESSAGE,
+    PART,
+    READ_TYPES,
+    SKIPPED_TYPES,
+    Cache,
+    Message,
+    Part,
+    Row,
+    Session,
+    Tokens,
+)
 from recall.model.sources import Source
 from recall.system.files import open_regular
 
@@ -188,11 +199,27 @@ class Database:
             name = _text(message_id)
             role = _text(kind)
             message = records.decode(MESSAGE, _json(data), name) if role in READ_TYPES else None
+            if role not in READ_TYPES and role not in SKIPPED_TYPES:
+                records.unknown(role, spoken=bool(string(decode_any(_json(data)), "text")))
             if message:
                 message.role = role
                 if (message_id,) in split:
                     message.content = list(self._split_parts(name, records))
             yield Row(name, from_milliseconds(created), message or Message(), in_totals)
+        if "session_inbox" in self.tables:
+            yield from self._queued_rows(session_id, records)
+
+    def _queued_rows(self, session_id: str, records: RecordReader) -> Iterator[Row]:
+        """Prompts that the agent has not taken up. Those of an interrupted session stay there for good."""
+        rows = self.query(
+            "select id, time_created, payload from session_inbox where session_id = ? and type = 'user'"
+            " and id not in (select id from session_message where session_id = ?) order by enqueued_seq",
+            (session_id, session_id),
+        )
+        for message_id, created, data in rows:
+            if message := records.decode(MESSAGE, _json(data), _text(message_id)):
+                message.role = "user"
+                yield Row(_text(message_id), from_milliseconds(created), message)
 
     def rows(self, session_id: str, records: RecordReader) -> Iterator[Row]:
         if "session_message" not in self.tables:
@@ -224,3 +251,6 @@ class Database:
             if table in self.tables:
                 for (data,) in self.query(f"select data from {table} where session_id = ?", (source.key,)):
                     yield _json(data)
+        if "session_inbox" in self.tables:
+            for (data,) in self.query("select payload from session_inbox where session_id = ?", (source.key,)):
+                yield _json(data)

@@ -48,24 +48,28 @@ def _load(path: str, shape: Shape[Record], records: RecordReader) -> Record | No
 class JsonStore:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.sessions = f"{folder}/session"
 
-    def _part_paths(self, message_id: str) -> list[str]:
-        folder = f"{self.folder}/part/{message_id}"
+    def _part_folder(self, session_id: str, message_id: str) -> str:
+        return f"{self.folder}/part/{message_id}"
+
+    def _part_paths(self, session_id: str, message_id: str) -> list[str]:
+        folder = self._part_folder(session_id, message_id)
         return [f"{folder}/{stem}.json" for stem in _stems(folder)]
 
     def _content_paths(self, session_id: str) -> Iterator[str]:
         for message_id in _stems(f"{self.folder}/message/{session_id}"):
             yield f"{self.folder}/message/{session_id}/{message_id}.json"
-            yield from self._part_paths(message_id)
+            yield from self._part_paths(session_id, message_id)
 
     def add_sources(self, inventory: Inventory, imported: Set[str]) -> None:
-        """List the sessions that no database has taken over."""
+        """List the sessions that no newer store has taken over."""
         seen = set(imported)
         try:
-            files = sorted(walk(f"{self.folder}/session", (".json",), inventory))
+            files = sorted(walk(self.sessions, (".json",), inventory))
         except OSError as error:
             files = []
-            report(inventory, f"{self.folder}/session", error, "")
+            report(inventory, self.sessions, error, "")
         for _, name, path, status in files:
             session_id = name.removesuffix(".json")
             if session_id in seen:
@@ -99,14 +103,15 @@ class JsonStore:
         stored.sort(key=lambda item: item[:2], reverse=True)
         while stored:
             at, message_id, message = stored.pop()
-            message.content = [part for path in self._part_paths(message_id) if (part := _load(path, PART, records))]
-            if message.role:
+            paths = self._part_paths(session_id, message_id)
+            message.content = [part for path in paths if (part := _load(path, PART, records))]
+            if message.role or message.time:
                 yield Row(spelt_out(message_id), at, message)
 
     def sessions_active_at(self, moment: int) -> list[str]:
         found = []
         with suppress(OSError):
-            for _, name, path, _ in walk(f"{self.folder}/session", (".json",), Inventory()):
+            for _, name, path, _ in walk(self.sessions, (".json",), Inventory()):
                 stored = read_optional(path, _SessionFile)
                 if stored and stored.time.created <= moment <= stored.time.updated + _IDLE_SECONDS * 1000:
                     found.append(spelt_out(name.removesuffix(".json")))
@@ -117,3 +122,27 @@ class JsonStore:
         for path in self._content_paths(source.key):
             with suppress(OSError):
                 yield read_regular(path)
+
+
+class _ProjectStore(JsonStore):
+    """Before 0.6 each project had a store of its own, with the same records in other folders."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder)
+        self.sessions = f"{folder}/info"
+
+    def _part_folder(self, session_id: str, message_id: str) -> str:
+        return f"{self.folder}/part/{session_id}/{message_id}"
+
+
+def stores_in(root: str) -> list[JsonStore]:
+    """The newest layout comes first."""
+    older = [_ProjectStore(f"{root}/project/{name}/storage/session") for name in names_in(f"{root}/project")]
+    return [store for store in (JsonStore(f"{root}/storage"), *older) if os.path.isdir(store.sessions)]
+
+
+def store_of(root: str, source: Source) -> JsonStore:
+    path = source.paths[0]
+    if path.startswith(f"{root}/project/"):
+        return _ProjectStore(os.path.dirname(os.path.dirname(path)))
+    return JsonStore(f"{root}/storage")

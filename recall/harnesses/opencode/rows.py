@@ -8,6 +8,23 @@ from recall.harnesses.kit.records import ABSENT, Json, Shape
 
 IS_SUMMARY = Raw(b"true")
 READ_TYPES = ("user", "assistant", "compaction", "shell")
+SKIPPED_TYPES = ("synthetic", "system", "skill", "idle", "agent-switched", "model-switched", "location-switched")
+PART_TYPES = frozenset(
+    {
+        "text",
+        "reasoning",
+        "tool",
+        "subtask",
+        "file",
+        "compaction",
+        "step-start",
+        "step-finish",
+        "patch",
+        "snapshot",
+        "agent",
+        "retry",
+    }
+)
 
 
 class Cache(Struct, gc=False):
@@ -27,6 +44,7 @@ class ToolMetadata(Struct, gc=False):
     exit: Any = 0  # None if the command was killed
     status: Any = None  # 2.x: a command may go on in the background
     exists: Any = None
+    answers: Any = None
     diff: Raw = ABSENT
     filediff: Raw = ABSENT
     files: Raw = ABSENT
@@ -39,6 +57,7 @@ class ToolState(Struct, gc=False):
     metadata: ToolMetadata | None = None
     content: Raw = ABSENT
     error: Any = None
+    structured: Raw = ABSENT
 
 
 class Part(Struct, gc=False):
@@ -76,6 +95,7 @@ class Message(Struct, gc=False):
     content: list[Part] = []
     status: str = ""
     command: str = ""
+    path: Any = None
     output: Any = None
     exit: Any = None
 

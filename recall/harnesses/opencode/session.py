@@ -7,9 +7,11 @@ from recall.harnesses.kit.conversation import Conversation, sane_cost, text_of
 from recall.harnesses.kit.records import RecordReader, string
 from recall.harnesses.opencode.changes import recorded_edits
 from recall.harnesses.opencode.database import Database, open_database
-from recall.harnesses.opencode.json_store import JsonStore
+from recall.harnesses.opencode.json_store import JsonStore, store_of
+from recall.harnesses.opencode.prompts import answers_in, split_refusal, typed_text
 from recall.harnesses.opencode.rows import (
     IS_SUMMARY,
+    PART_TYPES,
     Message,
     Model,
     Part,
@@ -24,31 +26,11 @@ from recall.model.sources import Reading, Source
 
 Store = Database | JsonStore
 _PLACEHOLDER_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
-_QUOTED_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
-_MIGRATION_NOTICE = re.compile(r"\n{0,2}\[Attachment unavailable after migration: [^\n]*\]")
 _UNFINISHED = ("pending", "streaming", "running")
-_SUBAGENT_LEAD_IN = "You are a subagent spawned by another session.\n"
 
 
 def open_store(root: str, source: Source) -> AbstractContextManager[Store]:
-    return nullcontext(JsonStore(f"{root}/storage")) if source.from_scan == "json" else open_database(source.paths[0])
-
-
-def _typed_text(text: str) -> str:
-    text = text.removeprefix(_SUBAGENT_LEAD_IN)
-    if "[Attachment unavailable" in text:
-        text = _MIGRATION_NOTICE.sub("", text)
-    if text.startswith('"') and " " in text and _QUOTED_ARGUMENT.fullmatch(text):  # by `opencode run`
-        return text[1:-1].replace('\\"', '"')
-    return text
-
-
-def _prose(message: Message) -> str:
-    texts = [message.text] if message.text else []
-    for part in message.content:
-        if not (part.synthetic or part.ignored) and part.type in ("text", "subtask"):
-            texts.append(part.text or part.prompt)
-    return "\n".join(texts)
+    return nullcontext(store_of(root, source)) if source.from_scan == "json" else open_database(source.paths[0])
 
 
 def _model_name(message: Message) -> str:
@@ -71,6 +53,7 @@ class SessionReader:
         self.source = source
         self.conversation = Conversation(deep)
         self.model = ""
+        self.is_subagent = False
         self.views: dict[str, list[ToolState]] = {}  # the calls that read or wrote each file
         self.accounted: list[list[float]] = []  # the calls within the session's totals that a message holds
 
@@ -80,6 +63,7 @@ class SessionReader:
         if session is None:
             return conversation.nothing()
         conversation.cwd = session.directory
+        self.is_subagent = bool(session.parent_id)
         undone = last_copy = None
         recognised = None  # It stays None in a session without rows.
         for row in self.store.rows(self.source.key, conversation.records):
@@ -102,8 +86,13 @@ class SessionReader:
     def _row(self, row: Row) -> None:
         conversation = self.conversation
         message = row.message
+        conversation.cwd = conversation.cwd or string(message.path, "cwd")
+        for part in message.content:
+            if part.type not in PART_TYPES:
+                conversation.records.unknown(part.type, spoken=bool(part.text))
         if message.role == "user":
-            conversation.say("user", _typed_text(_prose(message)), row.at)
+            is_task = self.is_subagent and not conversation.entries
+            conversation.say("user", typed_text(message, is_task=is_task), row.at)
         elif message.role == "assistant":
             self.model = _model_name(message)
             conversation.use_model(self.model)
@@ -126,6 +115,8 @@ class SessionReader:
                 conversation.work.awaiting.pop("", None)
             output = string(message.output, "output") or string(message.output)
             conversation.result("", output, row.at, failed=bool(message.exit))
+        elif message.role or message.time:
+            conversation.records.unknown(message.role, spoken=bool(message.content))
 
     def _tool(self, part: Part, state: ToolState, at: int) -> None:
         conversation = self.conversation
@@ -142,11 +133,13 @@ class SessionReader:
             conversation.settle("", applied=True, recorded=recorded_edits(tool, state, self.views.get(path, ())))
         if tool in ("read", "write") and not failed:
             self.views.setdefault(path, []).append(state)
-        output = ""
-        if conversation.needs_output("", failed=failed):
-            error = string(state.error) or string(state.error, "message")
-            output = error or text_of(state.output) or text_of(state.content)
+        output, reason = split_refusal(string(state.error) or string(state.error, "message"))
+        if not output and conversation.needs_output("", failed=failed):
+            output = text_of(state.output) or text_of(state.content)
         conversation.result("", output, at, failed=failed)
+        conversation.refusal(reason, at)
+        if tool == "question":
+            conversation.answer(answers_in(state), at, tool)
 
     def _spend(self, row: Row, model: str) -> None:
         tokens = row.message.tokens or Tokens()
@@ -171,10 +164,10 @@ class SessionReader:
 
     def _origin_of(self, copy: Row) -> str:
         """1.x stores no link from a fork, so look for the session that holds the same message as its own."""
-        wanted = (copy.at, copy.message.role, _typed_text(_prose(copy.message)))
+        wanted = (copy.at, copy.message.role, typed_text(copy.message))
         for candidate in self.store.sessions_active_at(copy.at):
             for row in self.store.rows(candidate, RecordReader()):
-                if row.at == copy.at and (row.at, row.message.role, _typed_text(_prose(row.message))) == wanted:
+                if row.at == copy.at and (row.at, row.message.role, typed_text(row.message)) == wanted:
                     return candidate
         return ""
 
@@ -183,7 +176,7 @@ class SessionReader:
             harness="opencode",
             id=self.source.key,
             title="" if _PLACEHOLDER_TITLE.fullmatch(session.title) else session.title,
-            cwd=session.directory,
+            cwd=self.conversation.cwd,
             archived=session.archived,
             version=session.version,
             started_at=session.created,
