@@ -78,6 +78,7 @@ class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=Fal
     cache_read: int = 0
     cache_write: int = 0
     cost: float | None = None
+    copied: bool = False
 
 
 class Copy(NamedTuple):

@@ -27,7 +27,7 @@ Turn = list[TranscriptEntry]  # a prompt and all up to the next; turn 0 holds th
 
 
 class Usage(Struct, array_like=True, gc=False):
-    """One model call that this session paid for."""
+    """One model call. The index packs these by position, so a new field goes last."""
 
     at: int
     model: str
@@ -36,6 +36,7 @@ class Usage(Struct, array_like=True, gc=False):
     cache_read: int = 0
     cache_write: int = 0
     cost: float | None = None
+    copied: bool = False  # It was paid for by the session that this one was forked from.
 
 
 class Transcript(Struct, kw_only=True):

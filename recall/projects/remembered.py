@@ -9,7 +9,7 @@ from recall.config import Config
 from recall.errors import Notice, RecallError
 from recall.projects.repository import find_project, normalise_remote
 from recall.storage.documents import read_document, write_document
-from recall.system.folders import Environment
+from recall.system.folders import Environment, home_folder
 from recall.text.terminal import valid_text
 
 _PROJECTS_VERSION = 1
@@ -46,6 +46,31 @@ def save_projects(config: Config, folders: dict[str, KnownProject]) -> None:
 def project_on_disk(folder: str, environment: Environment) -> KnownProject | None:
     found = find_project(folder, environment) if os.path.isabs(folder) and "\0" not in folder else None
     return KnownProject(found.key, found.name, valid_text(found.common_directory)) if found else None
+
+
+def project_above(folder: str, remembered: dict[str, KnownProject], environment: Environment) -> KnownProject:
+    """For a folder that is gone, such as a worktree: the project of the nearest one above that is known or exists."""
+    if not is_gone(folder):
+        return KnownProject()
+    by_git_directory = {project.git_directory: project for project in remembered.values()}
+    home = home_folder(environment)
+    for parent in Path(folder).parents:
+        if os.path.isdir(parent):
+            found = project_on_disk(str(parent), environment)
+            # A repository of dotfiles lies above every project, and is none of them.
+            return found if found and found.git_directory != os.path.realpath(home / ".git") else KnownProject()
+        if known := remembered.get(str(parent)) or by_git_directory.get(str(parent / ".git")):
+            return known
+    return KnownProject()
+
+
+def is_gone(folder: str) -> bool:
+    return os.path.isabs(folder) and not os.path.isdir(folder)
+
+
+def key_of_lost_folder(folder: str) -> str:
+    """All that is left of a project that was never seen is its folder's name. Empty if the folder exists."""
+    return f"local/{Path(folder).name}" if is_gone(folder) else ""
 
 
 def project_of_remote(url: str) -> KnownProject:

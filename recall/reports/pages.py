@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from recall.errors import Notice, RecallError, UsageError, describe
-from recall.index.read.reader import Reader, public_entry
+from recall.index.read.entries import public_entry
+from recall.index.read.reader import Reader
 from recall.index.schema import SessionRow
 from recall.model.kinds import DEEP_KINDS, KINDS
 from recall.model.results import Entry, SessionPage

@@ -68,10 +68,8 @@ def count_usage(reader: Reader, by: str, wanted: SessionFilter, cwd: str) -> Sta
 
     groups = defaultdict[str, _Tally](_Tally)
     total = _Tally()
-    for row in reader.rows():
-        if row.id not in selection.sessions:
-            continue
-        calls = [call for call in reader.usage(row.id) if low <= (call.at or row.last_at) <= high]
+    for row in [reader.completed(row) for row in reader.rows() if row.id in selection.sessions]:
+        calls = [call for call in reader.orphans.calls(row) if low <= (call.at or row.last_at) <= high]
         calls = [call for call in calls if model in call.model.lower()]
         total.add(row, calls)
         parts = defaultdict[str, list[Usage]](list)

@@ -49,9 +49,12 @@ def _pieces(text: str) -> Iterator[str]:
 def _session_chunks(reader: Reader, ref: str, tier: int) -> list[Chunk]:
     chunks: dict[str, Chunk] = {}
     with reader.snapshot():
-        turns = [turn for row in reader.named(ref) for turn in reader.turns(row.id)]
+        rows = reader.named(ref)
+        turns = [turn for row in rows for turn in reader.turns(row.id)]
+        adopted = {entry.seq for row in rows for entry in reader.orphans.adopted_entries(row)}
     for number, turn in enumerate(turns):
-        entries = [entry for entry in turn if entry.kind in _TIER_KINDS[tier] and not entry.copied]
+        own = [entry for entry in turn if not entry.copied or entry.seq in adopted]
+        entries = [entry for entry in own if entry.kind in _TIER_KINDS[tier]]
         for entry in entries[-1:] if tier == REPLIES else entries:  # earlier replies of a turn only narrate the work
             for piece in _pieces(entry.text):
                 if len(piece) >= _SHORTEST_CHUNK or not chunks:
@@ -71,7 +74,8 @@ def everything_to_embed(reader: Reader | None, memories: Sequence[Memory]) -> li
     due = [Due(memory.id, PROMPTS, _version(memory.content), partial(_memory_chunks, memory)) for memory in memories]
     if reader:
         for tier, row in product(_TIER_KINDS, reader.all_rows("newest")):
-            version = _version(row.content_hash, row.name, row.generated_summary)
+            standing = ["orphan"] if reader.orphans.includes(row) else []
+            version = _version(row.content_hash, row.name, row.generated_summary, *standing)
             due.append(Due(row.ref, tier, version, partial(_session_chunks, reader, row.ref, tier)))
     return due
 

@@ -55,13 +55,17 @@ def texts(transcript, flag=None):
     return [entry.text for entry in transcript.entries if flag is None or getattr(entry, flag)]
 
 
+def own_calls(transcript):
+    return [call for call in transcript.usage if not call.copied]
+
+
 def tokens(transcript):
     names = ("input", "output", "cache_read", "cache_write")
-    return tuple(sum(getattr(usage, name) for usage in transcript.usage) for name in names)
+    return tuple(sum(getattr(usage, name) for usage in own_calls(transcript)) for name in names)
 
 
 def cost(transcript):
-    return round(sum(usage.cost or 0 for usage in transcript.usage), 9)
+    return round(sum(usage.cost or 0 for usage in own_calls(transcript)), 9)
 
 
 def changes(transcript):

@@ -27,7 +27,7 @@ def test_each_call_counts_once_and_on_its_own_day(home):
     assert [home.api().stats(by).results[0].key for by in ("week", "month", "project")] == [
         "2026-W32",
         "2026-08",
-        "/work/shop",
+        "local/shop",
     ]
 
 

@@ -68,6 +68,7 @@ class SessionReader:
         self.forked_at = from_iso(self.summary.forked_at) if self.summary.parent_session_id else 0
         self.calls = Calls(self.conversation, self.folder)
         self.spending = Spending(root, self.conversation)
+        self.copied_spending = Spending(root, self.conversation)
         self.streams: dict[str, tuple[object, list[str]]] = {}  # by kind: the text that further chunks continue
         self.chunked: list[tuple[TranscriptEntry, list[str]]] = []
         self.numbered_turns: list[tuple[int, int]] = []  # prompt index and first entry of each live turn
@@ -137,7 +138,9 @@ class SessionReader:
             self._goal(string(update.objective).strip(), at)
         elif kind == "user_message_chunk" or not is_known(kind):
             self.conversation.records.unknown(kind, spoken=bool(update.content))
-        elif not self.conversation.copied:
+        elif self.conversation.copied:
+            self.copied_spending.add(update, at)
+        else:
             self.spending.add(update, at)
 
     def _reply(self, kind: str, update: Update, meta: EventMeta, at: int) -> None:

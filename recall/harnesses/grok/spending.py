@@ -28,7 +28,7 @@ def _subtract(own: Tokens, child: Tokens) -> None:
 
 
 class Spending:
-    """It must be given only the updates that a fork did not copy."""
+    """The updates that a fork copied need one of their own, since they are no part of its balance."""
 
     def __init__(self, root: str, conversation: Conversation) -> None:
         self.root = root

@@ -13,7 +13,7 @@ from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.injected import without_elements
 from recall.harnesses.kit.own_calls import SharedLine, calls_recall, is_skill_file, runs_recall
 from recall.harnesses.kit.proposals import edit_in_arguments, edits_in_patch, edits_in_script
-from recall.harnesses.kit.records import Json, RecordReader, decode_any, string
+from recall.harnesses.kit.records import NEWER_FORMAT, Json, RecordReader, decode_any, string
 from recall.harnesses.kit.work import Proposal, Work
 from recall.model.session import Transcript, TranscriptEntry, Usage
 from recall.model.sources import Reading
@@ -56,6 +56,7 @@ class Conversation:
         self.deep = deep
         self.entries: list[TranscriptEntry] = []
         self.usage: list[Usage] = []
+        self.copied_usage: list[Usage] = []
         self.models: dict[str, None] = {}
         self.records = RecordReader()
         self.cwd = ""  # what relative paths are resolved against
@@ -235,13 +236,14 @@ class Conversation:
     def spend(
         self, at: int, model: str, uncached: int, output: int, read: int, write: int, cost: float | None = None
     ) -> None:
-        """Record a model call, unless it was inherited or cost nothing. Impossible figures count as none."""
+        """Record a model call, unless it cost nothing. Impossible figures count as none."""
         # The bits of the counts together are negative or large if those of any one are.
         if not 0 <= uncached | output | read | write < _TOKEN_LIMIT:
             uncached, output, read, write = (n if 0 <= n < _TOKEN_LIMIT else 0 for n in (uncached, output, read, write))
         cost = sane_cost(cost)
-        if not self.copied and (uncached or output or read or write or cost):
-            self.usage.append(Usage(at, model, uncached, output, read, write, cost))
+        if uncached or output or read or write or cost:
+            calls = self.copied_usage if self.copied else self.usage
+            calls.append(Usage(at, model, uncached, output, read, write, cost, self.copied))
 
     def abandon(self, start: int, end: int | None = None) -> None:
         for entry in self.entries[start:end]:
@@ -254,7 +256,9 @@ class Conversation:
         """The reading of a source that holds no conversation, or none in a layout that we know."""
         self.records.judge_unknown(healthy=False)
         if not recognised and not self.records.lost:
-            self.records.lose("no record of a known type: the format may be newer than this version of recall")
+            self.records.lose(f"no record of a known type: {NEWER_FORMAT}")
+        if not self.entries and not self.records.lost and any(call.output for call in self.usage):
+            self.records.lose(f"a model replied, but no text was found: {NEWER_FORMAT}")
         return Reading(None, self.records.lost, self.records.cause, tuple(depends_on))
 
     def finish(self, transcript: Transcript, depends_on: Sequence[str] = ()) -> Reading:
@@ -263,7 +267,7 @@ class Conversation:
         if not transcript.entries:
             return self.nothing(depends_on=depends_on)
         self.records.judge_unknown(healthy={"user", "assistant"} <= {entry.kind for entry in transcript.entries})
-        transcript.usage = self.usage
+        transcript.usage = self.copied_usage + self.usage
         transcript.models = list(self.models)
         transcript.title = transcript.title.strip()
         transcript.source_path = spelt_out(transcript.source_path)

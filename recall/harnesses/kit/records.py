@@ -24,6 +24,7 @@ LINE_LIMIT = 64 << 20
 BUFFER = 1 << 17
 ABSENT = msgspec.Raw(b"null")
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
+NEWER_FORMAT = "the format may be newer than this version of recall"
 _MANY_UNKNOWN = 5
 _NAMES_SHOWN = 3
 _NAME_LIMIT = 40
@@ -139,7 +140,7 @@ class RecordReader:
         are_many = total >= max(_MANY_UNKNOWN, self.count / 5)
         if total and (self._unknown_speech or are_many or not healthy):
             names = ", ".join(f"{name!r} ({count:,})" for name, count in self._unknown.most_common(_NAMES_SHOWN))
-            cause = f"unknown type or role {names}: the format may be newer than this version of recall"
+            cause = f"unknown type or role {names}: {NEWER_FORMAT}"
             self.cause = f"{self.cause}; {cause}" if self.cause else cause
             self.lost += total
         self._unknown.clear()

@@ -12,6 +12,8 @@ from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment, absolute_path, xdg_folder
 from recall.system.shell import Variables
 
+_ARTIFACTS = "subagent-artifacts"  # An extension keeps its debugging logs there.
+
 
 def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
     base = absolute_path(environment.get("PI_CONFIG_DIR") or ".omp", environment, in_home(environment))
@@ -51,11 +53,12 @@ class Pi(JsonlHarness):
                 beside = walk(os.path.dirname(root), self.suffixes, watching, lambda folder, name: False)
                 strays = [file._replace(folder="../") for file in beside if file.name[:4].isdigit()]
         try:
-            return strays + super().find(root, inventory)
+            found = super().find(root, inventory)
         except FileNotFoundError:
             if not strays:
                 raise
             return strays
+        return strays + [file for file in found if _ARTIFACTS not in file.folder.split("/")]
 
     def key_of(self, file: FoundFile) -> str:
         """The name leads, so that a fork can depend on its parent's file in whichever folder that is."""

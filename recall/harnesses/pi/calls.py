@@ -10,6 +10,7 @@ from recall.harnesses.kit.proposals import edit_in_arguments
 from recall.harnesses.kit.records import Json, decode_any, field, items, string
 from recall.harnesses.pi.changes import recorded_edit, reported_edits, whole_file
 from recall.harnesses.pi.lines import Block, Message
+from recall.harnesses.pi.prompts import ASKING_TOOLS, answers_in
 
 _SEARCHES = ("grep", "find")  # These are built in. An extension's tool may mean anything by its arguments.
 
@@ -45,6 +46,8 @@ class Calls:
             conversation.say("call", tools.describe_call(tool, arguments), at, tool)
         needed = conversation.needs_output(call, failed=result.is_error)
         conversation.result(call, result.text if needed else "", at, failed=result.is_error)
+        if (tool or result.tool_name) in ASKING_TOOLS and not result.is_error:
+            conversation.answer(answers_in(decode_any(result.details), arguments), at, tool or result.tool_name)
 
     def _edit(self, arguments: Json, result: Message, at: int) -> None:
         conversation = self.conversation
@@ -96,7 +99,7 @@ class Calls:
 
     def user_command(self, message: Message, at: int) -> None:
         conversation = self.conversation
-        conversation.command("!", "bash", message.command, at)
+        conversation.command("!", message.role.removesuffix("Execution"), message.command or string(message.code), at)
         if message.cancelled and not message.exit_code:
             conversation.work.awaiting.pop("!", None)  # It neither failed nor succeeded.
         conversation.result("!", message.output, at, failed=bool(message.exit_code))

@@ -7,7 +7,16 @@ from msgspec import Raw, Struct
 from recall.harnesses.kit.records import ABSENT, Json, Shape, field
 
 _READ_TYPES = ("session", "session_info", "session_init", "title", "compaction", "branch_summary", "usage")
-_READ_ROLES = ("user", "assistant", "toolResult", "bashExecution")
+_READ_ROLES = ("user", "assistant", "toolResult", "bashExecution", "pythonExecution")
+# These are left out on purpose: settings, extensions' state and text, and context for the model.
+_OTHER_TYPES = (
+    *("model_change", "thinking_level_change", "service_tier_change", "mode_change", "title_change", "label"),
+    *("custom", "custom_message", "context_edit", "ttsr_injection", "mcp_tool_selection", "model_usage"),
+)
+_OTHER_ROLES = ("system", "developer", "custom", "hookMessage", "fileMention", "branchSummary", "compactionSummary")
+KNOWN_TYPES = frozenset(_READ_TYPES + _OTHER_TYPES)
+KNOWN_ROLES = frozenset(_READ_ROLES + _OTHER_ROLES)
+KNOWN_BLOCKS = frozenset({"text", "image", "toolCall", "thinking", "redactedThinking"})
 
 
 class Block(Struct, gc=False):
@@ -37,6 +46,7 @@ class Message(Struct, gc=False, rename="camel"):
     model: str = ""
     usage: Tokens | None = None
     tool_call_id: str = ""
+    tool_name: str = ""
     is_error: bool = False
     command: str = ""
     output: Raw = ABSENT
@@ -44,6 +54,10 @@ class Message(Struct, gc=False, rename="camel"):
     cancelled: Any = False
     details: Raw = ABSENT
     nested_calls: Any = None
+    code: Any = None
+    custom_type: Any = None
+    attribution: Any = None
+    synthetic: Any = False
 
     @property
     def text(self) -> str:
@@ -67,13 +81,17 @@ class Line(Struct, gc=False, rename="camel"):
     cwd: str = ""
     parent_session: str | None = None
     branched_from: str | None = None
+    custom_type: Any = None
+    attribution: Any = None
+    details: Raw = ABSENT
+    record_type: Any = None
 
 
 def _matters(record: Json) -> bool:
     kind, role = record.get("type"), field(record, "message", "role")
     if kind == "message":
-        return not isinstance(role, str) or role in _READ_ROLES
-    return not isinstance(kind, str) or kind in _READ_TYPES
+        return not isinstance(role, str) or role not in _OTHER_ROLES
+    return not isinstance(kind, str) or kind in _READ_TYPES or isinstance(role, str)
 
 
 LINE = Shape(Line, _matters, links=("id", "parentId"))

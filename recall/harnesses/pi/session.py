@@ -8,23 +8,16 @@ from itertools import islice
 
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.records import RecordReader
+from recall.harnesses.kit.records import RecordReader, decode_any
 from recall.harnesses.kit.times import from_iso
 from recall.harnesses.pi.calls import Calls
-from recall.harnesses.pi.lines import LINE, Block, Line, Message, Tokens
+from recall.harnesses.pi.lines import KNOWN_BLOCKS, KNOWN_ROLES, KNOWN_TYPES, LINE, Block, Line, Message, Tokens
+from recall.harnesses.pi.prompts import skill_request, typed_text
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_WRAPPER = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
 _BRANCH_LEAD_IN = "The user explored a different conversation branch before returning here.\n"
-
-
-def _typed_text(text: str) -> str:
-    start = 0
-    while wrapper := _WRAPPER.match(text, start):
-        start = wrapper.end()
-    return text[start:]
 
 
 def _id_in_header(path: str) -> str:
@@ -55,6 +48,8 @@ class SessionReader:
         positions: dict[str, int] = {}
         empty = True
         for line in conversation.records.lines(self.path, LINE):
+            if empty and line.record_type:  # An extension's log of a subagent repeats what its session holds.
+                return Reading(None)
             empty = False
             if line.type == "session":
                 self._header(line)
@@ -75,8 +70,12 @@ class SessionReader:
                 conversation.copied = at < self.forked_at
             if line.type == "message" and line.message:
                 self._message(line.message, at)
-            else:
+            elif line.type in KNOWN_TYPES:
                 self._other(line, at)
+            elif line.type == "message":
+                conversation.records.lose("a record of the type 'message' holds none")
+            elif line.type or line.timestamp or line.message:  # Otherwise only its links were salvaged.
+                conversation.records.unknown(line.type, spoken=line.message is not None)
         if not conversation.entries:
             return conversation.nothing(recognised=empty or self.header is not None)
         self._abandon_other_branches()
@@ -97,16 +96,35 @@ class SessionReader:
         elif message.role == "toolResult":
             self.calls.result(message, at)
         elif message.role == "user":
-            text = _typed_text(message.text)
-            repeats_task = self.subagent and len(conversation.entries) == 1 and conversation.entries[0].text == text
-            if not repeats_task:
-                conversation.say("user", text, at)
-        elif message.role == "bashExecution":
+            self._user(message, at)
+        elif message.role in ("bashExecution", "pythonExecution"):
             self.calls.user_command(message, at)
+        elif message.role == "custom":
+            self._extension_message(message, at)
+        elif message.role not in KNOWN_ROLES:
+            conversation.records.unknown(message.role, spoken=bool(message.content))
         if message.usage:
             self._spend(message.usage, message.model, at)
 
+    def _user(self, message: Message, at: int) -> None:
+        entries = self.conversation.entries
+        has_image = isinstance(message.content, list) and any(block.type == "image" for block in message.content)
+        if not message.text and not has_image:
+            self.conversation.records.lose("a prompt holds neither text nor an image")
+        text = typed_text(message.text)
+        repeats_task = self.subagent and len(entries) == 1 and entries[0].text == text
+        # A subagent's assignment stands for its prompt. What an agent sends later is nobody's prompt.
+        is_from_agent = message.attribution == "agent" and bool(entries)
+        if not (repeats_task or is_from_agent or message.synthetic):
+            self.conversation.say("user", text, at)
+
+    def _extension_message(self, record: Line | Message, at: int) -> None:
+        if record.custom_type == "skill-prompt" and record.attribution != "agent":
+            self.conversation.prompt(skill_request(decode_any(record.details)), at)
+
     def _assistant(self, message: Message, at: int) -> None:
+        if message.content == "":  # A reply that failed has an empty list.
+            self.conversation.records.lose("a reply has no content")
         self.model = message.model
         self.conversation.use_model(message.model)
         for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
@@ -116,6 +134,8 @@ class SessionReader:
                 self.conversation.say("assistant", block.text, at)
             elif block.type == "thinking":
                 self.conversation.say_deep("reasoning", block.thinking, at)
+            elif block.type not in KNOWN_BLOCKS:
+                self.conversation.records.unknown(block.type, spoken=bool(block.text or block.arguments))
 
     def _other(self, line: Line, at: int) -> None:
         if line.type == "session_info":
@@ -123,6 +143,8 @@ class SessionReader:
         elif line.type == "session_init":
             self.subagent = True
             self.conversation.say("user", line.task, at)
+        elif line.type == "custom_message":
+            self._extension_message(line, at)
         elif line.type == "compaction":
             self.conversation.say("summary", line.summary, at)
         elif line.type == "branch_summary":

@@ -2,12 +2,13 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from recall.archive.settings import masker_of
 from recall.config import Config
@@ -15,11 +16,13 @@ from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.blocks import decode_turn, unpack
 from recall.index.purged.exclusions import excluded_ids, idle_exclusions
+from recall.index.read.orphans import Orphans
 from recall.index.rowid import LAST_TURN, TURN_BITS
 from recall.index.schema import SESSION_COLUMNS, SessionRow
 from recall.index.sources import Job, Sources
-from recall.model.results import Commit, Entry, Session, Tokens
+from recall.model.results import Commit, Session, Tokens
 from recall.model.session import TranscriptEntry, Turn, Usage
+from recall.projects.remembered import key_of_lost_folder
 from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
 from recall.system.shell import Launch, launch_line
@@ -35,9 +38,11 @@ _ORDERS = {
     "newest": "updated_at DESC",
     "oldest": "updated_at",
     "started": "started_at",
-    "tokens": "input + output + cache_read + cache_write DESC",
-    "cost": "cost DESC",
     "length": "length DESC",
+}
+_AMOUNTS: dict[str, Callable[[SessionRow], float]] = {
+    "tokens": lambda row: row.input + row.output + row.cache_read + row.cache_write,
+    "cost": lambda row: -1 if row.cost is None else row.cost,
 }
 
 
@@ -64,6 +69,7 @@ class Reader:
         self.config = config
         self.freshness = freshness
         self.fulltext = FullText(db)
+        self.orphans = Orphans(self.rows, self.entries, self.usage)
         self.confined = False
         self.hidden = excluded_ids(db, config, outdated=outdated)  # sessions that must look as if they did not exist
         self._sources = Sources(db)
@@ -99,6 +105,9 @@ class Reader:
         return self.rows(f"1 ORDER BY {_ORDERS[order]}, ref")
 
     def in_order(self, sessions: set[int], order: str) -> list[int]:
+        if order in _AMOUNTS:
+            counted = map(self.completed, self.rows("1 ORDER BY ref"))
+            return [row.id for row in sorted(counted, key=_AMOUNTS[order], reverse=True) if row.id in sessions]
         rows = self.db.execute(f"SELECT id FROM session ORDER BY {_ORDERS[order]}, ref")
         return [session for (session,) in rows if session in sessions]
 
@@ -114,12 +123,15 @@ class Reader:
         return self.db.execute("SELECT id, started_at, ref FROM session ORDER BY started_at DESC, ref DESC").fetchall()
 
     def forks(self) -> list[tuple[int, int | None, str]]:
-        """Each session that holds copies, oldest first, with its parent if that is indexed, and the parent's own id."""
-        return self.db.execute(
+        """Each session that holds copies, oldest first, with its parent if that is indexed, and a name for that."""
+        found = self.db.execute(
             """SELECT fork.id, parent.id, fork.parent_id FROM session fork
             LEFT JOIN session parent ON parent.native_id = fork.parent_id AND parent.harness = fork.harness
-            WHERE fork.parent_id != '' AND fork.has_copies ORDER BY fork.started_at, fork.ref"""
+            WHERE fork.has_copies AND (fork.parent_id != '' OR fork.relation = 'fork')
+            ORDER BY fork.started_at, fork.ref"""
         ).fetchall()
+        # Siblings that cannot name their absent parent still begin with the same entry.
+        return [(fork, parent, name or repr(self.turn(fork, 1)[:1])) for fork, parent, name in found]
 
     def transcript_of(self, ref: str) -> "Job | None":
         """Where the session can be read again with the kinds that are not indexed."""
@@ -239,6 +251,7 @@ class Reader:
         return [entry for number, turn in enumerate(self.turns(session)) if number for entry in turn]
 
     def usage(self, session: int) -> list[Usage]:
+        """As stored, with a fork's copies. `orphans.calls` has those that count."""
         (data,) = self.db.execute("SELECT calls FROM usage WHERE session = ?", (session,)).fetchone()
         return unpack(data, list[Usage])
 
@@ -249,8 +262,14 @@ class Reader:
         launch = HARNESSES[row.harness].launch(row.native_id, row.source_path, row.cwd, self.config.environment)
         return launch if launch.arguments else None
 
+    def completed(self, row: SessionRow) -> SessionRow:
+        """The row as it is shown and counted, which depends on whether its parent and its folder exist."""
+        row = self.orphans.completed(row)
+        return row if row.project or row.machine else replace(row, project=key_of_lost_folder(row.cwd))
+
     def session_fields(self, row: SessionRow) -> dict[str, Any]:
         """The fields of a `Session`. One that has a column of its name and type needs no line here."""
+        row = self.completed(row)
         fields = {name: getattr(row, name, None) for name in Session.__struct_fields__}
         fields |= {name: fields[name] or None for name in _NULL_IF_EMPTY}
         fields |= {name: _lines(getattr(row, name)) for name in ("models", "top_files", "top_tools")}
@@ -276,22 +295,3 @@ def _lines(text: str) -> list[str]:
 def _commit(ref: str, line: str) -> Commit:
     seq, digest, subject = f"{line} ".split(" ", 2)
     return Commit(hash=digest, subject=subject.strip(), cite=f"{ref}:{seq}")
-
-
-def public_entry(ref: str, entry: TranscriptEntry, text: str | None = None) -> Entry:
-    """`text` is a shortened form to show in place of the whole."""
-    change = entry.change
-    return Entry(
-        seq=entry.seq,
-        cite=f"{ref}:{entry.seq}",
-        kind=entry.kind,
-        text=entry.text if text is None else text,
-        at=to_datetime(entry.at) if entry.at else None,
-        abandoned=entry.abandoned,
-        copied=entry.copied,
-        status="failed" if change and not change.applied else entry.status or None,
-        truncated=text is not None and text != entry.text,
-        path=change.path if change else None,
-        action=change.action if change else None,
-        moved_to=change.moved_to if change and change.moved_to else None,
-    )

@@ -15,6 +15,7 @@ from recall.index.read.reader import Reader
 from recall.model.declarations import Where
 from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
 from recall.projects.naming import as_key, resolve_project
+from recall.projects.remembered import is_gone
 from recall.projects.repository import Project, find_project
 from recall.system.folders import absolute_path
 from recall.text.accents import composed
@@ -70,7 +71,11 @@ def _compared(reader: Reader, where: Where, given: object) -> set[int]:
     marks = ", ".join("?" for _ in values)
     column = _comparable(reader, where.column, str(values))
     wanted = [composed(value) if isinstance(value, str) else value for value in values]
-    return _ids(reader, _CONDITIONS[where.test].format(column=column, marks=marks), *wanted)
+    found = _ids(reader, _CONDITIONS[where.test].format(column=column, marks=marks), *wanted)
+    if where.column == "models":
+        orphans = map(reader.orphans.completed, reader.orphans.all())
+        found |= {row.id for row in orphans if str(given).lower() in row.models.lower()}
+    return found
 
 
 def under_folder(reader: Reader, folder: str, condition: str = "1") -> set[int]:
@@ -95,14 +100,16 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
     meant = resolve_project(name, known, cwd, reader.config.environment)
     if meant.folder:
         return in_project(reader, meant.project) if meant.project else under_folder(reader, meant.folder)
+    # Sessions whose repository was never seen are known by their folder's name.
+    tail = "/" + composed(name).removeprefix("local/")
+    column = _comparable(reader, "cwd", tail)
+    found = _ids(reader, f"project = '' AND substr({column}, -?) = ?", len(tail), tail) - reader.hidden
     if key := meant.key:
         rows = reader.db.execute("SELECT DISTINCT git_directory FROM session WHERE project = ?", (key,))
         roots = [os.path.dirname(folder) for (folder,) in rows if folder.endswith("/.git")]
-        return _ids(reader, "project = ?", key).union(*[under_folder(reader, root, "project = ''") for root in roots])
-    # Sessions whose repository was never seen are known by their folder's name.
-    tail = "/" + composed(name)
-    column = _comparable(reader, "cwd", tail)
-    found = _ids(reader, f"project = '' AND substr({column}, -?) = ?", len(tail), tail) - reader.hidden
+        inside = [under_folder(reader, root, "project = ''") for root in roots]
+        lost = {session for session in found if is_gone(reader.row(session).cwd)}
+        return _ids(reader, "project = ?", key).union(lost, *inside)
     if not found:
         some = ", ".join(sorted({key for key, _ in known})[:10]) or "none"
         message = f"no session belongs to a project named {as_key(name)}; known projects: {some}"
@@ -118,7 +125,8 @@ def _touching(reader: Reader, request: _Request) -> set[int]:
     pattern = FilePattern(request.wanted.file or "", reader.config.environment, request.cwd)
     touches = touches_containing(reader, pattern.fixed_text)
     paths = pattern.select({touch.path for touch in touches})
-    forks = _ids(reader, "has_copies")  # A copied edit is not the fork's own.
+    # A copied edit is not the fork's own, unless its parent is absent.
+    forks = _ids(reader, "has_copies") - {row.id for row in reader.orphans.all()}
     own = (touch for touch in touches if touch.reads or touch.changes or touch.session not in forks)
     return {touch.session for touch in own if touch.path in paths}
 
@@ -131,6 +139,10 @@ def _active(reader: Reader, request: _Request) -> set[int]:
     for session in _ids(reader, "first_at < ? AND last_at > ?", low, high):
         if not any(low <= entry.at <= high and not entry.copied for entry in reader.entries(session)):
             overlapping.discard(session)
+    for row in reader.orphans.all():
+        may_reach_back = row.id not in overlapping and row.first_at >= low
+        if may_reach_back and any(low <= entry.at <= high for entry in reader.orphans.adopted_entries(row)):
+            overlapping.add(row.id)
     return overlapping
 
 

@@ -146,7 +146,7 @@ def _commits(reader: Reader, session: int) -> list[Commit]:
 
 def open_views(reader: Reader, memories: Sequence[object]) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:", isolation_level=None)
-    rows = reader.all_rows("started")
+    rows = list(map(reader.completed, reader.all_rows("started")))
     refs = {row.id: row.ref for row in rows}
     shown = [name for name in SessionRow.__struct_fields__ if name in _PUBLIC]
     _table(db, "_sessions", shown, [[getattr(row, name) for name in shown] for row in rows])
@@ -157,7 +157,7 @@ def open_views(reader: Reader, memories: Sequence[object]) -> sqlite3.Connection
     fields = ["current_revision" if name == "revision" else name for name in VIEWS["memories"].columns]
     _table(db, "_memories", fields, [[getattr(memory, name) for name in fields] for memory in memories])
     _expose(db, "_entry", set(refs), reader.entries)
-    _expose(db, "_call", set(refs), reader.usage)
+    _expose(db, "_call", set(refs), lambda session: reader.orphans.calls(reader.row(session)))
     _expose(db, "_change", set(refs), lambda session: _changes(reader, session))
     _expose(db, "_commit", {row.id for row in rows if row.commits}, lambda session: _commits(reader, session))
     for name, view in VIEWS.items():

@@ -22,6 +22,7 @@ from recall.index.blocks import number_turns, pack, pack_blocks, passages, talk_
 from recall.index.purged.gate import Barred, barred
 from recall.index.read.versions import is_superseded, read_version
 from recall.index.refresh.content_hash import content_hash
+from recall.index.refresh.problems import problem_in
 from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
 from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, UNREAD, SessionRow
@@ -29,9 +30,9 @@ from recall.index.sources import Findings, Job
 from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Tokens
 from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn
-from recall.projects.remembered import KnownProject, project_of_remote, project_on_disk
+from recall.projects.remembered import KnownProject, project_above, project_of_remote, project_on_disk
 from recall.system.debug import trace_exception
-from recall.text.terminal import counted, one_line, valid_text
+from recall.text.terminal import one_line, valid_text
 
 _TOP = 3
 # A column is filled from the transcript's field of the same name, apart from these, which differ in meaning or form.
@@ -104,16 +105,13 @@ class Preparer:
         reading = harness.read_appended(job.source, deep, last.checkpoint, old.transcript) if last and old else None
         reading = reading or harness.read(job.root, job.source, deep=deep)
         outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped)
-        if reading.skipped:
-            path = valid_text(job.source.paths[0])
-            message = f"skipped {counted(reading.skipped, 'record')} in {path}: {reading.cause}"
-            outcome.problem = Notice("skipped_records", message, path)
+        outcome.problem = problem_in(reading, valid_text(job.source.paths[0]))
         if not (transcript := reading.transcript):
             return outcome
         outcome.ref = transcript.ref
         outcome.entries = len(transcript.entries)
         outcome.checkpoint = reading.checkpoint
-        project = self._project(transcript)
+        project = self._project(transcript, project_of_remote(transcript.remote))
         if project.git_directory:
             outcome.projects = ((transcript.cwd, project),)
         outcome.barred = barred(self._config, self._purged, transcript, project)
@@ -138,7 +136,7 @@ class Preparer:
         project = KnownProject(header.project.key, header.project.name)
         is_own = machine == self._folder.name
         if is_own or not project.key:
-            project = found if (found := self._project(transcript)).key else project
+            project = self._project(transcript, project)
         outcome = Outcome(job, transcript.ref, len(transcript.entries))
         outcome.barred = barred(self._config, self._purged, transcript, project)
         if not outcome.barred:
@@ -154,13 +152,13 @@ class Preparer:
             outcome.session.row.machine = "" if is_own else machine
         return outcome
 
-    def _project(self, transcript: Transcript) -> KnownProject:
+    def _project(self, transcript: Transcript, recorded: KnownProject) -> KnownProject:
         for folder in (transcript.cwd, transcript.workspace):
             if folder not in self._on_disk:
                 self._on_disk[folder] = project_on_disk(folder, self._config.environment)
             if project := self._on_disk[folder] or self._projects.get(folder):
                 return project
-        return project_of_remote(transcript.remote)
+        return recorded if recorded.key else project_above(transcript.cwd, self._projects, self._config.environment)
 
     def _own_path(self, transcript: Transcript) -> Path:
         return copies.copy_path(self._folder, transcript.harness, transcript.ref)
@@ -239,7 +237,7 @@ def _row(
     job: Job, transcript: Transcript, project: KnownProject, turns: list[Turn], touched: list[tuple[str, int, int]]
 ) -> SessionRow:
     entries = transcript.entries
-    usage = transcript.usage
+    usage = [call for call in transcript.usage if not call.copied]
     own = [entry for entry in entries if not entry.copied] or entries
     prompt = next((entry.text for entry in chain(own, entries) if entry.kind == "user"), "")
     reply = next((entry.text for entry in reversed(own) if entry.kind == "assistant" and not entry.abandoned), "")

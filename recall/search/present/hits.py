@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from recall.index.blocks import searchable_text
-from recall.index.read.reader import Reader, public_entry
+from recall.index.read.entries import public_entry
+from recall.index.read.reader import Reader
 from recall.index.schema import SessionRow
 from recall.model.kinds import KINDS
 from recall.model.options import SearchOptions

@@ -1,7 +1,7 @@
 import pytest
 
 from recall.harnesses import HARNESSES
-from tests.harnesses.support import DEEP, at, cost, depends, only, said, sessions, stamps, texts, tokens
+from tests.harnesses.support import DEEP, at, cost, depends, only, own_calls, said, sessions, stamps, texts, tokens
 from tests.transcripts import assistant, user, write_lines, write_session
 
 
@@ -139,7 +139,7 @@ def test_branch_and_subagent(tmp_path):
     write_lines(child.path.parent / "workflows/wf_1/journal.jsonl", [{"step": 1}])
     found = sessions(tmp_path, "claude")
     assert (found[fork.id].relation, found[fork.id].parent_id) == ("fork", parent.id)
-    assert texts(found[fork.id], "copied") == ["a", "b"] and len(found[fork.id].usage) == 1
+    assert texts(found[fork.id], "copied") == ["a", "b"] and len(own_calls(found[fork.id])) == 1
     assert (found[child.id].relation, found[child.id].title, found[child.id].ref) == ("subagent", "Scout", child.ref)
     assert not depends(tmp_path, "claude", fork.id, parent.id)
     before = stamps(tmp_path, "claude")
@@ -167,7 +167,7 @@ def test_old_forks_and_titles_kept_in_other_files(tmp_path, version, copied_id):
     write(tmp_path, "f", title, *copy, prompt("c"), reply("d", "m2"), version=version, start=10)
     found = sessions(tmp_path, "claude")
     assert (found["p"].title, found["p"].relation, found["f"].title) == ("Of the parent", "", "")
-    assert (found["f"].parent_id, texts(found["f"], "copied"), len(found["f"].usage)) == ("p", ["a", "b"], 1)
+    assert (found["f"].parent_id, texts(found["f"], "copied"), len(own_calls(found["f"]))) == ("p", ["a", "b"], 1)
     assert depends(tmp_path, "claude", "p", "f")
 
 

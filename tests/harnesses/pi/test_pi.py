@@ -1,7 +1,7 @@
 import gzip
 
 from recall.harnesses import HARNESSES
-from tests.harnesses.support import at, cost, depends, only, said, sessions, texts, tokens
+from tests.harnesses.support import at, cost, depends, only, own_calls, said, sessions, texts, tokens
 from tests.transcripts import uuid, write_lines
 
 A, B = uuid("a"), uuid("b")
@@ -50,7 +50,7 @@ def test_a_fork_finds_its_parent_by_file_name(tmp_path):
     parent = write(tmp_path, "other-name", old, id=A, folder=".pi/agent/sessions/--elsewhere--")
     write(tmp_path, B, old, message("user", "new", time=6), timestamp=at(5), branchedFrom=f"/gone/{parent.name}")
     fork = sessions(tmp_path, "pi")[B]
-    assert (fork.relation, fork.parent_id, texts(fork, "copied"), fork.usage, fork.models) == (
+    assert (fork.relation, fork.parent_id, texts(fork, "copied"), own_calls(fork), fork.models) == (
         "fork",
         A,
         ["old"],

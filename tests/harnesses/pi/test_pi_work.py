@@ -1,7 +1,7 @@
 """The edits and nested calls of Pi and oh-my-pi."""
 
+from tests.harnesses.pi.test_pi import A, message, write
 from tests.harnesses.support import changes, of_kind, only, readings
-from tests.harnesses.test_pi import A, message, write
 
 
 def call(name, arguments, output="", **result):
