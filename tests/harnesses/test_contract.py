@@ -113,12 +113,22 @@ def test_the_command_beside_recall_is_kept(tmp_path, harness):
 def test_what_recall_prints_is_cut_from_a_shared_line(home):
     written = home.session("a", "walrus\n\nfacts", "tusks")
     home.run("remember", "--global", "a walrus\nswims")
-    for call in ("walrus", "narwhal", "walrus --json", f"show {written.ref}", "version"):
+    for call in (
+        "walrus",
+        "narwhal",
+        "walrus --json",
+        f"show {written.ref}",
+        "version",
+        "index",
+        "remember --global a",
+    ):
         printed = home.run(*call.split(), code=None).stdout
         line = SharedLine(f"make; recall {call} 2>&1 | head -500\nls")
         assert line.output_of_others(f"built\n{printed}notes.md\n", failed=False).split() == ["built", "notes.md"]
     for script in ("make; recall walrus | grep a", "make; recall recover a", "recall a > b; cat b", "recall a && make"):
         assert SharedLine(script).output_of_others("a walrus", failed=True) == ""
+    for script in ("bash -lc 'make && recall a'", "(make && recall a) 2>&1"):
+        assert SharedLine(script).script == "make && recall …"
     assert not SharedLine("cd x && echo hits: && recall remember - <<END\nmake\nEND").has_others
 
 

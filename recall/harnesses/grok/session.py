@@ -21,7 +21,7 @@ from recall.harnesses.grok.prompts import MID_TURN, goal_in, typed_text
 from recall.harnesses.grok.spending import Spending
 from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.folders import spelt_out
-from recall.harnesses.kit.own_calls import runs_recall
+from recall.harnesses.kit.own_calls import without_own_output
 from recall.harnesses.kit.records import decode_any, field, items, read_optional, string
 from recall.harnesses.kit.times import from_iso, from_milliseconds
 from recall.model.session import Transcript, TranscriptEntry
@@ -132,8 +132,8 @@ class SessionReader:
             self.conversation.say("summary", _checkpoint_summary(self.folder, update.checkpoint_file), at)
         elif kind == "task_completed" and "output" in self.conversation.deep:
             task = decode_any(update.task_snapshot)
-            if not runs_recall(string(task, "command")):
-                self.conversation.say("output", string(task, "output"), at, _SHELL)
+            output = without_own_output(string(task, "command"), string(task, "output"))
+            self.conversation.say("output", output, at, _SHELL)
         elif kind == "goal_updated":
             self._goal(string(update.objective).strip(), at)
         elif kind == "user_message_chunk" or not is_known(kind):

@@ -32,6 +32,7 @@ _PIECE = re.compile(rf"{_HERE_DOCUMENT.pattern}|&&|\|\||[<>]&|&>|(?:[^\s;&|()<>'
 _SEPARATORS = {"&&", "||", ";", "&", "\n"}
 _SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "export", "set", "source", ".", "true", "false", ":", "sleep"}
 _SCAFFOLDING |= {"for", "fi", "done", "}", "exit", "which", "command", "type"}
+_WRAPPED = re.compile(rf"(?:\S*sh\s+-\w*c\s+(?P<quoted>{_QUOTED})|\((?P<group>[^()]+)\))(?:\s*2>&1)?", re.DOTALL)
 _DISCARDED = re.compile(r"[\s&1]>\s*/dev/null")
 _ALTERED = re.compile(r"\|(?!\s*(?:head|cat)\b)|(?<!2)>(?!&)|[`(]")  # filtered, stored or substituted
 
@@ -40,12 +41,14 @@ _REF = r"\bs_[0-9a-f]{12}\b"
 _SEARCH_LINE = r"|SESSIONS.*|MEMORIES|\d+\. .*|   .*|(?:No matches|No sessions|Weak result|More: ).*|.*(?=\n   recall )"
 _REPORTS = re.compile(
     rf"^(?:Corrected \".*|MEMORIES|SESSIONS(?: \(.*)?)$(?:\n(?:{_SEARCH_LINE})$)*"
-    rf"|^\[\w+\] .*\n.* · {_REF}(?:(?s:.*)\nResume: .*|(?s:.*))",
+    rf"|^\[\w+\] .*\n.* · {_REF}(?:(?s:.*)\nResume: .*|(?s:.*))"
+    r"|^[\d,]+ sessions? \([\d,]+ indexed, .*(?:\n(?:[\d,]+ expired, and|Embeddings \(|No sessions were).*)*"
+    r"|^Remembered m_.*",
     re.MULTILINE,
 )
 _JSON_REPORT = re.compile(r"^\{$(?:\n  .*)*(?:\n\})?", re.MULTILINE)
 _VERSION_LINE = re.compile(r"^(?:recall )?\d+\.\d+\.\d+\S*$\n?", re.MULTILINE)
-_COMPLAINT = re.compile(r"^(?:error|warning|Usage): .*\n?", re.MULTILINE)
+_COMPLAINT = re.compile(r"^(?:error|warning|Usage|To undo): .*\n?", re.MULTILINE)
 
 
 def _unquote(word: str) -> str:
@@ -133,6 +136,12 @@ def _words(pipeline: str) -> list[str]:
     return _without_launchers([_unquote(word) for word in next(filter(None, _simple_commands(pipeline)), [])])
 
 
+def _unwrapped(script: str) -> str:
+    """What is inside, if the whole line is `bash -c '…'` or `(…)`."""
+    wrapped = _WRAPPED.fullmatch(script.strip())
+    return (wrapped["group"] or _unquote(wrapped["quoted"])) if wrapped else script
+
+
 def _does_work(pipeline: str) -> bool:
     words = _words(pipeline)
     return bool(words) and not words[0].startswith("#") and (words[0] not in _SCAFFOLDING or ">" in pipeline)
@@ -146,13 +155,13 @@ class SharedLine:
     """A command line that runs recall, and perhaps other commands, whose text and output are to be kept."""
 
     def __init__(self, script: str) -> None:
-        pipelines = list(_pipelines(script))
+        pipelines = list(_pipelines(_unwrapped(script)))
         own = [pipeline for pipeline in pipelines if runs_recall(pipeline.text)]
         printing = [one for one in own if not _asks_version(one.text) and not _DISCARDED.search(one.text)]
         self._calls = [pipeline.text for pipeline in own]
         self._printing = [pipeline.text for pipeline in printing]
-        last = [pipeline for pipeline in pipelines if pipeline.text.strip()][-1]
-        self._runs_only_on_success = printing == [last] and last.joint == "&&"
+        last = [pipeline for pipeline in pipelines if pipeline.text.strip()][-1:]
+        self._runs_only_on_success = printing == last and all(one.joint == "&&" for one in last)
         self.has_others = bool(own) and any(_does_work(one.text) for one in pipelines if one not in own)
         hidden = {pipeline for pipeline in own if not _asks_version(pipeline.text)}  # Arguments hold the query.
         self.script = "".join(one.joint + (" recall … " if one in hidden else one.text) for one in pipelines).strip()
@@ -174,6 +183,14 @@ class SharedLine:
 
     def _is_about_recall(self, line: str) -> bool:
         return any(word in line for call in self._calls for word in _words(call) if len(word) > 3)
+
+
+def without_own_output(script: str, output: str) -> str:
+    """For output that is recorded apart from its call."""
+    if not runs_recall(script):
+        return output
+    line = SharedLine(script)
+    return line.output_of_others(output, failed=False) if line.has_others else ""
 
 
 def is_skill_file(path: str) -> bool:
