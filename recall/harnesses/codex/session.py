@@ -134,7 +134,7 @@ class SessionReader:
         elif line.type == "token_usage_record" and payload.usage:
             self.meter.response(payload.usage, payload.model or self.model, at)
         elif line.type == "compacted":
-            self.conversation.say("summary", _SUMMARY_LEAD_IN.sub("", payload.message), at)
+            self.conversation.say("summary", _SUMMARY_LEAD_IN.sub("", payload.message or ""), at)
         elif line.type == BARE_ITEM and payload.type == "message":
             self._bare_message(payload, at)
         elif line.type == BARE_ITEM:
@@ -181,10 +181,12 @@ class SessionReader:
             self.meter.running_total(payload.info, self.model, at)
         elif kind == "item_completed" and payload.item:
             self._item(payload.item, at)
+        elif kind in ("user_message", "agent_message") and payload.message is None:
+            self.conversation.records.lose(f"an event of type {kind} has no text")
         elif kind == "agent_message" and payload.message != "Compact task completed":
-            self.conversation.say("assistant", payload.message, at)
+            self.conversation.say("assistant", payload.message or "", at)
         elif kind == "user_message" and payload.kind in (None, "plain"):
-            self.prompts.message(payload.message, at)
+            self.prompts.message(payload.message or "", at)
         elif kind == "thread_goal_updated":
             self.prompts.goal(string(payload.goal, "objective"), at)
         elif kind in ("task_started", "turn_started"):
@@ -210,6 +212,8 @@ class SessionReader:
                 self.prompts.message(text, at)
             else:
                 self.conversation.say("assistant", text, at)
+            if item.content is None:
+                self.conversation.records.lose(f"an item of type {item.type} has no content")
         elif item.type == "CommandExecution":
             self.calls.execution(item, at)
         elif item.type == "FileChange" and item.changes:

@@ -110,5 +110,9 @@ def note_if_unknown(line: Line, records: RecordReader) -> None:
     elif payload.item:
         if payload.item.type not in _ITEMS:
             records.unknown(payload.item.type, spoken=bool(payload.item.content))
+        elif payload.item.type in ("UserMessage", "AgentMessage"):
+            for part in payload.item.content or ():
+                if part.text and part.type not in ("text", "Text"):
+                    records.unknown(part.type, spoken=True)
     elif payload.type not in _EVENTS and not payload.type.endswith(_PROGRESS_EVENTS):
         records.unknown(payload.type, spoken=bool(payload.message) and "message" in payload.type.lower())

@@ -70,7 +70,7 @@ class Tokens(Struct, gc=False, rename="camel"):
 
 class Content(Struct, gc=False):
     type: str = "text"
-    text: str = ""
+    text: str | None = None
     meta: Json | None = field(default=None, name="_meta")
 
 
@@ -177,5 +177,5 @@ def streamed_text(lines: bytes) -> bytes:
         line = decode_or_none(LINE.decoder.decode, lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()])
         update = (line.params or line).update if line else None
         if update and isinstance(update.content, Content):
-            texts.append(update.content.text)
+            texts.append(update.content.text or "")
     return "".join(texts).encode()

@@ -29,9 +29,10 @@ _CHOICE = re.compile(r'(.*?)"(?: selected preview:\n.*?)?(?: user notes: (.*))?'
 
 
 def typed_text(content: Content) -> str:
-    if field(content.meta, "displayAsCron") or content.text.startswith(_SCHEDULED):
+    text = content.text or ""
+    if field(content.meta, "displayAsCron") or text.startswith(_SCHEDULED):
         return ""
-    text = string(content.meta, "displayText") or content.text
+    text = string(content.meta, "displayText") or text
     if text in (_PLAN_APPROVED, _PLAN_UNEXPLAINED):
         return ""
     if "-context>" in text:

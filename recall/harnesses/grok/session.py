@@ -147,11 +147,13 @@ class SessionReader:
         if not isinstance(update.content, Content):
             self.conversation.records.unknown(update.kind, spoken=bool(update.content))
         elif self._is_text(update.content) and not (update.meta and update.meta.host_turn):
-            self._chunk(kind, (meta.prompt_id, meta.stream_start_ms), update.content.text, at)
+            self._chunk(kind, (meta.prompt_id, meta.stream_start_ms), update.content.text or "", at)
 
     def _is_text(self, content: Content) -> bool:
         if content.type not in _BLOCKS:
             self.conversation.records.unknown(content.type, spoken=True)
+        elif content.type == "text" and content.text is None:
+            self.conversation.records.lose("a message has no text")
         return content.type == "text"
 
     def _goal(self, objective: str, at: int) -> None:
@@ -177,7 +179,7 @@ class SessionReader:
     def _prompt(self, content: Content, flags: UpdateMeta, at: int) -> None:
         index = flags.prompt_index
         command = string(content.meta, "bash_command") or string(content.meta, "bashCommand")
-        mid_turn = flags.interjection or content.text.startswith(MID_TURN)
+        mid_turn = flags.interjection or string(content.text).startswith(MID_TURN)
         if mid_turn or self.previous_kind != "user_message_chunk":
             self.streams.pop("user", None)
             self._end_unlabelled_streams()
@@ -190,7 +192,7 @@ class SessionReader:
         if command:
             self.user_command = command
             self.conversation.command("!", _SHELL, command, at)
-        elif objective := goal_in(content.text):
+        elif objective := goal_in(content.text or ""):
             if not self.goal.startswith(f"{objective}\n"):
                 self._goal(objective, at)
         elif self._is_text(content) and not (flags.hidden or flags.host_turn) and (text := typed_text(content)):
@@ -202,9 +204,7 @@ class SessionReader:
         self.settled.discard(update.call_id)
         command = string(update.raw_input, "command")
         if flags.bash_mode and self.user_command is not None:
-            self.conversation.calls[update.call_id] = self.conversation.calls["!"]
-            if typed := self.conversation.work.awaiting.pop("!", None):
-                self.conversation.work.awaiting[update.call_id] = typed
+            self.conversation.rename_call("!", update.call_id)
             self.user_command = None
         elif command and (flags.bash_mode or " " in tool):  # Such a title is a caption, not a tool's name.
             self.calls.start(update.call_id, _SHELL, update.raw_input, at)

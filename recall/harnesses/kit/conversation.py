@@ -142,6 +142,14 @@ class Conversation:
         if edits := edits_in_script(script):
             self.propose(call, tool, edits, at, listed=False)
 
+    def rename_call(self, old: str, new: str) -> None:
+        """For a command that is recorded before the id which its result will carry."""
+        self.calls[new] = self.calls[old]
+        if old in self._shared:
+            self._shared[new] = self._shared.pop(old)
+        if old in self.work.awaiting:
+            self.work.awaiting[new] = self.work.awaiting.pop(old)
+
     def call(self, call: str, tool: str, arguments: object, at: int, *, opaque: bool = False) -> None:
         """A tool call. No argument of an `opaque` tool is taken for a command."""
         if not isinstance(arguments, dict):

@@ -62,7 +62,7 @@ class ToolState(Struct, gc=False):
 
 class Part(Struct, gc=False):
     type: str = ""
-    text: str = ""
+    text: str | None = None
     tool: str = ""
     state: ToolState | None = None
     name: str = ""

@@ -90,6 +90,8 @@ class SessionReader:
         for part in message.content:
             if part.type not in PART_TYPES:
                 conversation.records.unknown(part.type, spoken=bool(part.text))
+            elif part.type == "text" and part.text is None:
+                conversation.records.lose(f"{row.id}: a text part has no text")
         if message.role == "user":
             is_task = self.is_subagent and not conversation.entries
             conversation.say("user", typed_text(message, is_task=is_task), row.at)
@@ -101,7 +103,7 @@ class SessionReader:
                 if part.state and part.type == "tool":
                     self._tool(part, part.state, row.at)
                 elif part.type == "text" and not (part.synthetic or part.ignored):
-                    conversation.say(kind, part.text, row.at)
+                    conversation.say(kind, part.text or "", row.at)
                 elif part.type == "reasoning":
                     conversation.say_deep("reasoning", part.text, row.at)
             self._spend(row, self.model)

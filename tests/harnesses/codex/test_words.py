@@ -82,6 +82,7 @@ def test_messages_stand_in_for_the_events_of_one_role(tmp_path):
     [
         (event("human_message", message="lost"), "human_message"),
         (item("HumanMessage", content=[{"type": "text", "text": "lost"}]), "HumanMessage"),
+        (item("UserMessage", content=[{"type": "markdown", "text": "lost"}]), "markdown"),
         (message("human", "lost"), "human"),
         (("event", {"type": "user_message", "message": "lost"}), "event"),
         (event("exec_command_end"), None),
@@ -102,3 +103,8 @@ def test_a_conflict_copy_is_no_segment_of_its_session(tmp_path):
     versions = [reading.transcript for reading in readings(tmp_path, "codex")]
     assert [len(source.paths) for _, source in sources(tmp_path, "codex")] == [1, 1]
     assert [(version.id, tokens(version)[0]) for version in versions] == [(A, 10), (A, 10)]
+
+
+def test_a_message_without_its_text_is_reported(tmp_path):
+    write(tmp_path, A, header(A), event("user_message", words="lost"), item("UserMessage", words="lost"), REPLY)
+    assert [reading.skipped for reading in readings(tmp_path, "codex")] == [2]

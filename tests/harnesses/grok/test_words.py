@@ -1,7 +1,7 @@
 import pytest
 
-from tests.harnesses.grok.test_sessions import chunk, prompt, update, write
-from tests.harnesses.support import of_kind, only, readings, said
+from tests.harnesses.grok.test_sessions import chunk, prompt, turn, update, write
+from tests.harnesses.support import at, of_kind, only, readings, said, sessions
 
 QUESTIONS = [
     {"id": "p", "question": 'Which "port"?', "options": [{"id": "o1", "label": "8080"}]},
@@ -71,6 +71,7 @@ def test_only_typed_text_is_a_prompt(tmp_path):
         (update("human_chunk", content={"type": "text", "text": "lost"}), 6),
         (update("user_message_chunk", content={"type": "markdown", "text": "lost"}), 6),
         (update("agent_message_chunk", content=[{"type": "text", "text": "lost"}]), 6),
+        (update("user_message_chunk", content={"type": "text", "words": "lost"}), 6),
         (update("something_new"), 6),
         (update("hook_execution"), 0),
         (update("user_message_chunk", content={"type": "image"}), 0),
@@ -79,3 +80,24 @@ def test_only_typed_text_is_a_prompt(tmp_path):
 def test_unknown_names_are_reported(tmp_path, record, lost):
     write(tmp_path, "s", prompt("hello"), chunk("ok"), *[record] * 6)
     assert [reading.skipped for reading in readings(tmp_path, "grok")] == [lost]
+
+
+def test_a_fork_keeps_the_usage_of_its_copies_apart(tmp_path):
+    turns = [prompt("old"), turn("a", 10, 1), prompt("new", time=9), turn("b", 20, 2, time=9)]
+    write(tmp_path, "s", *turns, parent_session_id="gone", forked_at=at(5))
+    session = only(tmp_path, "grok")
+    assert [(call.input, call.cost) for call in session.usage if not call.copied] == [(20, 2)]
+    assert [(call.input, call.cost) for call in session.usage if call.copied] == [(10, 1)]
+
+
+def test_a_typed_command_that_also_runs_recall_is_read_like_the_agents(tmp_path):
+    script = "recall search tulip && make"
+    output = {"exit_code": 2, "output_for_prompt": "s_3f9a1c07be42:1 tulip\nmake: no rule"}
+    result = update("tool_call_update", toolCallId="b", rawOutput=output)
+    call = {"toolCallId": "b", "title": "run_terminal_command", "rawInput": {"command": script}}
+    typed = [prompt(script, bash_command=script), update("tool_call", **call, _meta={"bash_mode": True})]
+    write(tmp_path, "typed", *typed, result)
+    write(tmp_path, "agents", update("tool_call", **call), result)
+    found = sessions(tmp_path, "grok")
+    assert said(found["typed"]) == said(found["agents"])
+    assert of_kind(found["typed"], "command") == ["make"]

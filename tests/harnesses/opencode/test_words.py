@@ -78,10 +78,10 @@ def test_a_queued_prompt_is_read_once_and_an_unknown_row_is_reported(tmp_path, s
 def test_unknown_roles_and_parts_are_reported(tmp_path, store):
     store.session("s")
     store.old("s", 11, USER, "hello", {"type": "file"}, {"type": "markdown", "text": "lost"})
-    store.old("s", 12, REPLY, "ok", {"type": "step-start"})
+    store.old("s", 12, REPLY, "ok", {"type": "step-start"}, {"type": "text", "words": "lost"})
     store.old("s", 13, {"role": "human"}, "lost")
     [reading] = readings(tmp_path, "opencode")
-    assert reading.skipped == 2
+    assert reading.skipped == 3
     assert "'markdown' (1), 'human' (1)" in reading.cause
 
 
