@@ -100,4 +100,4 @@ def test_a_typed_command_that_also_runs_recall_is_read_like_the_agents(tmp_path)
     write(tmp_path, "agents", update("tool_call", **call), result)
     found = sessions(tmp_path, "grok")
     assert said(found["typed"]) == said(found["agents"])
-    assert of_kind(found["typed"], "command") == ["make"]
+    assert of_kind(found["typed"], "command") == ["recall … && make"]
