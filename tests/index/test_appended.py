@@ -35,6 +35,9 @@ class Transcript:
         chain |= {"cwd": chance.choice(["/a", "/b"]), "gitBranch": chance.choice(["", "x", "y"]), "version": "2.1.358"}
         chain["timestamp"] = f"2026-08-03T10:{chance.randrange(60):02}:00Z"
         model = {"id": reply, "model": f"model{chance.randrange(9)}", "usage": {"output_tokens": chance.randrange(3)}}
+        advice = {"type": "advisor_message", "model": f"advisor{number % 5}", "output_tokens": 7}
+        model["usage"]["iterations"] = [advice] * (number % 2)
+        queued = f"queued {number % 2}"
         use = {
             "type": "tool_use",
             "id": f"c{number}",
@@ -55,6 +58,9 @@ class Transcript:
                 chain | {"type": "user", "message": {"content": [result]}},
                 chain | {"type": "system"},
                 {"type": chance.choice(["ai-title", "custom-title"]), "aiTitle": text, "customTitle": text},
+                {"type": "queue-operation", "operation": "enqueue", "content": queued},
+                {"type": "queue-operation", "operation": "remove", "content": chance.choice([queued, None])},
+                chain | {"type": "attachment", "attachment": {"type": "queued_command", "prompt": queued}},
                 {"type": "cost-state", "totalCostUSD": number},
                 {"type": "relocated", "relocatedCwd": f"/moved{number}"},
             ]

@@ -37,10 +37,12 @@ class Block(Struct, gc=False):
 
 
 class Counts(Struct, gc=False):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
+    """Any value is taken here, so that an odd count does not cost the reply its text."""
+
+    input_tokens: Any = None
+    output_tokens: Any = None
+    cache_read_input_tokens: Any = None
+    cache_creation_input_tokens: Any = None
 
 
 class Step(Counts, gc=False):
@@ -59,7 +61,7 @@ class Tokens(Counts, gc=False):
 class Message(Struct, gc=False):
     id: str = ""
     model: str = ""
-    content: str | list[Block] = ""
+    content: str | list[Block] | None = None
     usage: Tokens | None = None
 
     def models(self) -> list[str]:

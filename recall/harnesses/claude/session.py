@@ -6,7 +6,7 @@ import re
 from recall.harnesses.claude import feedback, prompts, siblings, spending
 from recall.harnesses.claude.calls import Calls
 from recall.harnesses.claude.labels import Labels, labels_of, subagent_title
-from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, READ_TYPES, Block, Line, is_legacy
+from recall.harnesses.claude.lines import KNOWN_TYPES, LINE, READ_TYPES, Block, Line, Message, is_legacy
 from recall.harnesses.claude.queued import Queue
 from recall.harnesses.claude.state import Fork, Landmark, Reply, Trail
 from recall.harnesses.claude.tree import Tree
@@ -60,12 +60,14 @@ class SessionReader:
                 session.version = line.version
                 self.trail.previous_branch = session.branch
                 session.branch = line.git_branch or session.branch
-            if line.type == "assistant":
-                self._assistant(line)
-            elif line.type == "user":
-                self._user(line)
-            else:
+            if line.type not in ("user", "assistant"):
                 self._other(line)
+            elif line.message is None or line.message.content is None:
+                conversation.records.lose(f"a record of the type {line.type!r} has no content")
+            elif line.type == "user":
+                self._user(line, line.message.content)
+            else:
+                self._assistant(line, line.message, line.message.content)
             if line.forked_from and not self.subagent:
                 self._copied_so_far(string(line.forked_from, "sessionId"))
         conversation.records.judge_unknown(healthy=bool(conversation.entries))
@@ -73,13 +75,12 @@ class SessionReader:
             return conversation.nothing(recognised=recognised is not False)
         return self._finish()
 
-    def _assistant(self, line: Line) -> None:
-        message = line.message
-        if message is None or message.model == "<synthetic>":
+    def _assistant(self, line: Line, message: Message, content: str | list[Block]) -> None:
+        if message.model == "<synthetic>":
             return
         at = from_iso(line.timestamp)
         self.queue.settle()
-        for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
+        for block in [Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
                 self.calls.start(block, at, self.conversation.records.offset)
             elif block.type == "text":
@@ -96,13 +97,9 @@ class SessionReader:
         elif line.request_session_id and line.request_session_id != self.session.id:
             self._copied_so_far(line.request_session_id, inherits_cost=True)
 
-    def _user(self, line: Line) -> None:
-        if line.message is None:
-            self.conversation.records.lose("a user record has no message")
-            return
+    def _user(self, line: Line, content: str | list[Block]) -> None:
         if not self.own_prompt_seen:
             self._note_session_id(line)
-        content = line.message.content
         if line.is_compact_summary:
             text = content if isinstance(content, str) else "\n".join(block.text for block in content)
             self.conversation.say("summary", prompts.compaction_summary(text), from_iso(line.timestamp))

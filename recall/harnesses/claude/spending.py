@@ -6,10 +6,20 @@ from recall.harnesses.claude.state import Reply
 from recall.harnesses.kit.conversation import Conversation
 
 
+def _number(conversation: Conversation, count: object) -> int:
+    if type(count) is int or (isinstance(count, float) and count.is_integer()):
+        return int(count)
+    if count is not None:
+        conversation.records.lose("a count of tokens is not a whole number")
+    return 0
+
+
 def _spend(conversation: Conversation, at: int, model: str, counts: Counts) -> None:
-    read = counts.cache_read_input_tokens or 0
-    write = counts.cache_creation_input_tokens or 0
-    conversation.spend(at, model, counts.input_tokens or 0, counts.output_tokens or 0, read, write)
+    uncached = _number(conversation, counts.input_tokens)
+    output = _number(conversation, counts.output_tokens)
+    read = _number(conversation, counts.cache_read_input_tokens)
+    write = _number(conversation, counts.cache_creation_input_tokens)
+    conversation.spend(at, model, uncached, output, read, write)
 
 
 def add_usage(conversation: Conversation, reply: Reply) -> None:

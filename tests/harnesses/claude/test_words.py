@@ -150,5 +150,17 @@ def test_unknown_records_are_reported_and_bookkeeping_is_not(tmp_path):
     assert list(sessions(tmp_path, "claude")) == ["fine"]
     write(tmp_path, "type", prompt("hi"), prompt("lost", type="human"))
     write(tmp_path, "block", prompt("hi"), reply([{"type": "output_text", "text": "lost"}]))
+    write(tmp_path, "field", {"type": "user", "message": {"parts": ["lost"]}})
     causes = sorted(reading.cause.partition(":")[0] for reading in readings(tmp_path, "claude") if reading.skipped)
-    assert causes == ["unknown type or role 'human' (1)", "unknown type or role 'output_text' (1)"]
+    assert causes == [
+        "a record of the type 'user' has no content",
+        "unknown type or role 'human' (1)",
+        "unknown type or role 'output_text' (1)",
+    ]
+
+
+def test_an_odd_count_of_tokens_is_reported_and_costs_no_text(tmp_path):
+    write(tmp_path, "s", reply("one", "m1", 7.0), reply("two", "m2", "n/a"))
+    (reading,) = readings(tmp_path, "claude")
+    assert (texts(reading.transcript), tokens(reading.transcript)[1]) == (["one", "two"], 7)
+    assert (reading.skipped, reading.cause) == (1, "a count of tokens is not a whole number")
