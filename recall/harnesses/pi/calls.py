@@ -11,6 +11,7 @@ from recall.harnesses.kit.records import Json, decode_any, field, items, string
 from recall.harnesses.pi.changes import recorded_edit, reported_edits, whole_file
 from recall.harnesses.pi.lines import Block, Message
 from recall.harnesses.pi.prompts import ASKING_TOOLS, answers_in
+from recall.model.session import TranscriptEntry
 
 _SEARCHES = ("grep", "find")  # These are built in. An extension's tool may mean anything by its arguments.
 
@@ -19,19 +20,28 @@ class Calls:
     def __init__(self, conversation: Conversation) -> None:
         self.conversation = conversation
         self._open: dict[str, tuple[str, Json]] = {}  # the tool and arguments of each unanswered call
+        self._reads: dict[str, TranscriptEntry] = {}  # the `file` entry of each unanswered read
 
     def call(self, block: Block, at: int) -> None:
         arguments = block.arguments if isinstance(block.arguments, dict) else {}
         self._open[block.id] = (block.name, arguments)
         if block.name == "codemode":  # Its result lists what the script did.
             self.conversation.calls[block.id] = None if calls_recall(block.name, arguments) else block.name
-        else:
-            self.conversation.call(block.id, block.name, arguments, at, opaque=block.name not in _SEARCHES)
+            return
+        entries = self.conversation.entries
+        known = len(entries)
+        self.conversation.call(block.id, block.name, arguments, at, opaque=block.name not in _SEARCHES)
+        if block.name == "read" and len(entries) > known:
+            self._reads[block.id] = entries[-1]
 
     def result(self, result: Message, at: int) -> None:
         conversation = self.conversation
         call = result.tool_call_id
         tool, arguments = self._open.pop(call, ("", {}))
+        if (entry := self._reads.pop(call, None)) and ":" in entry.text:  # oh-my-pi's `cart.py:1-3`
+            source = field(decode_any(result.details), "meta", "source")
+            if string(source, "type") == "path":
+                entry.text = string(source, "value") or entry.text
         if tool == "edit":
             self._edit(arguments, result, at)
         elif tool == "todo" and (phases := items(decode_any(result.details), "phases")):  # oh-my-pi

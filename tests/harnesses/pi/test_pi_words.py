@@ -56,6 +56,12 @@ def test_answers_are_prompts_beside_their_questions(tmp_path):
     assert replies == ["Store?", "Hue?", "Port?", "Size?"]
 
 
+def test_a_line_range_is_no_part_of_a_path(tmp_path):
+    details = {"meta": {"source": {"type": "path", "value": "/w/till.py"}}}
+    write(tmp_path, A, *asked("read", {"path": "till.py:4-9"}, details), *asked("read", {"path": "notes:1"}, {}))
+    assert of_kind(only(tmp_path, "pi"), "file") == ["/w/till.py", "/w/notes:1"]
+
+
 @pytest.mark.parametrize(
     ("records", "cause"),
     [
