@@ -201,3 +201,19 @@ def test_a_copy_that_could_not_be_written_is_made_by_the_next_index(home):
     home.run("index")
     written.path.unlink()
     assert home.refs("ballast") == [written.ref]
+
+
+@pytest.mark.parametrize("was_cut", [False, True])
+def test_a_copy_by_an_older_parser_gives_way_unless_the_transcript_was_cut(home, was_cut):
+    written = home.session("one", "moor the zeppelin", "Moored.", "and the balloon", "Tied.")
+    home.run("index")
+    header, *lines = lines_of(copies(home)[0])
+    lines[0]["text"] = "<system-reminder>gusts</system-reminder>moor the zeppelin"
+    older = "".join(json.dumps(line) + "\n" for line in [header | {"version": 1}, *lines])
+    copies(home)[0].write_bytes(zstandard.compress(older.encode()))
+    for path in home.data.glob("index.sqlite*"):
+        path.unlink()
+    if was_cut:
+        written.path.write_text("".join(written.path.read_text().splitlines(keepends=True)[:2]))
+    assert home.refs("balloon") == [written.ref]
+    assert bool(home.refs("gusts")) == was_cut

@@ -11,10 +11,15 @@ from recall.model.session import Transcript
 
 
 def is_superseded(copy: copies.Copy, latest: Transcript) -> bool:
-    """Tool calls are read differently since version 1, so only its conversation is compared."""
+    """Older parsers made other entries of the same records, so such a copy counts only if the transcript was cut."""
     if copy.header.version == copies.COPY_VERSION:
         return False
-    return covers(latest.entries, [entry for entry in copy.transcript.entries if entry.kind in ("user", "assistant")])
+    old = copy.transcript
+    spans_it = latest.started_at <= old.started_at and latest.updated_at >= old.updated_at
+    if spans_it and copy.header.source_stamp and latest.updated_at == old.updated_at:
+        return True
+    compared = ("assistant",) if spans_it else ("user", "assistant")
+    return covers(latest.entries, [entry for entry in old.entries if entry.kind in compared])
 
 
 def read_version(job: Job, deep: Collection[str], latest: Transcript | None = None) -> Transcript | None:
