@@ -63,7 +63,7 @@ SESSION_COLUMNS = ", ".join(SessionRow.__struct_fields__)
 LAYOUT = Layout(
     label="session index",
     application_id=int.from_bytes(b"RcSe"),
-    version=3,
+    version=4,
     go_table="chunk_grams",
     schema=f"""
 CREATE TABLE root (id INTEGER PRIMARY KEY, harness, path, digest, device, problems, watchlist, UNIQUE (harness, path));

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import suppress
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
@@ -27,6 +26,7 @@ from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
 from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, UNREAD, SessionRow
 from recall.index.sources import Findings, Job
+from recall.model.choices import name_and_digest
 from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Tokens
 from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn
@@ -239,20 +239,18 @@ def _row(
     entries = transcript.entries
     usage = [call for call in transcript.usage if not call.copied]
     own = [entry for entry in entries if not entry.copied] or entries
-    prompt = next((entry.text for entry in chain(own, entries) if entry.kind == "user"), "")
-    reply = next((entry.text for entry in reversed(own) if entry.kind == "assistant" and not entry.abandoned), "")
-    digest = [one_line(prompt, 70) if transcript.title else "", one_line(reply, 110)]
+    name, digest = name_and_digest(transcript.title, entries)
     times = [entry.at for entry in own if entry.at] or [transcript.started_at, transcript.updated_at]
     tools = Counter([entry.tool for entry in own if entry.tool and entry.kind in ("command", "file")])
     costs = [call.cost for call in usage if call.cost is not None]
-    columns = {name: getattr(transcript, name) for name in _COPIED_FIELDS}
-    columns |= {name: min(sum(map(attrgetter(name), usage)), 1 << 62) for name in Tokens.__struct_fields__}
+    columns = {column: getattr(transcript, column) for column in _COPIED_FIELDS}
+    columns |= {count: min(sum(map(attrgetter(count), usage)), 1 << 62) for count in Tokens.__struct_fields__}
     return SessionRow(
         **columns,
         id=0,
         ref=transcript.ref,
         native_id=transcript.id,
-        name=one_line(transcript.title) or one_line(prompt, 80) or one_line(reply, 80) or "(no prompt)",
+        name=name,
         project=project.key,
         project_name=project.name,
         git_directory=project.git_directory,
@@ -271,7 +269,7 @@ def _row(
         root=job.root_id,
         key=job.source.key,
         stamp=job.source.stamp,
-        digest=" → ".join(filter(None, digest)),
+        digest=digest,
         top_files="\n".join(one_line(path, 300) for path, _, _ in touched[:_TOP]),
         top_tools="\n".join(one_line(tool, 60) for tool, _ in tools.most_common(_TOP)),
         generated_summary="",
