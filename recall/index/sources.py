@@ -210,8 +210,9 @@ class Sources:
             self._db.execute("UPDATE session SET key = '' WHERE ref = ?", (ref,))
             self._unsettle("VALUES (?)", ref)
 
-    def unsettle_all(self) -> None:
-        self._unsettle("SELECT ref FROM session")
+    def unsettle_harnesses(self, harnesses: Collection[str]) -> None:
+        for harness in harnesses:
+            self._unsettle("SELECT ref FROM session WHERE harness = ?", harness)
 
     def settled(self, ref: str) -> None:
         self._db.execute("DELETE FROM unsettled WHERE ref = ?", (ref,))

@@ -24,7 +24,7 @@ from recall.index.refresh.keeper import Keeper
 from recall.index.refresh.prepare import Outcome, Preparer
 from recall.index.refresh.survey import Refreshed, Survey, roots_of, stored_roots, survey
 from recall.index.refresh.writer import Writer
-from recall.index.sources import ChangedRoot, Job, Sources
+from recall.index.sources import ChangedRoot, Job, Root, Sources
 from recall.model.progress import Progress
 from recall.projects.remembered import KnownProject, load_projects, save_projects
 from recall.storage.database import set_meta, transaction
@@ -57,6 +57,7 @@ class Refresh:
         self._writer = Writer(db)
         self._keeper = Keeper(db, config)
         self._result = Refreshed()
+        self._scans: dict[Root, ChangedRoot] = {}  # the last of each root, which is what the records show
         self._purges = Purges(db, config, self._writer)
         self._machine = own_folder(config).name
         self._projects, self._projects_problem = load_projects(config)
@@ -75,7 +76,7 @@ class Refresh:
             self._scan_archive()
             self._settle_all()
         if not self._result.pending:
-            self._finish(found.changed, found.thorough)
+            self._finish(found.thorough)
         self._result.warnings += self._purges.warnings
         self._result.warnings = [*found.warnings, *self._result.warnings, *filter(None, [self._projects_problem])]
         return self._result
@@ -92,16 +93,17 @@ class Refresh:
             project = KnownProject(copy.header.project.key, copy.header.project.name)
             return not barred(self._config, self._purges.refs, copy.transcript, project)
 
-        is_new = roots_of(self._config, ())[0] not in stored_roots(self._db)
+        known = stored_roots(self._db).get(roots_of(self._config, ())[0])
+        is_new = not (known and (known.digest or known.device))  # No refresh has got to the end with it.
         if not (thorough or is_new):
             return False
         if self._config.archive_keep and self._config.archive_directory.is_dir():
             with suppress(OSError):  # Even with nothing to write yet, so that its absence is noticed from now on.
                 prepare_folder(self._config)
         if is_new:
-            self._sources.unsettle_all()  # A copy may fail to come along.
+            self._sources.unsettle_harnesses(self._config.archive_keep)  # A copy may fail to come along.
         try:
-            return keeping.bring_along(self._config, is_wanted)
+            return keeping.bring_along(self._config, is_wanted, compare=is_new)
         except OSError as error:
             self._warn([keeping.failure(self._config, error)])
             return False
@@ -129,6 +131,7 @@ class Refresh:
         jobs: list[Job] = []
         with transaction(self._db):
             for change in changes:
+                self._scans[change.root] = change
                 due = self._sources.reconcile(change)
                 if change.root.harness == ARCHIVE:
                     self._sources.record_archive(self._sources.root_id(change.root), due)
@@ -247,11 +250,11 @@ class Refresh:
         self._result.removed += self._writer.delete(ref)
 
     @phase("finish")
-    def _finish(self, changes: list[ChangedRoot], thorough: bool) -> None:
+    def _finish(self, thorough: bool) -> None:
         if not self._writer.fulltext.vocabulary_complete and self._deadline is None:
             self._writer.fulltext.finish_bulk_load()
         with transaction(self._db):
-            for change in changes:
+            for change in self._scans.values():
                 self._sources.mark_root_done(change)
             set_meta(self._db, "refreshed_at", time.time_ns() // 1_000_000)
         if self._purges.finish(hurried=self._deadline is not None):

@@ -59,8 +59,8 @@ class Model:
         machine.index = without(machine.index | machine.on_disk | self.archive, machine.purged)
         self.archive = without(self.archive, machine.purged) | without(machine.index, machine.unchecked)
 
-    def lose_copy(self, session, *, silently):
-        """Another file may have the same words, but the model does not count on that."""
+    def lose_copy(self, session):
+        """Another file may have the same words, or a search may notice, but only `recall index` is sure to."""
         self.archive = without(self.archive, {session})
-        for machine in self.machines if silently else ():
+        for machine in self.machines:
             machine.unchecked.add(session)

@@ -29,6 +29,7 @@ SECRET = "hush"
 machines = st.sampled_from([0, 1])
 sessions = st.sampled_from(list(HARNESS_OF))
 commands = st.sampled_from(["search", "index", "index --rebuild"])
+damages = st.sampled_from(["cut", "empty", "delete", "restore a backup"])
 # Most mishaps are followed at once by a command on some machine. The rest pile up.
 afterwards = st.none() | st.tuples(machines, st.just("search")) | st.tuples(machines, commands)
 archive_is_there = precondition(lambda self: not self.model.archive_is_away)
@@ -44,6 +45,7 @@ class Mishaps(RuleBasedStateMachine):
         self.model = Model()
         self.numbers = itertools.count()
         self.written = {}
+        self.backups = {}  # each archive file as it first was
         self.masks = [False, False]
         self.archive = self.root / "archive"
         self.archive.mkdir()
@@ -93,6 +95,8 @@ class Mishaps(RuleBasedStateMachine):
             else:
                 self.check_found(at, session, is_listed=ref in listed)
         assert self.archive.exists() != self.model.archive_is_away, "something was written in the archive's place"
+        for file in self.archive.glob("*/*/*.zst"):
+            self.backups.setdefault(file.relative_to(self.archive), file.read_bytes())
 
     def then(self, step):
         if step:
@@ -184,13 +188,14 @@ class Mishaps(RuleBasedStateMachine):
         self.then(step)
 
     @archive_is_there
-    @rule(session=sessions, choice=st.integers(0, 3), how=st.sampled_from(["cut", "empty", "delete"]), step=afterwards)
+    @rule(session=sessions, choice=st.integers(0, 3), how=damages, step=afterwards)
     def damage_copy(self, session, choice, how, step):
         if file := self.archive_file(session, choice):
-            file.write_bytes(file.read_bytes()[:-9] if how == "cut" else b"")
+            backup = self.backups.get(file.relative_to(self.archive), b"")
+            file.write_bytes({"cut": file.read_bytes()[:-9], "restore a backup": backup}.get(how, b""))
             if how == "delete":
                 file.unlink()
-            self.model.lose_copy(session, silently=how != "delete")
+            self.model.lose_copy(session)
         self.then(step)
 
     @rule(step=afterwards)
