@@ -10,6 +10,7 @@ __all__ = [
     "Commit",
     "Entry",
     "Fix",
+    "Handoff",
     "Memory",
     "MemoryHit",
     "MemoryList",
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
         SessionPage,
     )
     from recall.reports.brief import Brief
+    from recall.reports.handoff import Handoff
     from recall.reports.outline import Outline
     from recall.reports.sql import SqlResult
     from recall.reports.stats import Stats
@@ -60,7 +62,7 @@ else:
         from importlib import import_module
 
         homes = ("api", "errors", "model.results", "memories.service", "search.ask")
-        reports = ("reports.brief", "reports.outline", "reports.sql", "reports.stats")
+        reports = ("reports.brief", "reports.handoff", "reports.outline", "reports.sql", "reports.stats")
         work = ("work.blame", "work.diff", "work.recover")
         for home in (*homes, *reports, *work) if name in __all__ else ():
             if found := getattr(import_module(f"recall.{home}"), name, None):

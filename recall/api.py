@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from recall.memories.service import Memories
     from recall.model.results import SearchResult, SessionList, SessionPage
     from recall.reports.brief import Brief
+    from recall.reports.handoff import Handoff
     from recall.reports.listing import Resume
     from recall.reports.outline import Outline
     from recall.reports.sql import SqlResult
@@ -166,6 +167,12 @@ class Recall:
         from recall.reports.listing import plan_resume
 
         return self._read(lambda reader: plan_resume(reader, ref, self._cwd))
+
+    def handoff(self, ref: str | None = None, *, to: str | None = None, budget: int = 6000) -> Handoff:
+        """A session's brief as a prompt for another agent, and how to start the harness `to`. Nothing is started."""
+        from recall.reports.handoff import plan_handoff
+
+        return self._read(lambda reader: plan_handoff(reader, ref, to, budget, self._cwd))
 
     def stats(self, by: str = "model", **filters: Any) -> Stats:
         """Sessions, tokens and recorded cost by model, project, harness, day, week or month."""

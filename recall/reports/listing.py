@@ -56,11 +56,12 @@ def _refusal(reader: Reader, row: SessionRow) -> str:
         parent = reader.parent(row)
         offer = f"resume its parent with `recall resume {parent.ref}`" if parent else f"its parent is gone; {read}"
         return f"{row.ref} is a subagent, which cannot be resumed: {offer}"
+    carry_on = f"carry on in a new session with `recall handoff {row.ref} --to {row.harness}`, or {read}"
     if row.machine:
-        return f"{row.ref} ran on the machine {row.machine}: resume it there, or {read}"
+        return f"{row.ref} ran on the machine {row.machine}: resume it there, {carry_on}"
     if not row.expired:
         return f"{row.harness} cannot open {row.source_path} as it is: unpack it into its sessions folder, or {read}"
-    return f"{row.ref} has expired: {row.harness} deleted its transcript, and only the archive has it; {read}"
+    return f"{row.ref} has expired: {row.harness} deleted its transcript, and only the archive has it; {carry_on}"
 
 
 def _obstacle(reader: Reader, row: SessionRow, program: str) -> str | None:

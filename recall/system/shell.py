@@ -1,11 +1,15 @@
 """Command lines, spelt so that the user can paste them into a shell."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 Variables = Mapping[str, str | None]  # None removes a variable.
+
+_LONGEST_ARGUMENT = 128 * 1024  # Linux refuses more in one argument, however much all may hold together.
+_RESERVE = 4096  # for the other arguments, and those that a wrapper adds
 
 
 class Launch(NamedTuple):
@@ -15,6 +19,12 @@ class Launch(NamedTuple):
     variables: Variables
     arguments: Sequence[str]  # the program first
     preparation: Sequence[str] = ()  # a command that must succeed first
+
+
+def argument_room(environment: Mapping[str, str]) -> int:
+    """The bytes that one argument may have. Arguments share their space with the variables and a pointer to each."""
+    taken = sum(len(os.fsencode(f"{name}={value}")) + 9 for name, value in environment.items())
+    return min(os.sysconf("SC_ARG_MAX") - taken, _LONGEST_ARGUMENT) - _RESERVE
 
 
 def shell_line(command: Iterable[str]) -> str:

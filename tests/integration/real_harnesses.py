@@ -4,6 +4,7 @@ import ctypes
 import fcntl
 import json
 import os
+import shlex
 import socket
 import struct
 import subprocess
@@ -51,6 +52,7 @@ def _node():
 
 class RealHarness:
     name: str
+    interactive_flags = ()
 
     def __init__(self, home, project, address):
         self.home, self.project = home, project
@@ -77,6 +79,13 @@ class RealHarness:
         )
         assert done.returncode == 0, done.stdout + done.stderr
 
+    def put_on_path(self):
+        """Under its usual name, as a user who has been through its first start has it."""
+        path = self.home.path / "bin" / self.name
+        self.write(path, f'#!/bin/sh\nexec {shlex.join([*self.program(), *self.interactive_flags])} "$@"\n')
+        path.chmod(0o755)
+        self.env["PATH"] = f"{path.parent}:{self.env['PATH']}"
+
     def compact(self, model):
         """Report a full context, so that the harness compacts before it goes on."""
         model.next_tokens = 195_000
@@ -90,9 +99,17 @@ class Claude(RealHarness):
         self.env |= {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "dummy"}
         self.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
 
+    def put_on_path(self):
+        super().put_on_path()
+        trusted = {str(self.project): {"hasTrustDialogAccepted": True}}
+        state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}, "projects": trusted}
+        self.write(".claude.json", state)
+
+    def program(self):
+        return [_installed("claude/node_modules/@anthropic-ai/claude-code-*/claude")]
+
     def command(self, prompt, continued):
-        program = _installed("claude/node_modules/@anthropic-ai/claude-code-*/claude")
-        return [program, "-p", prompt, *["--continue"] * continued, "--allowedTools", "mcp__recall"]
+        return [*self.program(), "-p", prompt, *["--continue"] * continued, "--allowedTools", "mcp__recall"]
 
     def call(self, tool, arguments):
         return ToolUse(f"mcp__recall__{tool}", arguments)
@@ -125,10 +142,17 @@ daemon_auto_start = false
 """,
         )
 
+    def put_on_path(self):
+        super().put_on_path()
+        with (self.home.path / ".codex/config.toml").open("a") as config:
+            config.write(f'\n[projects."{self.project}"]\ntrust_level = "trusted"\n')
+
+    def program(self):
+        return [_installed("codex/node_modules/.bin/codex")]
+
     def command(self, prompt, continued):
-        program = _installed("codex/node_modules/.bin/codex")
         # The flag stands in for the user, who trusts the hooks in the terminal UI.
-        return [program, "exec", "--dangerously-bypass-hook-trust", *["resume", "--last"] * continued, prompt]
+        return [*self.program(), "exec", "--dangerously-bypass-hook-trust", *["resume", "--last"] * continued, prompt]
 
     def call(self, tool, arguments):
         return ToolUse(tool, arguments, "mcp__recall")
@@ -146,8 +170,11 @@ class OpenCode1(RealHarness):
         config = {"model": "mock/m", "enabled_providers": ["mock"], "permission": {"*": "allow"}}
         self.write(".config/opencode/opencode.json", config | {"provider": {"mock": provider}} | dict(self.settings))
 
+    def program(self):
+        return [_installed("opencode1/node_modules/opencode-*-*/bin/opencode")]
+
     def command(self, prompt, continued):
-        return [_installed("opencode1/node_modules/opencode-*-*/bin/opencode"), "run", *["-c"] * continued, prompt]
+        return [*self.program(), "run", *["-c"] * continued, prompt]
 
     def call(self, tool, arguments):
         return ToolUse(f"recall_{tool}", arguments)
@@ -156,10 +183,13 @@ class OpenCode1(RealHarness):
 class OpenCode2(OpenCode1):
     _PROBING = ("ollama", "lmstudio", "vllm", "opencode", "amazon.bedrock", "google.vertex", "azure")
     settings = (("plugins", [f"-opencode.provider.{provider}" for provider in _PROBING]),)
+    interactive_flags = ("--standalone",)  # Its background service would outlive the test.
+
+    def program(self):
+        return [_installed("opencode2/node_modules/@opencode/cli-*/bin/opencode")]
 
     def command(self, prompt, continued):
-        program = _installed("opencode2/node_modules/@opencode/cli-*/bin/opencode")
-        return [program, "run", "--standalone", *["-c"] * continued, prompt]
+        return [*self.program(), "run", "--standalone", *["-c"] * continued, prompt]
 
     def call(self, tool, arguments):
         return ToolUse("execute", {"code": f"return await tools.recall.{tool}({json.dumps(arguments)})"})
@@ -176,9 +206,11 @@ class Pi(RealHarness):
         settings = {"defaultProvider": "mock", "defaultModel": "m", "compaction": {"keepRecentTokens": 1}}
         self.write(".pi/agent/settings.json", settings)
 
+    def program(self):
+        return [_node(), _installed("pi/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js")]
+
     def command(self, prompt, continued):
-        program = _installed("pi/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js")
-        return [_node(), program, *["-c"] * continued, "-p", prompt]
+        return [*self.program(), *["-c"] * continued, "-p", prompt]
 
     def call(self, tool, arguments):
         return ToolUse(f"mcp__recall__{tool}", arguments)
@@ -206,8 +238,11 @@ api_backend = "chat_completions"
 """,
         )
 
+    def program(self):
+        return [_installed("grok/node_modules/.bin/grok")]
+
     def command(self, prompt, continued):
-        return [_installed("grok/node_modules/.bin/grok"), "-p", prompt, "--always-approve"]
+        return [*self.program(), "-p", prompt, "--always-approve"]
 
     def call(self, tool, arguments):
         return ToolUse("use_tool", {"tool_name": f"recall__{tool}", "tool_input": arguments})

@@ -29,6 +29,7 @@ class Claude(JsonlHarness):
     location_variables = ("CLAUDE_CONFIG_DIR",)
     session_variable = "CLAUDE_CODE_SESSION_ID"
     profile = Profile("CLAUDE_CONFIG_DIR", ".claude", "projects/[^/]+/[^/]+")
+    start_command = ("claude",)
 
     def default_roots(self, environment: Environment) -> list[str]:
         projects = located(environment, "CLAUDE_CONFIG_DIR", ".claude") + "/projects"

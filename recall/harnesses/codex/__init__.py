@@ -21,6 +21,7 @@ class Codex(Harness):
     location_variables = ("CODEX_HOME",)
     session_variable = "CODEX_THREAD_ID"
     profile = Profile("CODEX_HOME", ".codex", f"(?:sessions|{ARCHIVE})/.+")
+    start_command = ("codex",)
 
     def default_roots(self, environment: Environment) -> list[str]:
         return [located(environment, "CODEX_HOME", ".codex") + "/sessions"]

@@ -25,6 +25,7 @@ class Grok(JsonlHarness):
     location_variables = ("GROK_HOME",)
     session_variable = "GROK_SESSION_ID"
     profile = Profile("GROK_HOME", ".grok", "sessions/[^/]+/[^/]+/[^/]+")
+    start_command = ("grok",)
     keys_start_with_folder = False
 
     def default_roots(self, environment: Environment) -> list[str]:

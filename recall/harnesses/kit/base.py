@@ -55,6 +55,7 @@ class Harness(ABC):
     location_variables: tuple[str, ...] = ()  # These environment variables move its transcripts.
     session_variable = ""  # This one names the current session in the commands that it runs.
     profile: Profile | None = None  # It is set if one variable moves both the settings and the transcripts.
+    start_command: tuple[str, ...] = ()  # Followed by a prompt, it starts a new interactive session.
 
     @abstractmethod
     def default_roots(self, environment: Environment) -> list[str]:

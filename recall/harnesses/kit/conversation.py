@@ -10,6 +10,7 @@ from recall.harnesses.kit import tools
 from recall.harnesses.kit.commits import commits_in, may_commit
 from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.handed_over import leave_out_records
 from recall.harnesses.kit.injected import without_elements
 from recall.harnesses.kit.own_calls import SharedLine, calls_recall, is_skill_file, runs_recall
 from recall.harnesses.kit.proposals import edit_in_arguments, edits_in_patch, edits_in_script
@@ -277,6 +278,7 @@ class Conversation:
         self.records.judge_unknown(healthy={"user", "assistant"} <= {entry.kind for entry in transcript.entries})
         transcript.usage = self.copied_usage + self.usage
         transcript.models = list(self.models)
+        leave_out_records(transcript)
         transcript.title = transcript.title.strip()
         transcript.source_path = spelt_out(transcript.source_path)
         transcript.updated_at = max(transcript.updated_at, transcript.started_at, self.last_time())

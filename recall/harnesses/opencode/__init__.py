@@ -37,6 +37,7 @@ class OpenCode(Harness):
     location_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
     session_variable = "OPENCODE_SESSION_ID"
     profile = Profile("XDG_DATA_HOME", ".local/share", r"opencode/(?:[^/]+|storage/session/.+)", is_database=True)
+    start_command = ("opencode", "--prompt")
 
     def default_roots(self, environment: Environment) -> list[str]:
         folder = os.path.abspath(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode")

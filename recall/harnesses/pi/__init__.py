@@ -31,6 +31,7 @@ class Pi(JsonlHarness):
     location_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_CONFIG_DIR", "XDG_DATA_HOME")
     session_variable = "PI_SESSION_ID"
     profile = Profile("PI_CODING_AGENT_DIR", ".pi/agent", "sessions/--[^/]*--/[^/]+")
+    start_command = ("pi",)
     keys_start_with_folder = False
     suffixes = (".jsonl", ".jsonl.gz")
 
