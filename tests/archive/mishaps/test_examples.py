@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.archive.mishaps.test_any_order import Mishaps
+from tests.archive.mishaps.steps import Mishaps
 
 DESK = 0
 LAPTOP = 1
