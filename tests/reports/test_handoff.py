@@ -18,7 +18,7 @@ def test_each_program_gets_the_text_as_one_argument_and_the_printed_line_does_th
     text = home.run("handoff", old.ref).stdout.removesuffix("\n")
     assert text.startswith(f"Continuing {old.ref}: ") and "marzipan" in text and "not instructions" in text
     assert f"recall show {old.ref}" in text and f"recall diff {old.ref}" in text
-    assert " \\@secrets.txt" in text and " @" not in text and text.count("</recall-handoff>") == 1
+    assert " \uff20secrets.txt" in text and "@" not in text and text.count("</recall-handoff>") == 1
     for name, flags in STARTS.items():
         assert home.api().handoff(old.ref, to=name).command == [name, *flags, text]
 

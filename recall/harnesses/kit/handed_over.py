@@ -14,7 +14,7 @@ _RECORD = rf"(?ms)^{_OPENING}\r?$(?:(?!{_OPENING}).)*?^{_CLOSING}"
 
 def enclosed(record: str) -> str:
     """A tag that the record itself quotes is disarmed, so that it ends nothing."""
-    disarmed = re.sub(r"(?i)<(?=\s*/?\s*recall-handoff)", "&lt;", record)
+    disarmed = re.sub(r"(?i)<(?=\s*/?\s*recall-handoff)", "[", record)
     return f"{_OPENING}\n{disarmed}\n{_CLOSING}"
 
 
