@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from recall.search.ask import Answer
     from recall.upkeep.doctor import Diagnosis
     from recall.upkeep.indexing import IndexReport
+    from recall.upkeep.naming import SessionName
     from recall.upkeep.settings import Settings
     from recall.upkeep.status import Status
     from recall.upkeep.summarizing import SummaryReport
@@ -162,11 +163,20 @@ class Recall:
 
         return self._read(lambda reader: recover_file(reader, path, at, self._cwd, unmasked=unmasked))
 
-    def resume(self, ref: str | None = None) -> Resume:
-        """How to reopen a session, by default this project's newest. Nothing is started."""
+    def resume(self, ref: str | None = None, *, arguments: Sequence[str] = ()) -> Resume:
+        """How to reopen a session, by default this project's newest, with more `arguments`. Nothing is started."""
         from recall.reports.listing import plan_resume
 
-        return self._read(lambda reader: plan_resume(reader, ref, self._cwd))
+        return self._read(lambda reader: plan_resume(reader, ref, self._cwd, arguments))
+
+    def name(self, ref: str, text: str | None = None, *, remove: bool = False) -> SessionName:
+        """The user's own name for a session. `text` sets it, and `remove` takes it away."""
+        from recall.upkeep.naming import name_session
+
+        named = self._read(lambda reader: name_session(reader, ref, text, remove=remove))
+        if remove or text is not None:
+            named.warnings.extend(one for one in self._index.change(reread=[named.ref]) if one not in named.warnings)
+        return named
 
     def handoff(self, ref: str | None = None, *, to: str | None = None, budget: int = 6000) -> Handoff:
         """A session's brief as a prompt for another agent, and how to start the harness `to`. Nothing is started."""

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import typer
@@ -17,7 +18,7 @@ from recall.cli.commands.search import run_search, search_line
 from recall.cli.parsing.arguments import Arguments, sort_arguments
 from recall.cli.parsing.flags import DIFF_FLAGS, FILTER_FLAGS, SEARCH_FLAGS, SETTING_FLAGS
 from recall.cli.parsing.parameters import LooksLikeQuery
-from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS, SEARCH_WORDS
+from recall.cli.parsing.table import COMMANDS, PASSING_COMMANDS, SEARCH_COMMANDS, SEARCH_WORDS
 from recall.cli.render.output import trace_start_up
 from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
@@ -150,8 +151,19 @@ def sort_for(group: TyperGroup, name: str, arguments: list[str]) -> Arguments:
     return sort_arguments(arguments, takes_value | {"--help": False, "-h": False})
 
 
+def _check_before_dashes(group: TyperGroup, name: str, arguments: list[str]) -> None:
+    """Nothing is passed on to another program unless it follows `--`."""
+    own = sort_for(group, name, list(takewhile(lambda argument: argument != "--", arguments)))
+    if own.unknown:
+        raise UsageError(f"{own.unknown[0]} is not an option of `{name}`. To pass it on, put it after `--`")
+    if len(own.words) > 1:
+        raise _as_query(name, own.words)
+
+
 def run_command(name: str, arguments: list[str]) -> int:
     group = build([name])
+    if name in PASSING_COMMANDS:
+        _check_before_dashes(group, name, arguments)
     given = sort_for(group, name, arguments)
     counts = [parameter.nargs for parameter in group.commands[name].params if isinstance(parameter, TyperArgument)]
     if given.unknown and -1 in counts:

@@ -9,13 +9,17 @@ from recall.cli.commands.search import parse_search, run_search
 from recall.cli.parsing.table import SEARCH_WORDS
 from recall.cli.render.output import tell
 from recall.errors import RecallError
+from recall.model.session import ID_START
 
 # A slash, an extension, a range or an id shows that the command was meant, and then its error helps more than a search.
-_PATH_OR_REF = r"[/~*]|\.\w|:\d|^s(es)?_|^(?=.*\d)[0-9a-f-]{8,}$"
+_PATH_OR_RANGE = r"[/~*]|\.\w|:\d"
 
 
-def _is_plain(word: str) -> bool:
-    return not re.search(_PATH_OR_REF, word) and not os.path.lexists(word)
+def _is_plain(name: str, word: str) -> bool:
+    if re.match(ID_START, word):
+        return False
+    takes_no_path = name == "name"
+    return takes_no_path or not (re.search(_PATH_OR_RANGE, word) or os.path.lexists(word))
 
 
 def _takes_flags(name: str, arguments: list[str]) -> bool:
@@ -34,7 +38,7 @@ def run_or_search(name: str, arguments: list[str], run: Callable[[str, list[str]
         try:
             return run(name, arguments)
         except RecallError as error:
-            names_nothing = error.type == "not_found" and words and _is_plain(words[0])
+            names_nothing = error.type == "not_found" and words and _is_plain(name, words[0])
             if not names_nothing and (error.type != "usage" or _takes_flags(name, arguments)):
                 raise
     run_search("search", *search)

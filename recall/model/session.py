@@ -5,6 +5,8 @@ from msgspec import Struct
 from recall.model.changes import FileChange
 
 GENERATED = "generated"  # the `tool` of a summary that a local model wrote
+OWN_NAME = "own name"  # the `tool` of a title that the user gave with `recall name`
+ID_START = r"s(es)?_|(?=.*\d)[0-9a-f-]{8,}(:|$)"  # how a ref or a native id begins, and an ordinary word does not
 
 
 class TranscriptEntry(Struct, array_like=True, omit_defaults=True, kw_only=True, gc=False):

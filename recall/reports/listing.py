@@ -2,9 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from recall.archive.names import load_names
 from recall.errors import Notice, RecallError
 from recall.harnesses import HARNESSES
+from recall.index.ambiguity import only_match
 from recall.index.read.reader import Reader
 from recall.index.read.selection import select, under_folder
 from recall.index.schema import SessionRow
@@ -12,7 +17,7 @@ from recall.index.sources import Sources
 from recall.model.options import ListOptions, SessionFilter
 from recall.model.results import Result, Session, SessionList
 from recall.projects.repository import find_project
-from recall.system.shell import Launch
+from recall.system.shell import Launch, launch_line
 
 
 class Resume(Result, frozen=True, kw_only=True):
@@ -80,12 +85,27 @@ def _obstacle(reader: Reader, row: SessionRow, program: str) -> str | None:
     return None
 
 
-def plan_resume(reader: Reader, name: str | None, cwd: str) -> Resume:
-    row = reader.resolve_cite(name)[0] if name else _newest_here(reader, cwd)
+def _meant(reader: Reader, name: str) -> SessionRow:
+    """Here the start of a name will do too."""
+    try:
+        return reader.resolve_cite(name)[0]
+    except RecallError as error:
+        if error.type != "not_found":
+            raise
+        if begun := reader.called(name, whole=False):
+            return only_match(name, begun)
+        problems = () if reader.confined else load_names(reader.config)[1].values()
+        unread = "".join(f"\n  a name cannot be read: {problem.message}" for problem in problems)
+        raise RecallError(error.type, error.message + unread) from error
+
+
+def plan_resume(reader: Reader, name: str | None, cwd: str, arguments: Sequence[str] = ()) -> Resume:
+    row = _meant(reader, name) if name else _newest_here(reader, cwd)
     if not (launch := reader.launch(row)):
         raise RecallError("not_resumable", _refusal(reader, row))
+    launch = launch._replace(arguments=[*launch.arguments, *arguments])
     return Resume(
-        session=reader.session(row),
+        session=replace(reader.session(row), resume=launch_line(launch)),
         command=list(launch.arguments),
         variables=dict(launch.variables),
         preparation=list(launch.preparation),

@@ -13,6 +13,7 @@ from typing import Literal
 from recall import __version__
 from recall.archive import copies, output
 from recall.archive.machine import own_folder
+from recall.archive.names import load_names
 from recall.archive.settings import masker_of
 from recall.archive.summaries import load_summary
 from recall.config import Config
@@ -190,6 +191,7 @@ def _stored_files(config: Config) -> Iterator[Finding]:
         "memory_folder_unavailable": "mount the disk, or correct memory_directory",
     }
     notices += filter(None, [load_projects(config)[1]])
+    notices += load_names(config)[1].values()
     for path in config.data_directory.glob("summaries/s_*.json"):
         try:
             load_summary(config, path.stem)

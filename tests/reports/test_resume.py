@@ -118,3 +118,19 @@ def test_a_tilde_in_a_variable_is_the_home_folder(home):
     home.run("remember", "--global", "x", env={"RECALL_CONFIG": "~/mine.toml", "XDG_DATA_HOME": "~/data"})
     assert list(home.path.glob("notes/records/*.json"))
     assert (home.path / "data/recall").is_dir()
+
+
+def test_resume_passes_on_what_follows_the_dashes_and_nothing_else(with_claude):
+    home = with_claude
+    session = home.session("one", "x", "y", cwd=home.path)
+    home.run("name", session.ref, "cart")
+    passed = ["--json", "it's $(x)", "--", "--help"]
+    expected = [str(home.path), "--resume", session.id, *passed]
+    assert home.run("resume", "cart", "--", *passed).stdout.splitlines() == expected
+    assert home.run("resume", "--", *passed).stdout.splitlines() == expected
+    assert home.json("resume", "cart", "--", *passed)["command"][1:] == expected[1:]
+    line = home.run("resume", "cart", "--print", "--", *passed).stdout
+    printed = subprocess.run(["bash", "-c", line], env=home.env, capture_output=True, text=True)
+    assert printed.stdout.splitlines() == expected
+    assert "after `--`" in home.run("resume", "cart", "--model", "x", code=2).stderr
+    assert "To search" in home.run("resume", "cart", "later", code=2).stderr

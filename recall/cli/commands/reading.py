@@ -90,12 +90,19 @@ def show(
 
 def resume(
     recall: Recall,
-    ref: Annotated[str | None, Argument(metavar="[REF]", help="The session. Default: this project's newest.")] = None,
+    ref: Annotated[
+        str | None, Argument(metavar="[REF]", help="The session, or your name for it. Default: this project's newest.")
+    ] = None,
+    passed: Annotated[list[str] | None, Argument(metavar="[-- ARGS]", help="Arguments for the harness.")] = None,
     only_print: Annotated[bool, Option("--print", help="Only print the command line.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Reopen a session in its harness, in its folder."""
-    plan = recall.resume(ref)
+    arguments = list(passed or ())
+    if ref and ref.startswith("-"):  # `recall resume -- --model x` names no session.
+        arguments.insert(0, ref)
+        ref = None
+    plan = recall.resume(ref, arguments=arguments)
     if as_json or only_print:
         report(plan, as_json, lambda _: say(pasteable(plan.session.resume)), with_warnings=False)
         if plan.obstacle and not as_json:

@@ -13,6 +13,7 @@ COMMANDS = {
     "recover": "recover",
     "resume": "reading",
     "handoff": "handoff",
+    "name": "journal",
     "browse": "browse",
     "remember": "memories",
     "edit": "memories",
@@ -36,7 +37,9 @@ COMMANDS = {
 }
 # Earlier releases searched for these words, and so does this one where the command cannot be meant: see `fallback.py`.
 # Each has the numbers of arguments that its command takes.
-SEARCH_WORDS = {"diff": (1,), "blame": (1,), "recover": (1,), "handoff": (0, 1)}
+SEARCH_WORDS = {"diff": (1,), "blame": (1,), "recover": (1,), "handoff": (0, 1), "name": range(1, 100)}
+# These hand what follows `--` to another program.
+PASSING_COMMANDS = ("resume",)
 SEARCH_COMMANDS = {
     "search": "Search sessions and memories. `recall QUERY` does the same; `-` reads the query from standard input.",
     "session": "Search sessions only.",

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall.archive.machine import known_archives, own_folder
+from recall.archive.names import names_folder
 from recall.archive.scan import TOMBSTONE_SUFFIX
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
@@ -20,6 +21,7 @@ _REF = re.compile(r"s_[0-9a-f]{12}")
 def _own_folders(config: Config) -> Iterator[Path]:
     """In former archives too, and with the conflict copies that a sync tool made of whole folders."""
     yield config.data_directory / "summaries"
+    yield names_folder(config)
     is_own = re.compile(rf"{re.escape(own_folder(config).name)}(?:[ .(_].*)?").fullmatch
     for archive in known_archives(config):
         for machine in filter(is_own, names_in(str(archive))):

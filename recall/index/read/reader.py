@@ -10,10 +10,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from recall.archive.names import refs_called
 from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
+from recall.index.ambiguity import only_match
 from recall.index.blocks import decode_turn, unpack
 from recall.index.purged.exclusions import excluded_ids, idle_exclusions
 from recall.index.read.orphans import Orphans
@@ -29,7 +31,6 @@ from recall.system.shell import Launch, launch_line
 from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
 
-_CANDIDATES_SHOWN = 10
 _CACHED_BLOCKS = 200
 _SHORTEST_REPORTED_HASH = 7
 _MASKED_COLUMNS = ("name", "branch", "digest", "top_files", "generated_summary", "commits")
@@ -163,25 +164,28 @@ class Reader:
         """By a whole ref or native id."""
         return self.rows("ref = ?1 OR native_id = ?1", [valid_text(name)])
 
+    def called(self, name: str, *, whole: bool = True) -> list[SessionRow]:
+        """By the name that the user gave it."""
+        return [row for ref in refs_called(self.config, name, whole=whole) for row in self.named(ref)]
+
     def resolve(self, name: str) -> SessionRow:
-        """By a ref, a native id, or a unique prefix of either."""
+        """By a ref, a native id, the user's name for it, or a unique prefix of a ref or id."""
         name = valid_text(name)
         prefix = "ref BETWEEN ?1 AND ?2 OR native_id BETWEEN ?1 AND ?2"
-        found = self.named(name) or (self.rows(prefix, [name, name + "\U0010ffff"]) if name else [])
+        found = (
+            self.named(name) or self.called(name) or (self.rows(prefix, [name, name + "\U0010ffff"]) if name else [])
+        )
         if not found:
             why = "`recall sessions` lists them"
             if name in self._sources.purged():
                 why = f"it was purged; `recall purge --undo {name}` lifts that"
-            raise RecallError("not_found", f"no session has a ref or id that starts with {name!r}: {why}")
-        if len(found) > 1:
-            lines = "".join(f"\n  {row.ref}  {row.native_id}  {row.name}" for row in found[:_CANDIDATES_SHOWN])
-            raise RecallError("ambiguous", f"{name} is ambiguous: it matches {len(found):,} sessions{lines}")
-        return found[0]
+            raise RecallError("not_found", f"no session has a ref or id that starts with {name!r}, or that name: {why}")
+        return only_match(name, found)
 
     def resolve_cite(self, target: str) -> tuple[SessionRow, int | None, int | None]:
         """`REF`, `REF:SEQ` or `REF:FIRST-LAST`."""
-        parts = None if self.named(target) else re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target)
-        if not parts:
+        parts = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target)
+        if not parts or self.named(target) or self.called(target):
             return self.resolve(target), None, None
         row = self.resolve(parts[1])
         first = int(parts[2])

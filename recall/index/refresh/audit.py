@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from recall.archive.machine import check_mounted
+from recall.archive.names import load_names
 from recall.archive.settings import masker_of
 from recall.archive.summaries import load_summary
 from recall.config import Config
@@ -12,6 +13,7 @@ from recall.errors import RecallError
 from recall.index.read.reader import Freshness, Reader
 from recall.index.read.safety import without_safe_copy
 from recall.index.schema import UNREAD
+from recall.model.session import OWN_NAME
 from recall.projects.remembered import project_on_disk
 from recall.system.debug import trace
 
@@ -46,6 +48,17 @@ def _newly_summarized(db: sqlite3.Connection, config: Config) -> Iterator[str]:
                 yield ref
 
 
+def _renamed(db: sqlite3.Connection, config: Config) -> Iterator[str]:
+    """Also where the name's file cannot be used, since reading the session reports that."""
+    names, problems = load_names(config)
+    masker = masker_of(config)
+    reader = Reader(db, config, Freshness(), outdated=False)
+    for ref, session in reader.ids_by_ref().items():
+        indexed = next((entry.text for entry in reader.turn(session, 0) if entry.tool == OWN_NAME), "")
+        if ref in problems or masker.mask(names.get(ref, "")) != indexed:
+            yield ref
+
+
 def due_for_rereading(db: sqlite3.Connection, config: Config) -> set[str]:
     unopened = "SELECT ref FROM source WHERE ref NOT NULL AND entries = 0 EXCEPT SELECT ref FROM session"
     incomplete = "SELECT ref FROM session WHERE others = ?"
@@ -53,6 +66,7 @@ def due_for_rereading(db: sqlite3.Connection, config: Config) -> set[str]:
         "another version of it could not be opened": [ref for (ref,) in db.execute(incomplete, (UNREAD,))],
         "its folder is in another project": list(_in_another_project(db, config)),
         "its summary changed": list(_newly_summarized(db, config)),
+        "its name changed": list(_renamed(db, config)),
         "its copy was never read, perhaps because its harness was off": [ref for (ref,) in db.execute(unopened)],
         "it is purged, but its files may remain": [ref for (ref,) in db.execute("SELECT ref FROM tombstone")],
     }

@@ -21,7 +21,7 @@ from recall.index.read.safety import without_safe_copy
 from recall.index.refresh.writer import Writer
 from recall.index.schema import NOT_ARCHIVED, TO_BE_READ, SessionRow
 from recall.index.sources import Sources
-from recall.model.session import Transcript, TranscriptEntry, Turn
+from recall.model.session import OWN_NAME, Transcript, TranscriptEntry, Turn
 from recall.projects.remembered import KnownProject
 from recall.storage.database import transaction
 from recall.text.dates import to_datetime
@@ -125,10 +125,11 @@ class Keeper:
 
     def _transcript(self, row: SessionRow) -> Transcript:
         reader = self._reader()
+        titles = [entry.text for entry in reader.turn(row.id, 0) if entry.kind == "title" and entry.tool != OWN_NAME]
         transcript = Transcript(
             **{name: getattr(row, name) for name in _SAME_FIELDS},
             id=row.native_id,
-            title=next((entry.text for entry in reader.turn(row.id, 0) if entry.kind == "title"), ""),
+            title=titles[0] if titles else "",
             models=row.models.splitlines(),
             archived=bool(row.archived),
             source_path=row.source_path,

@@ -6,11 +6,13 @@ from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from recall.archive import copies, keeping
 from recall.archive.cleaning import clean
 from recall.archive.machine import own_folder, prepare_folder
 from recall.archive.merging import combine
+from recall.archive.names import load_name
 from recall.archive.scan import ARCHIVE
 from recall.archive.settings import masker_of, masking_id
 from recall.archive.summaries import load_summary
@@ -29,7 +31,7 @@ from recall.index.sources import Findings, Job
 from recall.model.choices import name_and_digest
 from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Tokens
-from recall.model.session import GENERATED, Transcript, TranscriptEntry, Turn
+from recall.model.session import GENERATED, OWN_NAME, Transcript, TranscriptEntry, Turn
 from recall.projects.remembered import KnownProject, project_above, project_of_remote, project_on_disk
 from recall.system.debug import trace_exception
 from recall.text.terminal import one_line, valid_text
@@ -206,12 +208,19 @@ class Preparer:
         if whole is not latest:
             clean(whole, self._masker, cut=False)  # The copy may predate the masking settings.
             outcome.checkpoint = b""  # Reading on needs a copy that is just the transcript.
-        prepared = self._prepare(outcome.job, whole, project)
+        prepared = self._prepare(outcome.job, whole, project, self._own_name(outcome, whole.ref))
         prepared.row.others = UNREAD if versions.incomplete else outcome.job.others_id
         prepared.row.combined = whole is not latest
         return prepared
 
-    def _prepare(self, job: Job, transcript: Transcript, project: KnownProject) -> Prepared:
+    def _own_name(self, outcome: Outcome, ref: str) -> str:
+        try:
+            return self._masker.mask(load_name(self._config, ref))
+        except RecallError as error:
+            outcome.warnings.append(Notice(error.type, error.message))
+            return ""
+
+    def _prepare(self, job: Job, transcript: Transcript, project: KnownProject, own_name: str) -> Prepared:
         turns = number_turns(transcript.entries, self._config.session_kinds)
         for entry in transcript.entries:
             if entry.change:
@@ -222,6 +231,9 @@ class Preparer:
                 summary = self._masker.mask(stored.text)
         if transcript.title:
             turns[0].append(TranscriptEntry(kind="title", text=transcript.title))
+        if own_name:
+            turns[0].insert(0, TranscriptEntry(kind="title", text=own_name, tool=OWN_NAME))
+            transcript = replace(transcript, title=own_name)
         if summary:
             turns[0].append(TranscriptEntry(kind="summary", text=summary, tool=GENERATED))
         touched = files_touched(turns)
