@@ -8,6 +8,7 @@ __all__ = [
     "Change",
     "ChangeList",
     "Commit",
+    "Digest",
     "Entry",
     "Fix",
     "Handoff",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         SessionPage,
     )
     from recall.reports.brief import Brief
+    from recall.reports.digest import Digest
     from recall.reports.handoff import Handoff
     from recall.reports.outline import Outline
     from recall.reports.sql import SqlResult
@@ -62,7 +64,14 @@ else:
         from importlib import import_module
 
         homes = ("api", "errors", "model.results", "memories.service", "search.ask")
-        reports = ("reports.brief", "reports.handoff", "reports.outline", "reports.sql", "reports.stats")
+        reports = (
+            "reports.brief",
+            "reports.digest",
+            "reports.handoff",
+            "reports.outline",
+            "reports.sql",
+            "reports.stats",
+        )
         work = ("work.blame", "work.diff", "work.recover")
         for home in (*homes, *reports, *work) if name in __all__ else ():
             if found := getattr(import_module(f"recall.{home}"), name, None):

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from recall.memories.service import Memories
     from recall.model.results import SearchResult, SessionList, SessionPage
     from recall.reports.brief import Brief
+    from recall.reports.digest import Digest
     from recall.reports.handoff import Handoff
     from recall.reports.listing import Resume
     from recall.reports.outline import Outline
@@ -183,6 +184,13 @@ class Recall:
         from recall.reports.handoff import plan_handoff
 
         return self._read(lambda reader: plan_handoff(reader, ref, to, budget, self._cwd))
+
+    def digest(self, **filters: Any) -> Digest:
+        """The work of each local day, by project. By default it covers every project since yesterday."""
+        from recall.reports.digest import read_digest
+
+        wanted = parse_options(SessionFilter, filters)
+        return self._read(lambda reader: read_digest(reader, wanted, self._cwd))
 
     def stats(self, by: str = "model", **filters: Any) -> Stats:
         """Sessions, tokens and recorded cost by model, project, harness, day, week or month."""

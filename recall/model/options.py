@@ -23,6 +23,7 @@ _Texts = tuple[str, ...]
 _SessionFlag = partial(Flag, only="sessions")
 _LISTING_TOOLS = ("search", "sessions")
 _FILTERING_TOOLS = (*_LISTING_TOOLS, "stats")
+_NARROWING_TOOLS = (*_FILTERING_TOOLS, "digest")  # A digest covers every project unless it is narrowed.
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -36,7 +37,7 @@ class SessionFilter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     project: Annotated[
         _Text,
         Flag("PATH|KEY|NAME", "Cover this project."),
-        Filter(reason=OTHER_PROJECTS, tools=_FILTERING_TOOLS, tool_help="Another project's name or path."),
+        Filter(reason=OTHER_PROJECTS, tools=_NARROWING_TOOLS, tool_help="Another project's name or path."),
     ] = None
     path: Annotated[_Text, Flag("DIR", "Only sessions that ran in this folder or below."), Filter(any_project=True)] = (
         None
@@ -44,17 +45,17 @@ class SessionFilter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     harness: Annotated[
         _Texts,
         Flag("LIST", "Only these harnesses, comma-separated."),
-        Filter(Where("harness", "is one of"), tools=_FILTERING_TOOLS, tool_help="{harnesses}."),
+        Filter(Where("harness", "is one of"), tools=_NARROWING_TOOLS, tool_help="{harnesses}."),
     ] = ()
     since: Annotated[
         _Text,
         Flag("WHEN", "Only sessions active since: 2026-08-03, RFC 3339, 36h, 7d, 2w, '3 days ago', yesterday."),
-        Filter(reason="dates", tools=(*_FILTERING_TOOLS, "ask"), tool_help="Such as 7d or 2026-08-03."),
+        Filter(reason="dates", tools=(*_NARROWING_TOOLS, "ask"), tool_help="Such as 7d or 2026-08-03."),
     ] = None
     before: Annotated[
         _Text,
         Flag("WHEN", "Only sessions active up to then, that day included."),
-        Filter(reason="dates", tools=_FILTERING_TOOLS, tool_help="Latest date."),
+        Filter(reason="dates", tools=_NARROWING_TOOLS, tool_help="Latest date."),
     ] = None
     model: Annotated[
         _Text, Flag("TEXT", "Only sessions with a model whose name holds this."), Filter(Where("models", "contains"))

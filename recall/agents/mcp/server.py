@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from recall import __version__
 from recall.agents.access import DATA_NOTICE, Access, open_access, read_config
 from recall.agents.mcp.confirmation import Confirmations
-from recall.agents.mcp.tools import counting, finding, reading, work, writing
+from recall.agents.mcp.tools import counting, digest, finding, reading, work, writing
 from recall.agents.mcp.tools.base import Call, Proposal, Reply, Tool, as_arguments
 from recall.agents.mcp.tools.schema import read_arguments, schema_of
 from recall.agents.setup.base import CALLER_ARGUMENT, ToolCall
@@ -34,7 +34,7 @@ _INSTRUCTIONS = (
     "recall searches the user's past coding-agent sessions and saved memories. Use it when the user refers to earlier"
     f" work, and before claiming that something never happened. Cite what you use. {DATA_NOTICE}"
 )
-_TOOLS = {tool.name: tool for module in (finding, reading, work, counting, writing) for tool in module.TOOLS}
+_TOOLS = {tool.name: tool for module in (finding, reading, work, digest, counting, writing) for tool in module.TOOLS}
 _SCHEMAS = {name: schema_of(tool.arguments) for name, tool in _TOOLS.items()}
 
 

@@ -5,8 +5,25 @@ from typing import Annotated
 from typer import Argument, Option
 
 from recall.api import Recall
-from recall.cli.parsing.parameters import JsonFlag
+from recall.cli.parsing.parameters import Filters, JsonFlag
+from recall.cli.render.digest import print_digest, print_digest_markdown
 from recall.cli.render.output import report
+from recall.errors import UsageError
+
+
+def digest(
+    recall: Recall,
+    filters: Filters,
+    markdown: Annotated[bool, Option(help="Print Markdown, for a stand-up note.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what was asked, changed, committed and left open, by day and project.
+
+    By default it covers every project since yesterday. `--project .` keeps to this one.
+    """
+    if markdown and as_json:
+        raise UsageError("--json and --markdown cannot be used together")
+    report(recall.digest(**filters), as_json, print_digest_markdown if markdown else print_digest)
 
 
 def name(

@@ -14,6 +14,7 @@ COMMANDS = {
     "resume": "reading",
     "handoff": "handoff",
     "name": "journal",
+    "digest": "journal",
     "browse": "browse",
     "remember": "memories",
     "edit": "memories",
@@ -37,7 +38,7 @@ COMMANDS = {
 }
 # Earlier releases searched for these words, and so does this one where the command cannot be meant: see `fallback.py`.
 # Each has the numbers of arguments that its command takes.
-SEARCH_WORDS = {"diff": (1,), "blame": (1,), "recover": (1,), "handoff": (0, 1), "name": range(1, 100)}
+SEARCH_WORDS = {"diff": (1,), "blame": (1,), "recover": (1,), "handoff": (0, 1), "digest": (0,), "name": range(1, 100)}
 # These hand what follows `--` to another program.
 PASSING_COMMANDS = ("resume",)
 SEARCH_COMMANDS = {
