@@ -8,11 +8,18 @@ from typing import NamedTuple
 
 from recall.model.session import TranscriptEntry, Turn
 from recall.model.todos import unfinished
-from recall.text.remarks import claims_success, is_built_in, is_question, is_request, reports_result, without_cheer
+from recall.text.remarks import (
+    claims_success,
+    is_built_in,
+    is_question,
+    is_request,
+    is_small_talk,
+    reports_result,
+    without_cheer,
+)
 from recall.text.terminal import one_line
 
 Entries = Sequence[TranscriptEntry]
-_ACTIONS = ("command", "file", "patch")
 _ASIDE = 500  # characters of an answer that needed no tool, below which it does not replace a report of work
 
 
@@ -38,6 +45,10 @@ def first_request(entries: Entries) -> TranscriptEntry | None:
     return next((entry for entry in entries if entry.kind == "user" and is_request(entry.text)), None)
 
 
+def _is_action(entry: TranscriptEntry) -> bool:
+    return entry.kind in ("command", "file", "patch")
+
+
 def _turns_backwards(entries: Entries) -> Iterator[Turn]:
     end = len(entries)
     for start in reversed(range(end)):
@@ -48,9 +59,10 @@ def _turns_backwards(entries: Entries) -> Iterator[Turn]:
 
 def _result_of(turn: Turn) -> TranscriptEntry | None:
     """A reply after which the work went on is a remark on the way, unless it says that something is done."""
-    went_on = False
+    actions = 0
     for entry in reversed(turn):
-        went_on |= entry.kind in _ACTIONS
+        actions += _is_action(entry)
+        went_on = actions > 1  # One may be a command that the user typed afterwards.
         if entry.kind == "assistant" and reports_result(entry.text) and (not went_on or claims_success(entry.text)):
             return entry
     return None
@@ -62,29 +74,41 @@ def _is_aside(turn: Turn, result: TranscriptEntry) -> bool:
     if prompt.kind != "user" or len(result.text) >= _ASIDE or any(entry.changed for entry in turn):
         return False
     if is_request(prompt.text):
-        return is_question(prompt.text) and not any(entry.kind in _ACTIONS for entry in turn)
+        return is_question(prompt.text) and not any(map(_is_action, turn))
     return not claims_success(result.text)
 
 
+def passing_questions(entries: Entries) -> list[TranscriptEntry]:
+    """The requests that a short answer settled, without a tool."""
+    answered = ((turn, _result_of(turn)) for turn in _turns_backwards(entries))
+    return [turn[0] for turn, result in answered if result and _is_aside(turn, result) and is_request(turn[0].text)]
+
+
 def last_result(entries: Entries) -> TranscriptEntry | None:
-    """The last reply that reports a result. An aside counts only where no work was reported before it."""
+    """The last reply that reports a result. An aside, or a remark on the way, counts only for want of one."""
     aside = None
     for turn in _turns_backwards(entries):
         if not (result := _result_of(turn)):
             continue
         if _is_aside(turn, result):
             aside = aside or result
-        elif not aside or any(entry.kind in _ACTIONS for entry in turn):
+        elif not aside or any(map(_is_action, turn)):
             return result
-    return aside
+    remarks = (entry for entry in reversed(entries) if entry.kind == "assistant" and reports_result(entry.text))
+    return aside or next(remarks, None)
+
+
+def _goes_ahead(turn: Turn) -> bool:
+    only_chat = any(entry.kind == "assistant" and is_small_talk(entry.text) for entry in turn[1:2])
+    return is_small_talk(turn[0].text) and not only_chat and any(map(_is_action, turn))
 
 
 def unanswered_request(entries: Entries) -> TranscriptEntry | None:
-    """The last request, if no reply after it reports a result."""
+    """The last request, or a go-ahead that set the agent to work, if no reply after it reports a result."""
     for turn in _turns_backwards(entries):
         if _result_of(turn):
             return None
-        if turn[0].kind == "user" and is_request(turn[0].text):
+        if turn[0].kind == "user" and (is_request(turn[0].text) or _goes_ahead(turn)):
             return turn[0]
     return None
 

@@ -15,7 +15,7 @@ _SMALL_TALK = (
 )
 _WITHOUT_CONTENT = rf"(?i)(?:\W*+(?>(?:{_SMALL_TALK})\b))*+\W*+"
 _BUILT_IN = (
-    r"add-dir|agents?|approvals|bug|changelog|clear|compact|config|context|copy|cost|debug|diff|doctor|editor|effort|exit"
+    r"add-dir|agents?|approvals|bug|changelog|clear|compact|config|context|copy|cost|diff|doctor|editor|effort|exit"
     r"|export|fast|feedback|fork|help|hooks|hotkeys|ide|init|login|logout|mcp|memory|mode|models?|name|new|output-style"
     r"|permissions|plugins?|quit|redo|reload|rename|resume|rewind|sessions?|settings|share|skills|stats|status"
     r"|statusline|tasks|terminal-setup|themes?|thinking|todos|tree|undo|upgrade|usage|vim"
@@ -24,23 +24,27 @@ _STRAY = (
     r"/[\w:-]+|(?:ls|ll|pwd|clear|exit|quit|q|git status)(?: -\w+)?"
     r"|\[Request interrupted[^\]]*\]|(?:\[Image[^\]]*\]\s*)+"
 )
-_ANNOUNCING = (
-    r"(?i)\b(?:let me(?! know)|let's|i(?:'ll| will|'m going to| am going to| need to)|we need to)\b"
-    r"|^(?:now|next),? i'm\b"
-)
+_STARTING = r"(?i)\b(?:let me(?! know)|let's|now i'll|now i will|i'll now)\b|^(?:now|next),? i'm\b"
+_INTENDING = r"(?i)\b(?:i(?:'ll| will|'m going to| am going to| need to)|we need to)\b"
 _CLAIMING = (
     r"(?i)\b(?:done|fixed|added|implemented|created|updated|removed|committed|pushed|merged|completed?|finished|resolved"
     r"|pass(?:es|ed|ing)?|works|succeeded|successfully)\b"
 )
-_CHEER = r"(?i)^(?:(?:perfect|excellent|great|awesome|absolutely|(?:you're|you are) (?:absolutely )?right)[!.]\W*?\s+)+"
+_OBJECTING = (
+    r"(?i)(?:(?:ok|wait|actually|please|hm+|oh)\W+)*"
+    r"(?:no(?:pe)?[,.!]|don't\b|do not\b|never\b(?! mind)|stop\b|(?:can you )?(?:revert|undo)\b|that's (?:not|wrong))"
+)
+_CHEER = (
+    r"(?i)^(?:(?:perfect|excellent|great|awesome|absolutely|(?:you're|you are) (?:absolutely )?right)[!.][^\w\s]*\s+)+"
+)
 
 
 def _plain(text: str) -> str:
     return text.strip().replace("\u2019", "'")
 
 
-def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?])\s+|\s*\n\s*", _plain(text)) if part]
+def _sentences(text: str) -> list[str]:
+    return [part.strip() for part in re.split(r"(?<=[.!?]) |\n", _plain(text)) if part.strip()]
 
 
 def is_small_talk(text: str) -> bool:
@@ -58,6 +62,10 @@ def is_request(prompt: str) -> bool:
     return not (is_small_talk(prompt) or is_built_in(prompt) or re.fullmatch(_STRAY, prompt.strip()))
 
 
+def is_objection(prompt: str) -> bool:
+    return re.match(_OBJECTING, _plain(prompt[:_GLANCE])) is not None
+
+
 def is_question(text: str) -> bool:
     return text.rstrip().endswith(("?", "\uff1f"))
 
@@ -66,17 +74,26 @@ def claims_success(reply: str) -> bool:
     return re.search(_CLAIMING, reply) is not None
 
 
+def _announces(reply: str) -> bool:
+    """It ends on the next step. "Fixed. We need to test it" still reports something."""
+    parts = _sentences(reply)
+    if reply.rstrip().endswith(":"):
+        return True
+    if len(reply) > 2 * _GLANCE or not parts:
+        return False
+    if re.search(_STARTING, parts[-1]) or (re.search(_STARTING, " ".join(parts[-2:])) and not reply.endswith(".")):
+        return True
+    return re.search(_INTENDING, parts[-1]) is not None and not claims_success(" ".join(parts[:-1]))
+
+
 def reports_result(reply: str) -> bool:
     """Whether it tells something, and is not small talk, a mere question or an announcement of the next step."""
-    if is_small_talk(reply):
-        return False
-    parts = sentences(reply)
-    if parts[-1].endswith(":") or (len(reply) <= 2 * _GLANCE and re.search(_ANNOUNCING, parts[-1])):
+    if is_small_talk(reply) or _announces(reply):
         return False
     if not is_question(reply):
         return True
-    told = " ".join(part for part in parts if not is_question(part))
-    return len(told) > _GLANCE or claims_success(told)
+    told = " ".join(part for part in _sentences(reply) if not is_question(part))
+    return len(told) > _GLANCE // 2 or claims_success(told)
 
 
 def without_cheer(reply: str) -> str:

@@ -28,7 +28,7 @@ def _cut(text: str, size: int) -> str:
     return text if len(text) <= size else text[: text.rfind("\n", 0, size) + 1 or size]
 
 
-def _is_shell(command: TranscriptEntry) -> bool:
+def is_shell(command: TranscriptEntry) -> bool:
     """Other tools' patterns and addresses are `command` entries too. One that a person typed has no tool."""
     return not command.tool or command.tool.lower() in SHELL_TOOLS
 
@@ -39,7 +39,7 @@ def _next_success(failed: TranscriptEntry, later: list[TranscriptEntry]) -> int 
     for place, entry in enumerate(later):
         if entry.kind != "command" or entry.status != "ok":
             continue
-        if _is_shell(failed) and _is_shell(entry):
+        if is_shell(failed) and is_shell(entry):
             if Script(entry.text).succeeds_where(script):
                 return place
         elif (entry.tool, entry.text) == (failed.tool, failed.text):
@@ -59,7 +59,7 @@ def find_fix(row: SessionRow, entries: Sequence[TranscriptEntry], error: Transcr
     success = later[place]
     steps = [step for step in steps_in(row, standing) if error.seq <= step.entry.seq < success.seq]
     applied = [step for step in steps if step.change.applied]
-    scripts = [entry for entry in later[:place] if entry.kind == "command" and _is_shell(entry)]
+    scripts = [entry for entry in later[:place] if entry.kind == "command" and is_shell(entry)]
     ran = [entry for entry in scripts if not Script(entry.text).only_looks]
 
     def quoted(command: TranscriptEntry) -> Quoted:

@@ -69,7 +69,7 @@ class Script:
         self._pipes_fail = "pipefail" in settings
         self._stops_at_failure = any(re.fullmatch(r"-[a-z]*e[a-z]*|errexit", word) for word in settings)
         folders = [program[-1] for program in programs if program[0] == "cd"]
-        self._folder = folders[-1].rstrip("/").rpartition("/")[2] if folders else ""
+        self.folder = folders[-1].rstrip("/").rpartition("/")[2] if folders else ""
 
     def _parse(self, text: str) -> None:
         if text.startswith("(") and text.endswith(")") and text.count("(") == 1:
@@ -95,6 +95,12 @@ class Script:
     def only_looks(self) -> bool:
         return not self._writes and all(_only_reads(words) for one in self._pipelines for words in one.stages)
 
+    def programs(self) -> list[tuple[Words, bool]]:
+        """Each program that does more than read, and whether the script's exit status speaks for it."""
+        proven = [one for one in self._proven() if self._pipes_fail or one.core == one.stages]
+        working = [(one, words) for one in self._pipelines for words in one.core if words and not _only_reads(words)]
+        return [(words, one in proven) for one, words in working]
+
     def _deciding(self) -> list[Pipeline]:
         """The pipelines on which its exit status rests."""
         ends = [number for number, one in enumerate(self._pipelines[:-1], 1) if one.then in (";", "&")]
@@ -116,7 +122,7 @@ class Script:
 
     def succeeds_where(self, failed: "Script") -> bool:
         """Whether this script's success shows that what failed in the other now works."""
-        if self._folder and failed._folder and self._folder != failed._folder:
+        if self.folder and failed.folder and self.folder != failed.folder:
             return False
         suspects = [one for one in failed._deciding() if not one.only_prepares]
         suspects = suspects or [one for one in failed._pipelines if not one.only_prepares] or failed._pipelines

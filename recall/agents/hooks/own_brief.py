@@ -12,6 +12,7 @@ from recall.errors import RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.index.blocks import number_turns
 from recall.index.purged.gate import matching_exclusions
+from recall.model.choices import name_and_digest
 from recall.model.session import Transcript
 from recall.projects.remembered import project_of_remote, project_on_disk
 from recall.reports.brief import Subject, compose_brief
@@ -52,6 +53,6 @@ def own_briefs(access: Access, harness: str, session_id: str, path: str | None) 
     if transcript and not _kept_out(access.config, transcript):
         clean(transcript, masker_of(access.config))
         entries = [entry for turn in number_turns(transcript.entries, access.config.session_kinds) for entry in turn]
-        title = transcript.title or "This session"
+        title, _ = name_and_digest(transcript.title, entries)
         subject = Subject(transcript.ref, title, harness, transcript.cwd, transcript.updated_at)
         yield compose_brief(subject, entries, indexed.subagents if indexed else [], _BUDGET).text

@@ -50,7 +50,7 @@ def show(
     markdown: Annotated[bool, Option(help="Export as Markdown: all of it, unless a page is asked for.")] = False,
     outline: Annotated[bool, Option(help="Show ranges of turns.")] = False,
     depth: Annotated[int | None, Option(metavar="N", help="Levels of the outline to open. Default: 1.")] = None,
-    brief: Annotated[bool, Option(help="Show goal, outcome, files, commands and errors.")] = False,
+    brief: Annotated[bool, Option(help="Show what was asked, done and left open.")] = False,
     budget: Annotated[int | None, Option(metavar="N", help="Characters for the brief. Default: 2000.")] = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -130,7 +130,7 @@ def outline(call: Call, given: Outline) -> OutlineReply:
 
 
 def brief(call: Call, given: Brief) -> BriefReply:
-    """Sum up a past session: goal, outcome, files, commands and errors, with cites."""
+    """Sum up a past session: what was asked, done and left open, with cites."""
     found = call.access.recall.brief(given.ref.strip(_WRAPPING), budget=given.budget)
     call.note(found.warnings)
     larger = {"budget": min(2 * given.budget, BUDGET)} if found.omitted and given.budget < BUDGET else None
