@@ -1,6 +1,7 @@
 """`digest`: what was asked, changed, committed and left open, by local day and project."""
 
 import datetime
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
@@ -121,6 +122,12 @@ def _quoted(ref: str, entry: TranscriptEntry, text: str) -> Quoted:
     return Quoted(cite=f"{ref}:{entry.seq}", text=one_line(text, _WIDTH))
 
 
+def _unadorned(reply: str) -> str:
+    """The marks of headings and of bold text only clutter a reply that is put on one line."""
+    plain = re.sub(r"(?m)^#{1,6} +(.*?):?$", r"\1:", without_cheer(reply))
+    return re.sub(r"(?<![\w/*])\*\*([^\s*/][^*\n]*)\*\*(?!\w)", r"\1", plain)
+
+
 def _once_each(items: list[Quoted]) -> list[Quoted]:
     """In order of first appearance, with the cite of the last."""
     return list({item.text: item for item in items}.values())
@@ -164,7 +171,7 @@ def _told(part: _Part) -> DigestSession | None:
         files=_files(part),
         commits=_commits(part),
         open=_open(ref, own, part.rest_of_turn),
-        outcome=_quoted(ref, result, without_cheer(result.text)) if result else None,
+        outcome=_quoted(ref, result, _unadorned(result.text)) if result else None,
     )
     return told if told.requests or told.files or told.commits or told.open or told.outcome else None
 

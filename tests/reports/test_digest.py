@@ -32,7 +32,7 @@ def test_each_local_day_has_its_own_part_with_subagents_and_without_copies(home)
         user("Add a coupon field"),
         edit("/work/shop/cart.py"),
         edit("/work/shop/refused.py", failed=True),
-        assistant("Added the field."),
+        assistant("Perfect!\n## Summary\nAdded the **field** to src/**/*.py."),
         user("Paint it purple"),
         assistant("Painted."),
         rewind(),
@@ -53,7 +53,7 @@ def test_each_local_day_has_its_own_part_with_subagents_and_without_copies(home)
     first, second, forked = found.values()
     assert first["requests"] == [{"cite": f"{parent.ref}:1", "text": "Add a coupon field"}]
     assert (texts(first["files"]), first["commits"]) == (["cart.py"], [])
-    assert first["outcome"]["text"] == "Added the field."
+    assert first["outcome"]["text"] == "Summary: Added the field to src/**/*.py."
     assert (texts(second["requests"]), texts(second["files"])) == (["Commit the coupons"], ["test_cart.py"])
     assert texts(second["commits"]) == ["1a2b3c4 Add coupons"]
     assert (texts(forked["requests"]), forked["files"], forked["commits"]) == (["Try vouchers"], [], [])
