@@ -87,3 +87,5 @@ def test_ordinary_words_are_searched_for_and_bad_names_are_refused(home):
         with pytest.raises(RecallError, match="name"):
             home.api().name(session.ref, text)
     assert home.api().name(session.ref).name == "collision"
+    home.api().name(session.ref, "/login page")
+    assert names(home) == {session.ref: "/login page"}

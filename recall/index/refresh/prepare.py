@@ -239,6 +239,7 @@ class Preparer:
         touched = files_touched(turns)
         row = _row(job, transcript, project, turns, touched)
         blocks = pack_blocks(turns)
+        row.name = own_name or row.name  # even one that reads like a built-in command
         row.generated_summary = summary
         row.content_hash = content_hash(turns)
         ready = list(passages(turns)) if self._bulk else None
