@@ -96,12 +96,12 @@ class Recall:
         wanted = parse_options(SessionFilter, filters)
         return self._read(lambda reader: answer(reader, question, wanted, self._cwd, self._current(current), timeout))
 
-    def sessions(self, **options: Any) -> SessionList:
-        """List sessions. Takes the session filters, `sort`, `limit` and `offset`."""
+    def sessions(self, *, estimate: bool = True, **options: Any) -> SessionList:
+        """List sessions. Takes the session filters, `sort`, `limit` and `offset`. `estimate` prices them."""
         from recall.reports.listing import list_sessions
 
         wanted = parse_options(ListOptions, options)
-        return self._read(lambda reader: list_sessions(reader, wanted, self._cwd))
+        return self._read(lambda reader: list_sessions(reader, wanted, self._cwd, estimate=estimate))
 
     def show(
         self,
@@ -114,6 +114,7 @@ class Recall:
         deep: bool = False,
         query: str | None = None,
         budget: int = 60_000,
+        estimate: bool = True,
     ) -> SessionPage:
         """A page of `REF`, around `REF:SEQ`, or of `REF:FIRST-LAST`, in about `budget` characters.
 
@@ -122,7 +123,7 @@ class Recall:
         from recall.reports.pages import PageRequest, read_page
 
         request = PageRequest(target, start, limit, everything, context, deep, query, budget)
-        return self._read(lambda reader: read_page(reader, request))
+        return self._read(lambda reader: read_page(reader, request, estimate=estimate))
 
     def outline(self, target: str, *, depth: int = 1) -> Outline:
         """A session, or `REF:FIRST-LAST` of it, as ranges of turns."""
@@ -193,7 +194,7 @@ class Recall:
         return self._read(lambda reader: read_digest(reader, wanted, self._cwd))
 
     def stats(self, by: str = "model", **filters: Any) -> Stats:
-        """Sessions, tokens and recorded cost by model, project, harness, day, week or month."""
+        """Sessions, tokens and cost by model, project, harness, day, week or month."""
         from recall.reports.stats import count_usage
 
         wanted = parse_options(SessionFilter, filters)

@@ -15,6 +15,16 @@ from recall.system.folders import Environment, absolute_path, config_folder, dat
 _Provider = Literal["auto", "ollama", "builtin", "none"]
 _Access = Literal["read-only", "ask-changes", "all"]
 _Scope = Literal["all", "project"]
+_MOST_DOLLARS = 1_000_000
+
+
+class Price(Struct, frozen=True, omit_defaults=True):
+    """Dollars a million tokens."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
 
 
 class Config(Struct, frozen=True, kw_only=True):
@@ -41,6 +51,7 @@ class Config(Struct, frozen=True, kw_only=True):
     llm_model: str
     agents_access: _Access
     agents_scope: _Scope
+    prices: dict[str, Price]  # by model
     values: dict[str, Any]  # by dotted key, for `config show`
     origins: dict[str, str]  # by dotted key: default, file, environment or flag
     warnings: tuple[Notice, ...]
@@ -74,6 +85,7 @@ def _known_keys(data: Path, harnesses: Sequence[str], expiring: Sequence[str]) -
         "llm.model": (str, ""),
         "agents.access": (_Access, "read-only"),
         "agents.scope": (_Scope, "all"),
+        "prices": (object, {}),  # Its keys are the user's, so `_prices` checks it.
     }
 
 
@@ -119,6 +131,26 @@ def _checked(key: str, value: object, shape: Any, where: object) -> Any:
         item = get_args(shape)[0] if is_list else shape
         choices = f" (one of {', '.join(get_args(item))})" if get_origin(item) is Literal else ""
         raise _invalid(f"{key} in {where}: {in_words(error)}{choices}") from error
+
+
+def _prices(tables: object, where: object) -> dict[str, Price]:
+    keys = Price.__struct_fields__
+    form = f'write [prices."MODEL"], with the name in quotes, and under it {", ".join(keys)}'
+    if not isinstance(tables, dict):
+        raise _invalid(f"prices in {where}: {form}")
+    for model, table in tables.items():
+        name = f'prices."{model}"'
+        if not isinstance(table, dict) or any(isinstance(value, dict) for value in table.values()):
+            raise _invalid(f"{name} in {where}: {form}")
+        for key, value in table.items():
+            if key not in keys:
+                raise _invalid(f"{name} in {where}: {key!r} is not one of {', '.join(keys)}")
+            if type(value) not in (int, float) or not 0 <= value <= _MOST_DOLLARS:
+                expected = f"expected dollars a million tokens, as a number from 0 to {_MOST_DOLLARS:,}"
+                raise _invalid(f"{name}.{key} in {where}: {expected}, got {value!r}")
+        if missing := [key for key in ("input", "output") if key not in table]:
+            raise _invalid(f"{name} in {where}: give a price for {' and '.join(missing)}")
+    return {model: Price(**table) for model, table in tables.items()}
 
 
 def _expand(key: str, text: str, environment: Environment, base: Path) -> Path:
@@ -187,6 +219,7 @@ def load_config(
         llm_model=values["llm.model"],
         agents_access=values["agents.access"],
         agents_scope=values["agents.scope"],
+        prices=_prices(values["prices"], path if origins["prices"] == "file" else "the flags"),
         values=values,
         origins=origins,
         warnings=tuple(warnings),

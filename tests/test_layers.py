@@ -118,7 +118,7 @@ def test_a_plain_search_imports_nothing_heavy(home, arguments):
     result = subprocess.run(command, env=home.env, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
     assert "has landed" in result.stdout and "msgspec" in loaded
-    assert loaded & {"typer", "rich", "numpy", "textual", "tomli_w", "tomlkit"} == set()
+    assert loaded & {"typer", "rich", "numpy", "textual", "tomli_w", "tomlkit", "genai_prices"} == set()
 
 
 def test_an_idle_search_takes_no_lock(home):

@@ -87,7 +87,7 @@ class Refresher:
     def run(self) -> list[Notice]:
         self._idle.clear()
         try:
-            return self._recall.sessions(limit=1).warnings
+            return self._recall.sessions(limit=1, estimate=False).warnings
         finally:
             self.step = None
             self._idle.set()

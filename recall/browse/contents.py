@@ -73,7 +73,7 @@ def _recent(recall: Recall, filters: Mapping[str, Any], limits: Mapping[str, int
     first = Section(MEMORIES, _cut(MEMORIES, found.results, limits[MEMORIES], more=False), note)
     try:
         # Subagents cannot be resumed, and would bury the sessions that can.
-        listed = recall.sessions(**{**filters, "no_subagents": True}, limit=limits[SESSIONS])
+        listed = recall.sessions(**{**filters, "no_subagents": True}, limit=limits[SESSIONS], estimate=False)
     except RecallError as error:
         return Contents([first], warnings=found.warnings, sessions_error=error)
     items = _cut(SESSIONS, listed.results, limits[SESSIONS], more=bool(listed.next_offset))

@@ -105,7 +105,8 @@ def session_document(recall: Recall, session: Session, context: int, width: int)
     """`context` entries on either side of the hit, or of the session's start."""
     marker = _Marker(session)
     cite = session.cite if isinstance(session, SessionHit) else f"{session.ref}:0"
-    page = recall.show(cite, query=" ".join(marker.words), context=context, budget=_ENTRY_CHARACTERS * 2 * context)
+    budget = _ENTRY_CHARACTERS * 2 * context
+    page = recall.show(cite, query=" ".join(marker.words), context=context, budget=budget, estimate=False)
     lines: list[Text] = []
     starts: dict[int, int] = {}
     match_line = 0

@@ -78,7 +78,7 @@ class SessionFilter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 
 class ListOptions(SessionFilter, frozen=True, kw_only=True):
-    sort: Literal["newest", "oldest", "tokens", "cost", "length"] = "newest"
+    sort: Literal["newest", "oldest", "tokens", "cost", "estimate", "length"] = "newest"
     limit: Annotated[int, Meta(ge=1, le=10**9)] = 20
     offset: _Count = 0
 

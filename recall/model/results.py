@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from recall.errors import Notice
 
@@ -50,6 +50,10 @@ class Session(Result, frozen=True, kw_only=True):
     top_tools: list[str]
     commits: list[Commit]
     generated_summary: str | None = None
+    # Prices are slow to load, so these three are set only where a cost is shown, and never in a hit.
+    estimated_cost: float | UnsetType | None = UNSET
+    unpriced_models: tuple[str, ...] = ()
+    cost_in_parent: bool = False
 
 
 class Entry(Result, frozen=True, kw_only=True):

@@ -17,6 +17,7 @@ from recall.index.sources import Sources
 from recall.model.options import ListOptions, SessionFilter
 from recall.model.results import Result, Session, SessionList
 from recall.projects.repository import find_project
+from recall.reports.costs import Estimator
 from recall.system.shell import Launch, launch_line
 
 
@@ -33,12 +34,17 @@ class Resume(Result, frozen=True, kw_only=True):
         return Launch(self.session.cwd or "", self.variables, self.command, self.preparation)
 
 
-def list_sessions(reader: Reader, options: ListOptions, cwd: str) -> SessionList:
+def list_sessions(reader: Reader, options: ListOptions, cwd: str, *, estimate: bool) -> SessionList:
     selection = select(reader, options, cwd)
-    ordered = reader.in_order(selection.sessions, options.sort)
+    estimator = Estimator(reader)
+    if options.sort == "estimate":
+        ordered = estimator.dearest_first(selection.sessions)
+    else:
+        ordered = reader.in_order(selection.sessions, options.sort)
+    describe = estimator.session if estimate else reader.session
     end = options.offset + options.limit
     return SessionList(
-        results=[reader.session(reader.row(session)) for session in ordered[options.offset : end]],
+        results=[describe(reader.row(session)) for session in ordered[options.offset : end]],
         next_offset=end if len(ordered) > end else None,
         left_out=selection.left_out(),
         warnings=reader.warnings,

@@ -7,6 +7,7 @@ from recall.errors import Notice, RecallError, UsageError
 from recall.index.read.reader import Reader
 from recall.model.results import Result, Session
 from recall.model.session import TranscriptEntry
+from recall.reports.costs import Estimator
 from recall.text.terminal import one_line
 from recall.text.terms import STOP_WORDS, tokens
 
@@ -96,4 +97,4 @@ def read_outline(reader: Reader, target: str, depth: int) -> Outline:
         if not turns:
             raise RecallError("not_found", f"{row.ref} has no entry in that range: its last is {row.last_seq}")
     nodes = _nodes(row.ref, turns, depth) if turns else []
-    return Outline(session=reader.session(row), nodes=nodes, warnings=reader.warnings)
+    return Outline(session=Estimator(reader).session(row), nodes=nodes, warnings=reader.warnings)

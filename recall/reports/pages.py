@@ -11,6 +11,7 @@ from recall.index.schema import SessionRow
 from recall.model.kinds import DEEP_KINDS, KINDS
 from recall.model.results import Entry, SessionPage
 from recall.model.session import TranscriptEntry
+from recall.reports.costs import Estimator
 from recall.search.present.excerpt import densest
 
 PAGE_ENTRIES = 40
@@ -107,7 +108,7 @@ def _window(
     return max(low - context, 0), low + context + 1
 
 
-def read_page(reader: Reader, request: PageRequest) -> SessionPage:
+def read_page(reader: Reader, request: PageRequest, *, estimate: bool) -> SessionPage:
     if request.limit is not None and request.limit < 1:
         raise UsageError("--limit must be at least 1")
     for flag, value in {"--from": request.start, "--context": request.context}.items():
@@ -132,7 +133,7 @@ def read_page(reader: Reader, request: PageRequest) -> SessionPage:
         page = _within_budget(row.ref, chosen, cited, request)
     after = bisect_right(seqs, page[-1].seq) if page else len(seqs)
     return SessionPage(
-        session=reader.session(row),
+        session=Estimator(reader).session(row) if estimate else reader.session(row),
         entries=page,
         previous=seqs[max(min(low, len(seqs)) - (request.limit or PAGE_ENTRIES), 0)] if low and seqs else None,
         next=seqs[after] if after < len(seqs) else None,

@@ -33,7 +33,7 @@ def test_each_call_counts_once_and_on_its_own_day(home):
 
 def test_a_cost_that_was_not_recorded_is_never_zero(home):
     for harness in ("pi", "codex"):
-        home.session(harness, "a", "b", harness=harness)
+        home.session(harness, "a", "b", harness=harness, model="homemade")
     assert {row["key"]: row["cost"] for row in home.json("stats", "--by", "harness")["results"]} == {
         "pi": COST,
         "codex": None,

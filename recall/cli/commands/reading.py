@@ -18,7 +18,7 @@ from recall.system.shell import pasteable
 def sessions(
     recall: Recall,
     filters: Filters,
-    sort: Annotated[str, Option(metavar="BY", help="newest, oldest, tokens, cost or length.")] = "newest",
+    sort: Annotated[str, Option(metavar="BY", help="newest, oldest, tokens, cost, estimate or length.")] = "newest",
     limit: Annotated[int, Option(metavar="N", help="Sessions to list.")] = 20,
     offset: Annotated[int, Option(metavar="N", help="Skip this many.")] = 0,
     as_json: JsonFlag = False,

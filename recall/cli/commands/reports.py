@@ -13,6 +13,7 @@ from typer import Argument, Option
 from recall.api import Recall
 from recall.cli.parsing.parameters import CsvFlag, Filters, JsonFlag, LooksLikeQuery
 from recall.cli.render.output import report, say, tell
+from recall.cli.render.sessions import dollars_text
 from recall.errors import UsageError
 from recall.index.read.views import VIEWS
 from recall.model.options import OTHER_PROJECTS
@@ -21,6 +22,7 @@ from recall.reports.stats import Stats, StatsRow
 from recall.text.terminal import counted, one_line, printable
 
 _BAR_WIDTH = 16
+_IN_A_TOTAL = "in a total"
 
 
 def _print_csv(rows: Iterable[Sequence[object]]) -> None:
@@ -57,10 +59,20 @@ def _short(number: int) -> str:
 
 
 def _cost(row: StatsRow) -> str:
-    if row.cost is None:
-        return "not recorded"
-    decimals = 4 if 0 < row.cost < 0.1 else 2
-    return f"${row.cost:,.{decimals}f}" + ("+" if row.sessions_without_cost else "")
+    if row.estimated_cost is not None:
+        return dollars_text(row.estimated_cost, row.cost, partial=bool(row.unpriced_models))
+    return _IN_A_TOTAL if any(astuple(row.tokens)) and not row.unpriced_models else "not recorded"
+
+
+def _explain_costs(found: Stats) -> None:
+    if found.total.estimated_cost != found.total.cost:
+        say("~ marks an estimate: calls without a recorded cost are priced by their tokens.")
+    if _IN_A_TOTAL in map(_cost, found.results):
+        say(f'"{_IN_A_TOTAL}": the harness recorded one cost for the whole session, which is in another row.')
+    if found.unpriced_models:
+        names = ", ".join(one_line(model, 80) for model in found.unpriced_models)
+        mark = "" if found.total.estimated_cost is None else "; + marks a sum without those calls"
+        say(f'No price is known for {names}{mark}. Add [prices."MODEL"] to the configuration.')
 
 
 def _print_stats(found: Stats) -> None:
@@ -74,8 +86,7 @@ def _print_stats(found: Stats) -> None:
 
     heading = [found.by, "sessions", "input", "output", "cache read", "cache write", "cost", ""]
     _print_table([heading, *map(cells, [*found.results, found.total])], [False, *[True] * 6, False])
-    if unpriced := found.total.sessions_without_cost:
-        say(f"No cost was recorded for {counted(unpriced, 'session')}; + marks a sum without them.")
+    _explain_costs(found)
     if elsewhere := found.left_out.get(OTHER_PROJECTS):
         say(f"Not counted: {counted(elsewhere, 'session')} in other projects. Add --all-projects.")
 
@@ -87,15 +98,19 @@ def stats(
     as_csv: CsvFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Count sessions, tokens and recorded cost."""
+    """Count sessions, tokens and cost."""
     _one_format(as_json, as_csv)
     report(recall.stats(by.lower(), **filters), as_json, _print_stats_csv if as_csv else _print_stats)
 
 
 def _print_stats_csv(found: Stats) -> None:
     heading = [found.by, "sessions", "input", "output", "cacheRead", "cacheWrite", "cost", "sessionsWithoutCost"]
-    rows = [[row.key, row.sessions, *astuple(row.tokens), row.cost, row.sessions_without_cost] for row in found.results]
-    _print_csv([heading, *rows])
+
+    def cells(row: StatsRow) -> list[object]:
+        costs = [row.cost, row.sessions_without_cost, row.estimated_cost, " ".join(row.unpriced_models)]
+        return [row.key, row.sessions, *astuple(row.tokens), *costs]
+
+    _print_csv([[*heading, "estimatedCost", "unpricedModels"], *map(cells, found.results)])
 
 
 def _print_schema(as_json: bool) -> None:

@@ -15,9 +15,28 @@ from recall.text.terminal import counted, one_line
 _COMMITS_LISTED = 3
 
 
+def dollars_text(dollars: float, recorded: float | None, *, partial: bool) -> str:
+    """`~` marks an estimate, and `+` a sum that leaves something out."""
+    decimals = 4 if 0 < dollars < 0.1 else 2
+    figure = "<$0.0001" if 0 < dollars < 0.00005 else f"${dollars:,.{decimals}f}"
+    return ("" if dollars == recorded else "~") + figure + ("+" if partial else "")
+
+
+def _cost_of(session: Session) -> str:
+    words = []
+    if isinstance(session.estimated_cost, float):
+        words.append(dollars_text(session.estimated_cost, session.cost, partial=bool(session.unpriced_models)))
+        if session.cost_in_parent:
+            words.append("of its parent's cost")
+    if session.unpriced_models:
+        words.append(f"(no price for {one_line(', '.join(session.unpriced_models), 100)})")
+    return " ".join(words)
+
+
 def facts_of(session: Session) -> str:
     when = local_time(session.updated_at, "%Y-%m-%d %H:%M")
-    return f"{when} · {place_of(session)} · {counted(session.turns, 'turn')} · {session.ref}"
+    facts = [when, place_of(session), counted(session.turns, "turn"), _cost_of(session), session.ref]
+    return " · ".join(filter(None, facts))
 
 
 def commit_lines(session: Session, most: int) -> list[str]:

@@ -22,6 +22,7 @@ class Grok(JsonlHarness):
     label = "Grok Build"
     tested_versions = ("1.0.5", "1.0.41")
     expires = True
+    usage_by_call = False
     location_variables = ("GROK_HOME",)
     session_variable = "GROK_SESSION_ID"
     profile = Profile("GROK_HOME", ".grok", "sessions/[^/]+/[^/]+/[^/]+")

@@ -52,6 +52,8 @@ class Harness(ABC):
     label: str
     tested_versions: tuple[str, ...] = ()
     expires = False  # A harness that deletes old transcripts by itself is archived by default.
+    usage_by_call = True  # Otherwise a usage item sums several model calls, and the length of a prompt is unknown.
+    total_includes_subagents = False  # The cost that it records for a whole session covers its subagents' calls too.
     location_variables: tuple[str, ...] = ()  # These environment variables move its transcripts.
     session_variable = ""  # This one names the current session in the commands that it runs.
     profile: Profile | None = None  # It is set if one variable moves both the settings and the transcripts.

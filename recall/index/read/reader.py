@@ -274,7 +274,7 @@ class Reader:
     def session_fields(self, row: SessionRow) -> dict[str, Any]:
         """The fields of a `Session`. One that has a column of its name and type needs no line here."""
         row = self.completed(row)
-        fields = {name: getattr(row, name, None) for name in Session.__struct_fields__}
+        fields = {name: getattr(row, name) for name in Session.__struct_fields__ if hasattr(row, name)}
         fields |= {name: fields[name] or None for name in _NULL_IF_EMPTY}
         fields |= {name: _lines(getattr(row, name)) for name in ("models", "top_files", "top_tools")}
         return fields | {

@@ -27,6 +27,7 @@ class Sql(Arguments, frozen=True, kw_only=True):
 class StatsReply(Reply, frozen=True, kw_only=True):
     groups: list[StatsRow]
     total: StatsRow
+    unpriced_models: list[str]
     left_out: dict[str, int] | None = None
 
 
@@ -36,13 +37,19 @@ class SqlReply(Reply, frozen=True, kw_only=True):
 
 
 def stats(call: Call, given: Stats) -> StatsReply:
-    """Count past sessions, their tokens and their recorded cost."""
+    """Count past sessions, tokens and cost. estimatedCost adds list prices to the recorded cost."""
     found = call.access.recall.stats(given.by, **call.filters(given))
     call.note(found.warnings)
     groups = fitting(found.results[given.offset :])
     end = given.offset + len(groups)
     following = next_page(end, more=end < len(found.results))
-    return StatsReply(groups=groups, total=found.total, left_out=found.left_out or None, next=following)
+    return StatsReply(
+        groups=groups,
+        total=found.total,
+        unpriced_models=found.unpriced_models,
+        left_out=found.left_out or None,
+        next=following,
+    )
 
 
 def sql(call: Call, given: Sql) -> SqlReply:

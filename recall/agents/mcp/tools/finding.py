@@ -236,7 +236,8 @@ def ask(call: Call, given: Ask) -> AskReply:
 
 def sessions(call: Call, given: Sessions) -> SessionsReply:
     """List past coding-agent sessions, newest first."""
-    options = call.filters(given) | {"limit": given.limit, "offset": given.offset}
+    options = call.filters(given)
+    options |= {"limit": given.limit, "offset": given.offset, "estimate": False}
     try:
         found = call.access.recall.sessions(exclude=call.current(), **options)
     except RecallError as error:

@@ -99,7 +99,7 @@ def read(call: Call, given: Read) -> ReadReply:
     if given.part:
         if not re.search(r":\d+$", ref):
             raise UsageError("part needs the cite of one entry, REF:SEQ")
-        page = recall.show(ref, context=0, everything=True, deep=given.deep)
+        page = recall.show(ref, context=0, everything=True, deep=given.deep, estimate=False)
         call.note(page.warnings)
         return _piece([_line(entry) for entry in page.entries], given.part, About(**about(page.session)))
     page = recall.show(
@@ -110,6 +110,7 @@ def read(call: Call, given: Read) -> ReadReply:
         deep=given.deep,
         query=given.query or None,
         budget=_TEXT_BUDGET,
+        estimate=False,
     )
     call.note(page.warnings)
     lines = fitting(map(_line, page.entries), BUDGET * 6 // 5)
