@@ -46,10 +46,10 @@ def found_nothing(error: str) -> bool:
 
 
 def telling_line(error: str) -> str:
-    """The line that names the cause. The exit status is told only where there is nothing else."""
-    lines = [line.strip() for line in without_escapes(error).strip().splitlines()] or [""]
+    """The line that names the cause. An exit status names none."""
+    lines = [line.strip() for line in without_escapes(error).splitlines()]
     said = [line for line in lines if len(line) <= _LONGEST_LINE and not re.match(_NOISE, line)]
     for sign, which in _SIGNS:
         if found := [line for line in said if re.search(sign, line)]:
             return found[which]
-    return (said or lines)[-1]
+    return said[-1] if said else "failed without a message"

@@ -40,7 +40,7 @@ def _notes(reader: Reader, row: SessionRow) -> str:
     labelled = [("Goal", brief.goal.text if brief.goal else "")]
     labelled += [("Then asked", one_line(text, 200)) for text in prompts[:: len(prompts) // 8 + 1]]
     labelled += [("Changed", ", ".join(item.text for item in brief.files[:8]))]
-    labelled += [("Error met", item.text) for item in brief.errors[:3]]
+    labelled += [("Error not fixed", item.text) for item in brief.errors[:3]]
     labelled += [("Last reply", brief.outcome.text if brief.outcome else "")]
     return "\n".join(f"{label}: {text}" for label, text in labelled if text)
 

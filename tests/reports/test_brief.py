@@ -127,7 +127,7 @@ def test_requests_and_results_are_told_from_the_rest():
         ("> tsc\na.ts(1,2): error TS1: bad\nnpm error code 2\nnpm error command failed", "a.ts(1,2): error TS1: bad"),
         ("E  assert 1\nFAILED a.py::test_b - assert 1\n1 failed in 2s", "FAILED a.py::test_b - assert 1"),
         ("Exit code 3\nthe disk is full", "the disk is full"),
-        ("Exit code 3", "Exit code 3"),
+        ("Exit code 3", "failed without a message"),
     ],
 )
 def test_the_telling_line(output, line):

@@ -50,14 +50,15 @@ class Run(NamedTuple):
         """Whether it does the other's job, as `pytest` does that of `pytest tests/test_cart.py`."""
         if self.folder and other.folder and self.folder != other.folder:
             return False
-        if self.job[:1] != other.job[:1] or len(self.job) > len(other.job):
+        if len(self.job) > len(other.job):
             return False
+        for ours, theirs in zip(self.job, other.job, strict=False):
+            if not theirs.startswith(ours):
+                return False
+            if theirs != ours and not ours.endswith("/") and not theirs.startswith(("/", "::"), len(ours)):
+                return False
         rest = other.job[len(self.job) :]
-        same = all(
-            theirs == ours or theirs.startswith((f"{ours}::", f"{ours.rstrip('/')}/"))
-            for ours, theirs in zip(self.job, other.job, strict=False)
-        )
-        return same and (not rest or (self.is_check and all(re.search(r"[/.]", word) for word in rest)))
+        return not rest or (self.is_check and all(re.search(r"[/.]", word) for word in rest))
 
 
 def _job(line: str) -> Words:

@@ -1,6 +1,7 @@
 """What went against a session: errors that stayed, and what the user refused."""
 
 import re
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from recall.model.choices import Entries, changed_files, last_result
@@ -34,15 +35,22 @@ def _origin(entries: Entries, place: int) -> TranscriptEntry | None:
     return None
 
 
+def _seq(run: Run) -> int:
+    return run.entry.seq
+
+
 def _command_stays_broken(command: TranscriptEntry, runs: list[Run], result: int) -> bool:
     """`result` is the number of the last reply that reported one: the agent got past the slips before that."""
     got_past = command.seq < result
-    own = [run for run in runs if run.entry is command]
+    own = runs[bisect_left(runs, command.seq, key=_seq) : bisect_right(runs, command.seq, key=_seq)]
     suspects = [run for run in own if run.status == "failed"] or own
     suspects = [run for run in suspects if not (got_past and run.is_chore)]
     # A later failure of the same job speaks for itself. A run whose status a pipe hid counts if a result followed.
-    later = [run for run in runs if run.entry.seq > command.seq and (run.status != "unknown" or run.entry.seq < result)]
-    return not all(any(run.covers(suspect) for run in later) for suspect in suspects)
+    later = runs[bisect_right(runs, command.seq, key=_seq) :]
+    for suspect in suspects:
+        if not any(run.covers(suspect) and (run.status != "unknown" or run.entry.seq < result) for run in later):
+            return True
+    return False
 
 
 def _call_stays_broken(error: TranscriptEntry, origin: TranscriptEntry | None, later: Entries, result: int) -> bool:
@@ -58,7 +66,8 @@ def _call_stays_broken(error: TranscriptEntry, origin: TranscriptEntry | None, l
 
 def _was_mended(line: str, later: Entries, runs: list[Run], result: int) -> bool:
     """The file that the line names was changed, a build or a test ran after that, and the work was committed."""
-    named = re.findall(r"[\w.-]+", line)
+    if not (named := re.findall(r"[\w.-]+\.\w+", line)):
+        return False
     changes = (entry for entry, path in changed_files(later) if path.rpartition("/")[2] in named)
     if not (change := next(changes, None)):
         return False
