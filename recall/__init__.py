@@ -24,6 +24,7 @@ __all__ = [
     "Session",
     "SessionHit",
     "SessionList",
+    "SessionName",
     "SessionPage",
     "SqlResult",
     "Stats",

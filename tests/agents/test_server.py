@@ -138,12 +138,12 @@ def test_claude_is_found_by_a_call_that_is_recorded_late(world):
 
 @pytest.mark.parametrize("tool", ["mcp__recall__search", "mcp__plugin_tools_recall__search", "recall_search"])
 def test_earlier_output_is_never_returned(world, tool):
-    session = write_session(
-        world.home.path, "claude", "echo", [user("Hi"), command("x", "axolotl", True)], cwd=world.shop
-    )
-    assert world.wire.call("search", query="axolotl")["sessions"]
-    write_lines(session.path, map(json.loads, session.path.read_text().replace("Bash", tool).splitlines()))
-    assert world.wire.call("search", query="axolotl", deep=True)["sessions"] == []
+    events = [user("Hi"), command("x", "axolotl", True)]
+    shell = write_session(world.home.path, "claude", "shell", events, cwd=world.shop)
+    own = write_session(world.home.path, "claude", tool, events, cwd=world.shop)
+    write_lines(own.path, map(json.loads, own.path.read_text().replace("Bash", tool).splitlines()))
+    hits = world.wire.call("search", query="axolotl", deep=True)["sessions"]
+    assert {hit["cite"].partition(":")[0] for hit in hits} == {shell.ref}
 
 
 def test_a_miss_says_how_to_widen_in_the_tools_own_terms(world):
