@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from recall.reports.sql import SqlResult
     from recall.reports.stats import Stats
     from recall.search.ask import Answer
+    from recall.upkeep.naming import SessionName
     from recall.work.blame import Blame
     from recall.work.diff import ChangeList
     from recall.work.recover import Recovered
@@ -64,17 +65,10 @@ else:
     def __getattr__(name):
         from importlib import import_module
 
-        homes = ("api", "errors", "model.results", "memories.service", "search.ask")
-        reports = (
-            "reports.brief",
-            "reports.digest",
-            "reports.handoff",
-            "reports.outline",
-            "reports.sql",
-            "reports.stats",
-        )
-        work = ("work.blame", "work.diff", "work.recover")
-        for home in (*homes, *reports, *work) if name in __all__ else ():
+        homes = ["api", "errors", "model.results", "memories.service", "search.ask", "upkeep.naming"]
+        homes += [f"reports.{report}" for report in ("brief", "digest", "handoff", "outline", "sql", "stats")]
+        homes += [f"work.{job}" for job in ("blame", "diff", "recover")]
+        for home in homes if name in __all__ else ():
             if found := getattr(import_module(f"recall.{home}"), name, None):
                 return found
         raise AttributeError(f"module 'recall' has no attribute {name!r}")

@@ -8,12 +8,10 @@ from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit.handed_over import enclosed
 from recall.index.read.reader import Reader
-from recall.index.read.selection import select, under_folder
 from recall.index.schema import SessionRow
-from recall.model.options import SessionFilter
 from recall.model.results import Result, Session
-from recall.projects.repository import find_project
 from recall.reports.brief import read_brief
+from recall.reports.listing import sessions_here
 from recall.system.shell import Launch, argument_room, shell_line
 from recall.text.terminal import one_line, printable
 
@@ -62,11 +60,8 @@ def _start_command(name: str) -> tuple[str, ...]:
 
 
 def _newest_here(reader: Reader, cwd: str) -> SessionRow:
-    here = select(reader, SessionFilter(), cwd).sessions
-    if not find_project(cwd, reader.config.environment):
-        here = here & under_folder(reader, cwd) or here
-    for session in reader.in_order(here, "newest"):
-        if (row := reader.row(session)).relation != "subagent":
+    for row in sessions_here(reader, cwd):
+        if row.relation != "subagent":
             return row
     raise RecallError("not_found", "this project has no session to hand off: see `recall sessions --all-projects`")
 

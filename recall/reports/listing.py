@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -51,12 +51,17 @@ def list_sessions(reader: Reader, options: ListOptions, cwd: str, *, estimate: b
     )
 
 
-def _newest_here(reader: Reader, cwd: str) -> SessionRow:
+def sessions_here(reader: Reader, cwd: str) -> Iterator[SessionRow]:
+    """Those of this project, newest first. Outside Git they are those of this folder, if it has any."""
     here = select(reader, SessionFilter(), cwd).sessions
     if not find_project(cwd, reader.config.environment):
         here = here & under_folder(reader, cwd) or here
-    for session in reader.in_order(here, "newest"):
-        if reader.launch(row := reader.row(session)):
+    return map(reader.row, reader.in_order(here, "newest"))
+
+
+def _newest_here(reader: Reader, cwd: str) -> SessionRow:
+    for row in sessions_here(reader, cwd):
+        if reader.launch(row):
             return row
     raise RecallError("not_found", "this project has no session to resume: see `recall sessions --all-projects`")
 
