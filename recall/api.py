@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from recall.config import load_config
 from recall.embeddings.choice import chosen_provider
-from recall.harnesses import HARNESSES
+from recall.harnesses import REGISTRY
 from recall.model.options import ListOptions, SearchOptions, SessionFilter, parse_options
 from recall.model.progress import Progress, no_progress
 
@@ -65,8 +65,8 @@ class Recall:
         progress: Progress = no_progress,
     ) -> None:
         variables = dict(os.environ if environment is None else environment)
-        expiring = [name for name, harness in HARNESSES.items() if harness.expires]
-        self._config = load_config(variables, settings or {}, list(HARNESSES), expiring)
+        expiring = [name for name, harness in REGISTRY.items() if harness.expires]
+        self._config = load_config(variables, settings or {}, list(REGISTRY), expiring)
         self._cwd = _current_folder() if cwd is None else os.path.abspath(cwd)
         self._refresh = refresh
         self._confined = confined
@@ -309,7 +309,7 @@ class Recall:
         return self._index.read(scoped, refresh=self._refresh if refresh is None else refresh)
 
     def _current(self, given: Collection[str] | None) -> Collection[str]:
-        named = (self._config.environment.get(harness.session_variable) for harness in HARNESSES.values())
+        named = (self._config.environment.get(harness.session_variable) for harness in REGISTRY.values())
         return list(filter(None, named)) if given is None else given
 
     def _embed_memory(self, memory: Memory) -> None:

@@ -28,7 +28,8 @@ def package(tmp_path_factory):
     harnesses = shutil.copytree(Path(recall.__file__).parent, folder / "recall") / "harnesses"
     shutil.copy(Path(__file__).with_name("toy.py"), harnesses)
     with (harnesses / "__init__.py").open("a") as registry:
-        registry.write('from recall.harnesses.toy import Toy\nHARNESSES["toy"] = Toy()\n')
+        registry.write("from recall.harnesses.kit.registered import Place\n")
+        registry.write('REGISTRY["toy"] = Registered("Toy", "Toy", (Place(".toy", "chats", ("TOY_HOME",)),), True)\n')
     return folder
 
 
@@ -40,8 +41,8 @@ def shop(home):
 @pytest.fixture(autouse=True)
 def transcript(home, package, shop):
     home.env["PYTHONPATH"] = str(package)
-    path = home.path / ".toy/first.jsonl"
-    path.parent.mkdir()
+    path = home.path / ".toy/chats/first.jsonl"
+    path.parent.mkdir(parents=True)
     append(path, {"type": "start", "cwd": str(shop)}, *LINES)
     return path
 
@@ -86,7 +87,7 @@ def test_reports_and_upkeep(home):
     assert home.json("sql", "select harness, output_tokens from sessions")["rows"] == [["toy", 7]]
     assert home.json("status")["sessions"]["byHarness"]["toy"] == 1
     findings = [finding for finding in home.json("doctor")["findings"] if finding["check"] == "toy"]
-    assert [finding["message"] for finding in findings] == [f"1 transcript in {home.path}/.toy"]
+    assert [finding["message"] for finding in findings] == [f"1 transcript in {home.path}/.toy/chats"]
 
 
 def test_changes_to_the_transcript_and_its_side_file_are_noticed(home, transcript):
@@ -124,3 +125,11 @@ def test_pins_hooks_and_mcp(home, shop):
 
 def test_setup_says_that_it_has_nothing_to_install(home):
     assert "nothing to set up for Toy" in home.run("setup", "toy", "--yes", code=1).stderr
+
+
+def test_a_harness_that_is_not_installed_is_not_imported(home, package):
+    profiled = {"PYTHONVERBOSE": "1"}
+    assert "recall.harnesses.toy" in home.run("search", "walrus", env=profiled).stderr
+    shutil.rmtree(home.path / ".toy")
+    shutil.rmtree(home.data)
+    assert "recall.harnesses.toy" not in home.run("search", "walrus", env=profiled).stderr

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from recall.harnesses.kit.folders import located
+from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import Shape, read_optional, string
 from recall.harnesses.kit.times import from_iso
@@ -24,19 +24,10 @@ class Line(Struct):
 
 
 class Toy(JsonlHarness):
-    name = "toy"
-    label = "Toy"
-    expires = True
-
-    def default_roots(self, environment):
-        return [located(environment, "TOY_HOME", ".toy")]
-
     def side_files(self, path):
         return [path.removesuffix(".jsonl") + ".about"]
 
     def read(self, root, source, *, deep=frozenset()):
-        from recall.harnesses.kit.conversation import Conversation
-
         path = source.paths[0]
         conversation = Conversation(deep)
         for line in conversation.records.lines(path, Shape(Line)):

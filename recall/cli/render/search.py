@@ -3,7 +3,7 @@
 import re
 
 from recall.cli.render.style import heading_of, highlighted, styled
-from recall.harnesses import HARNESSES
+from recall.harnesses import REGISTRY
 from recall.model.results import Fix, MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
 from recall.reports.labels import place_of, short_path
 from recall.system.shell import pasteable
@@ -17,7 +17,7 @@ _FIX_COMMANDS = 2
 
 
 def no_sessions_yet() -> str:
-    names = ", ".join(harness.label for harness in HARNESSES.values())
+    names = ", ".join(harness.label for harness in REGISTRY.values())
     return f"No sessions were found. recall reads those of {names}; `recall doctor` shows where it looked."
 
 

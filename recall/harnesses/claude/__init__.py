@@ -22,13 +22,9 @@ _LABEL_FILES = (".meta.json", "sessions-index.json")
 
 
 class Claude(JsonlHarness):
-    name = "claude"
-    label = "Claude Code"
     tested_versions = ("1.0.72", "2.0.55", "2.1.358")
-    expires = True
     total_includes_subagents = True
     location_variables = ("CLAUDE_CONFIG_DIR",)
-    session_variable = "CLAUDE_CODE_SESSION_ID"
     profile = Profile("CLAUDE_CONFIG_DIR", ".claude", "projects/[^/]+/[^/]+")
     start_command = ("claude",)
 

@@ -15,11 +15,8 @@ _COMPRESSION_RATIO = 8
 
 
 class Codex(Harness):
-    name = "codex"
-    label = "Codex"
     tested_versions = ("0.27.0", "0.44.0", "0.130.0", "0.177.3")
     location_variables = ("CODEX_HOME",)
-    session_variable = "CODEX_THREAD_ID"
     profile = Profile("CODEX_HOME", ".codex", f"(?:sessions|{ARCHIVE})/.+")
     start_command = ("codex",)
 

@@ -18,13 +18,9 @@ _SIDE_FILES = ("summary.json", "usage.json", "rewind_points.jsonl", "compaction_
 
 
 class Grok(JsonlHarness):
-    name = "grok"
-    label = "Grok Build"
     tested_versions = ("1.0.5", "1.0.41")
-    expires = True
     usage_by_call = False
     location_variables = ("GROK_HOME",)
-    session_variable = "GROK_SESSION_ID"
     profile = Profile("GROK_HOME", ".grok", "sessions/[^/]+/[^/]+/[^/]+")
     start_command = ("grok",)
     keys_start_with_folder = False

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from recall.harnesses.kit.folders import in_home, located
 from recall.harnesses.kit.records import chunks_of
+from recall.harnesses.kit.registered import Registered
 from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
@@ -46,22 +47,24 @@ def _is_as_long(path: str, other: str) -> bool:
 
 
 class Harness(ABC):
-    """Every search imports each subclass and calls `scan`, so parsers are imported inside `read`."""
+    """One that is registered without places is imported by every search, so it imports its parser inside `read`."""
 
-    name: str
-    label: str
     tested_versions: tuple[str, ...] = ()
-    expires = False  # A harness that deletes old transcripts by itself is archived by default.
     usage_by_call = True  # Otherwise a usage item sums several model calls, and the length of a prompt is unknown.
     total_includes_subagents = False  # The cost that it records for a whole session covers its subagents' calls too.
-    location_variables: tuple[str, ...] = ()  # These environment variables move its transcripts.
-    session_variable = ""  # This one names the current session in the commands that it runs.
+    location_variables: tuple[str, ...] = ()  # These move its transcripts, besides those of its places.
     profile: Profile | None = None  # It is set if one variable moves both the settings and the transcripts.
     start_command: tuple[str, ...] = ()  # Followed by a prompt, it starts a new interactive session.
 
-    @abstractmethod
+    def __init__(self, name: str, registered: Registered) -> None:
+        self.name = name
+        self.label = registered.label
+        self.places = registered.places
+        self.location_variables += tuple(variable for place in self.places for variable in place.variables)
+
     def default_roots(self, environment: Environment) -> list[str]:
         """Absolute folders or files where the harness keeps its sessions, whether or not they exist."""
+        return [place.path(environment) for place in self.places]
 
     def roots(self, environment: Environment, configured: Sequence[str]) -> list[str]:
         return list(configured) or self.default_roots(environment)

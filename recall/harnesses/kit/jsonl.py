@@ -11,7 +11,7 @@ from recall.system.files import read_regular
 
 
 class JsonlHarness(Harness):
-    """Finds the files and notices their changes. A subclass adds `default_roots`, `read` and `resume_command`."""
+    """Finds the files and notices their changes. A subclass adds `read` and `resume_command`."""
 
     suffixes: tuple[str, ...] = (".jsonl",)
     keys_start_with_folder = True  # Otherwise no session counts as deleted while any folder cannot be listed.

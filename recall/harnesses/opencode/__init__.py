@@ -31,11 +31,8 @@ def _has_json_store(root: str) -> bool:
 
 
 class OpenCode(Harness):
-    name = "opencode"
-    label = "OpenCode"
     tested_versions = ("1.1.65", "1.2.27", "1.19.5", "2.1.2", "2.2.5")
     location_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
-    session_variable = "OPENCODE_SESSION_ID"
     profile = Profile("XDG_DATA_HOME", ".local/share", r"opencode/(?:[^/]+|storage/session/.+)", is_database=True)
     start_command = ("opencode", "--prompt")
 

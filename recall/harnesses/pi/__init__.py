@@ -25,11 +25,8 @@ def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
 
 
 class Pi(JsonlHarness):
-    name = "pi"
-    label = "Pi"
     tested_versions = ("0.30.2", "1.10.0")
     location_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_CONFIG_DIR", "XDG_DATA_HOME")
-    session_variable = "PI_SESSION_ID"
     profile = Profile("PI_CODING_AGENT_DIR", ".pi/agent", "sessions/--[^/]*--/[^/]+")
     start_command = ("pi",)
     keys_start_with_folder = False

@@ -14,7 +14,7 @@ from recall.archive.machine import check_mounted
 from recall.archive.scan import ARCHIVE
 from recall.config import Config
 from recall.errors import Notice, describe
-from recall.harnesses import HARNESSES
+from recall.harnesses import HARNESSES, REGISTRY, harness_roots
 from recall.index.purged.due import has_work_left
 from recall.index.purged.unnamed import unnamed_paths
 from recall.index.refresh.watchlist import is_unchanged, make_watchlist
@@ -51,7 +51,7 @@ def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
     """The archive comes first, because its tombstones decide what may be indexed."""
     found = [Root(ARCHIVE, str(config.archive_directory))]
     for name in harnesses:
-        found += [Root(name, path) for path in HARNESSES[name].roots(config.environment, config.sources[name])]
+        found += [Root(name, path) for path in harness_roots(name, config.environment, config.sources[name])]
     return list(dict.fromkeys(found))
 
 
@@ -78,6 +78,8 @@ def _look(db: sqlite3.Connection, root: Root, known: StoredRoot, config: Config,
     started = time.time_ns()
     if root.harness == ARCHIVE:
         check_mounted(config)
+    elif REGISTRY[root.harness].places:
+        os.stat(root.path)  # A harness that is not installed ends here, before its adapter is imported.
     quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
     if quick and quick == known.digest and known.problems == b"[]" and not force:
         return None

@@ -1,0 +1,26 @@
+"""What every search must know of a harness, without importing its adapter."""
+
+from typing import NamedTuple
+
+from recall.harnesses.kit.folders import located
+from recall.system.folders import Environment
+
+
+class Place(NamedTuple):
+    """Where sessions are kept: `below` a folder in the home folder, which the first of the `variables` set replaces."""
+
+    folder: str
+    below: str
+    variables: tuple[str, ...] = ()
+
+    def path(self, environment: Environment) -> str:
+        variable = next(filter(environment.get, self.variables), "")
+        return f"{located(environment, variable, self.folder).rstrip('/')}/{self.below}"
+
+
+class Registered(NamedTuple):
+    adapter: str  # the class, in the module that has the harness's name
+    label: str
+    places: tuple[Place, ...] = ()  # Without any, every search imports the adapter and asks its `default_roots`.
+    expires: bool = False  # A harness that deletes old transcripts by itself is archived by default.
+    session_variable: str = ""  # This one names the current session in the commands that it runs.
