@@ -11,6 +11,7 @@ from recall.model.todos import unfinished
 from recall.text.remarks import (
     claims_success,
     is_built_in,
+    is_chatter,
     is_question,
     is_request,
     is_small_talk,
@@ -100,7 +101,7 @@ def last_result(entries: Entries) -> TranscriptEntry | None:
 
 def _goes_ahead(turn: Turn) -> bool:
     only_chat = any(entry.kind == "assistant" and is_small_talk(entry.text) for entry in turn[1:2])
-    return is_small_talk(turn[0].text) and not only_chat and any(map(_is_action, turn))
+    return is_chatter(turn[0].text) and not only_chat and any(map(_is_action, turn))
 
 
 def unanswered_request(entries: Entries) -> TranscriptEntry | None:
@@ -126,6 +127,12 @@ def changed_files(entries: Entries) -> list[Choice]:
     known = {choice.text for choice in patched}
     listed = [Choice(entry, entry.text) for entry in entries if entry.kind == "file" and entry.changed]
     return patched + [choice for choice in listed if choice.text not in known]
+
+
+def size_of_change(entry: TranscriptEntry) -> int:
+    """The lines that it added and removed. A change whose patch was not kept counts as one."""
+    lines = entry.text.splitlines() if entry.change else []
+    return max(sum(line.startswith(("+", "-")) for line in lines), 1)
 
 
 def opening(entries: Entries) -> TranscriptEntry | None:

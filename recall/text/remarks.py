@@ -14,6 +14,17 @@ _SMALL_TALK = (
     r"|hi|hey|hello|there|morning|bye|goodbye|claude|codex|understood|noted|sorry|job|work|and|now|then|so"
 )
 _WITHOUT_CONTENT = rf"(?i)(?:\W*+(?>(?:{_SMALL_TALK})\b))*+\W*+"
+# Only in a prompt: as a reply, "everything works" is a result.
+_CHATTER = (
+    r"(?:are )?(?:you|u) (?:still )?(?:there|here|alive|awake|with me)|any(?:one|body) (?:there|home)|where were we"
+    r"|how are you|how's it going|i'm back|brb|(?:one|just a) (?:sec|second|moment)|never ?mind|nvm|my bad"
+    r"|(?:everything|it all|all|it|that|this) (?:works|worked|is working)(?!\s*\?)|(?:i )?love (?:it|this|that|you)"
+    r"|you rock|you(?:'re| are) (?:an? |the )?(?:absolute |real )?"
+    r"(?:genius|legend|star|hero|wizard|beast|machine|monster|lifesaver|best|amazing|awesome|great)"
+    r"|(?:well|nicely) done|amazing|brilliant|beautiful|fantastic|wonderful|sweet|neat|finally|yay|phew|whoa|oops"
+    r"|omf?g|jesus|christ|(?:my )?god|damn|holy (?:cow|crap|shit)|(?:ha)+h?|yo|dude|mate|man"
+)
+_ONLY_CHATTER = rf"(?i)(?:\W*+(?>(?:{_CHATTER}|{_SMALL_TALK})\b))*+\W*+"
 _BUILT_IN = (
     r"add-dir|agents?|approvals|bug|changelog|clear|compact|config|context|copy|cost|diff|doctor|editor|effort|exit"
     r"|export|fast|feedback|fork|help|hooks|hotkeys|ide|init|login|logout|mcp|memory|mode|models?|name|new|output-style"
@@ -52,6 +63,11 @@ def is_small_talk(text: str) -> bool:
     return len(text) <= _GLANCE and re.fullmatch(_WITHOUT_CONTENT, _plain(text)) is not None
 
 
+def is_chatter(prompt: str) -> bool:
+    """Nothing but small talk, praise, exclamations and "are you there?". One word of substance makes it a request."""
+    return len(prompt) <= _GLANCE and re.fullmatch(_ONLY_CHATTER, _plain(prompt)) is not None
+
+
 def is_built_in(prompt: str) -> bool:
     """A command to the harness itself, such as `/model opus`."""
     return re.match(rf"\s*/(?:{_BUILT_IN})(?!\S)", prompt) is not None
@@ -59,7 +75,7 @@ def is_built_in(prompt: str) -> bool:
 
 def is_request(prompt: str) -> bool:
     """Whether it says what the user wants, unlike small talk, `/model` or an `ls` typed into the wrong window."""
-    return not (is_small_talk(prompt) or is_built_in(prompt) or re.fullmatch(_STRAY, prompt.strip()))
+    return not (is_chatter(prompt) or is_built_in(prompt) or re.fullmatch(_STRAY, prompt.strip()))
 
 
 def is_objection(prompt: str) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from recall.model.changes import FileChange
 from recall.model.session import TranscriptEntry
 from recall.reports.brief import Subject, compose_brief
 from recall.text.failures import telling_line
@@ -109,6 +110,48 @@ def test_every_budget_holds_and_counts_what_it_left_out():
         assert len(brief.text) < budget
         assert len(kept) + brief.omitted == 159
         assert all(item.text in brief.text and item.cite in brief.text for item in kept)
+
+
+def patched(path, lines):
+    return said("patch", "+a line\n" * lines, change=FileChange(path=f"/work/shop/{path}"))
+
+
+def test_a_long_session_shows_its_largest_work_and_names_more_files():
+    entries = [said("user", "A name is wanted for each till"), said("user", "Build the ledger"), patched("book.py", 90)]
+    for number in range(30):
+        entries += [said("user", f"Nudge button {number} a little to the left"), patched(f"ui/knob{number}.css", 1)]
+        entries += [patched("ui/page.css", 1), said("assistant", "Moved.")]
+    brief = brief_of(*entries, budget=1000)
+    assert texts(brief.requests)[0] == "Build the ledger"
+    assert texts(brief.requests)[-1] == "Nudge button 29 a little to the left"
+    assert texts(brief.files)[:2] == ["book.py", "ui/page.css"]
+    assert "\n  also knob" in brief.text
+    assert brief.text.count("A name") == 1
+    assert all(len(brief_of(*entries, budget=budget).text) < budget for budget in range(200, 3000, 53))
+
+
+def test_a_push_is_told_beside_its_commit_and_is_no_check(home):
+    written = home.session(
+        "one",
+        user("Ship the till"),
+        command("git commit -am till", "[main 1a2b3c4] Add the till"),
+        command("git tag v2 && git push origin v2"),
+        command("cd /work/manual && git push"),
+        command("git commit -am bell", "[main 5d6e7f8] Ring the bell"),
+        assistant("Shipped."),
+        harness="claude",
+    )
+    brief = home.json("show", written.ref, "--brief")
+    assert "1a2b3c4 Add the till (then git tag v2, git push origin v2)" in brief["text"]
+    assert "5d6e7f8 Ring the bell (no push seen)" in brief["text"]
+    assert texts(brief["commands"]) == ["git push"]
+    assert "git push (in manual, done)" in brief["text"]
+
+
+def test_chatter_is_no_request_unless_it_says_more():
+    assert not any(map(is_request, ["hey, are you still with me?", "whoa, it all works, you're a wizard", "brb"]))
+    assert all(map(is_request, ["it is still there", "everything works but the till", "damn, it crashed", "man grep"]))
+    assert reports_result("Everything works.")
 
 
 def test_requests_and_results_are_told_from_the_rest():

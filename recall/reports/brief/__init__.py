@@ -9,7 +9,7 @@ from recall.index.read.reader import Reader
 from recall.model import choices
 from recall.model.results import Result, Session
 from recall.model.session import TranscriptEntry
-from recall.reports.brief.layout import BriefItem, Line, fit, written
+from recall.reports.brief.layout import BriefItem, Line, lay_out
 from recall.reports.brief.lists import BriefCommand, Lists
 from recall.text.dates import local_time, to_datetime
 from recall.text.remarks import without_cheer
@@ -78,7 +78,10 @@ def compose_brief(
     goal = quote(choices.opening(entries), 0.17)
     outcome = quote(choices.last_result(entries), 0.22)
     day = local_time(to_datetime(row.updated_at))
-    lines = [f"{one_line(row.name, budget // 10)} ({row.harness}, {day}, {row.ref})"]
+    name = one_line(row.name, budget // 10)
+    if goal and goal.text.startswith(name.removesuffix("…")):
+        name = "Session"  # It is named after its goal, which the next line quotes.
+    lines = [f"{name} ({row.harness}, {day}, {row.ref})"]
     lines += [f"{label}: {item.text} [{item.cite}]" for label, item in (("Goal", goal), ("Outcome", outcome)) if item]
     if row.generated_summary and budget >= 2 * _LEAST_BUDGET:
         lines.append(f"Summary (generated): {one_line(row.generated_summary, budget // 6)}")
@@ -94,12 +97,12 @@ def compose_brief(
         "open": found.open(),
         "subagents": [Line(item, item.text) for item in subagents],
     }
-    kept = fit(lists, budget - len("\n".join(lines)) - 1)
+    kept, listed = lay_out(lists, budget - len("\n".join(lines)) - 1)
     items: dict[str, Any] = {name: [line.item for line in some] for name, some in kept.items()}
     return BriefBody(
         goal=goal,
         outcome=outcome,
         **items,
         omitted=sum(map(len, lists.values())) - sum(map(len, kept.values())),
-        text="\n".join([*lines, *written(kept, lists)]),
+        text="\n".join([*lines, *listed]),
     )

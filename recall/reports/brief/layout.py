@@ -29,14 +29,15 @@ class _Section(NamedTuple):
 _SECTIONS = {
     "open": _Section("Still open", 3),
     "errors": _Section("Errors not seen fixed", 1),
-    "requests": _Section("Latest requests", 2, oldest_first=True),
-    "files": _Section("Files changed", 2),
+    "requests": _Section("Later requests", 4, oldest_first=True),
+    "files": _Section("Files changed", 1),
     "commits": _Section("Commits", 4, oldest_first=True),
     "commands": _Section("Commands", 1),
     "corrections": _Section("Corrections", 1, oldest_first=True),
     "plan": _Section("Plan", 1),
     "subagents": _Section("Subagents", 1),
 }
+_NAMES_SHARE = 10  # One part in so many of the room is set aside for the names of files that get no line.
 _READING_ORDER = ("requests", "corrections", "plan", "files", "commits", "commands", "subagents", "errors", "open")
 
 
@@ -55,7 +56,7 @@ def _in_turns(lists: dict[str, list[Line]]) -> Iterator[tuple[str, Line]]:
         yield name, line
 
 
-def fit(lists: dict[str, list[Line]], room: int) -> dict[str, list[Line]]:
+def _fit(lists: dict[str, list[Line]], room: int) -> dict[str, list[Line]]:
     """As much of the start of each list as `room` characters hold."""
     kept: dict[str, list[Line]] = {name: [] for name in lists}
     full = set()
@@ -74,8 +75,33 @@ def fit(lists: dict[str, list[Line]], room: int) -> dict[str, list[Line]]:
     return kept
 
 
-def written(kept: dict[str, list[Line]], lists: dict[str, list[Line]]) -> Iterator[str]:
+def _other_files(files: list[Line], room: int) -> str:
+    """Bare names cost a fifth of a cited path, and still show how far the work reached."""
+    line = ""
+    for name in dict.fromkeys(file.item.text.rpartition("/")[2] for file in files):
+        longer = f"{line}, {name}" if line else f"  also {name}"
+        if len(longer) >= room:
+            break
+        line = longer
+    return line
+
+
+def lay_out(lists: dict[str, list[Line]], room: int) -> tuple[dict[str, list[Line]], list[str]]:
+    """The items that fit in `room` characters, and the lines of text that show them."""
+    kept = _fit(lists, room)
+    if 0 < len(kept["files"]) < len(lists["files"]):
+        names = _other_files(lists["files"][len(kept["files"]) :], room // _NAMES_SHARE)
+        fewer = _fit(lists, room - len(names) - 1)
+        kept = fewer if fewer["files"] else kept
+    spare = room - sum(len(line) + 1 for line in _written(kept, lists, ""))
+    others = _other_files(lists["files"][len(kept["files"]) :], spare)
+    return kept, list(_written(kept, lists, others))
+
+
+def _written(kept: dict[str, list[Line]], lists: dict[str, list[Line]], other_files: str) -> Iterator[str]:
     for name in _READING_ORDER:
         if kept[name]:
             yield _heading(name, len(kept[name]), len(lists[name]))
             yield from map(str, kept[name])
+            if name == "files" and other_files:
+                yield other_files

@@ -1,11 +1,12 @@
 """The lists of a brief, each with its most needed item first."""
 
+from bisect import bisect_right
 from collections import Counter
 
 from recall.model import choices
 from recall.model.session import TranscriptEntry
 from recall.reports.brief.layout import BriefItem, Line
-from recall.reports.brief.runs import Status, last_runs, runs_in
+from recall.reports.brief.runs import Status, last_runs, runs_in, sequels
 from recall.reports.brief.setbacks import objections, refusals, unfixed_errors
 from recall.text.remarks import without_cheer
 from recall.text.terminal import one_line
@@ -15,6 +16,7 @@ _MOST_WIDTH = 600
 _FACT_WIDTH = 140  # of a path, a command or an error, which are of little use when cut
 _SUBJECT_WIDTH = 45
 _LATEST = 3  # requests that are listed as such, even if they object to something
+_NEWEST = 2  # requests that get room before those that led to the most change
 _ENDINGS = {"passed": "passed", "failed": "failed", "unknown": "status unknown"}
 
 
@@ -29,6 +31,8 @@ class Lists:
         self._entries = entries
         self._width = min(max(budget // 20, _LEAST_WIDTH), _MOST_WIDTH)
         self._runs = runs_in(entries, cwd)
+        self._commits = [entry for entry in entries if entry.kind == "commit"]
+        self._sequels = sequels(self._commits, self._runs)
         self._later_requests = choices.requests(entries)[1:]
         self._corrections = refusals(entries)
         reasons = {refusal.entry.seq for refusal in self._corrections}
@@ -46,11 +50,23 @@ class Lists:
     def _relative(self, path: str) -> str:
         return path.removeprefix(f"{self._cwd}/") if self._cwd else path
 
+    def _change_by_request(self) -> Counter[int]:
+        """By a request's number, the lines changed before the next one."""
+        starts = [0, *(entry.seq for entry in self._later_requests)]
+        sizes: Counter[int] = Counter()
+        for entry, _ in choices.changed_files(self._entries):
+            sizes[starts[bisect_right(starts, entry.seq) - 1]] += choices.size_of_change(entry)
+        return sizes
+
     def requests(self) -> list[Line]:
+        """The newest tell where the work stands, and those that changed the most tell how it got there."""
         told = {correction.entry.seq for correction in self._corrections}
         passing = {entry.seq for entry in choices.passing_questions(self._entries)}
         ordered = sorted(self._later_requests, key=lambda entry: (entry.seq in passing, -entry.seq))
-        return [self._line(entry, entry.text) for entry in ordered if entry.seq not in told]
+        ordered = [entry for entry in ordered if entry.seq not in told]
+        sizes = self._change_by_request()
+        ordered[_NEWEST:] = sorted(ordered[_NEWEST:], key=lambda entry: -sizes[entry.seq])
+        return [self._line(entry, entry.text) for entry in ordered]
 
     def corrections(self) -> list[Line]:
         lines = []
@@ -66,27 +82,44 @@ class Lists:
         return [self._line(entry, entry.text, 2 * self._width) for entry in standing[-1:]]
 
     def files(self) -> list[Line]:
-        """The most often changed first, but those outside the session's folder last: many are scratch files."""
+        """The most changed first, but those outside the session's folder last: many are scratch files."""
         changes = [(self._relative(path), entry) for entry, path in choices.changed_files(self._entries)]
-        counts = Counter(path for path, _ in changes)
+        sizes: Counter[str] = Counter()
+        for path, entry in changes:
+            sizes[path] += choices.size_of_change(entry)
         last = dict(changes)
-        ordered = sorted(last, key=lambda path: (path.startswith(("/", "~")), -counts[path], -last[path].seq))
+        ordered = sorted(last, key=lambda path: (path.startswith(("/", "~")), -sizes[path], -last[path].seq))
         return [self._line(last[path], path, _FACT_WIDTH) for path in ordered]
 
     def commits(self) -> list[Line]:
         """The latest, and then ever more of those in between, so that a few stand for the whole session."""
-        commits = [entry for entry in reversed(self._entries) if entry.kind == "commit"]
+        commits = self._commits[::-1]
         # Counting with the bits reversed halves the gaps: 0, 4, 2, 6, 1, 5, 3, 7.
         places = sorted(range(len(commits)), key=lambda place: f"{place:032b}"[::-1])
-        return [self._line(commits[place], commits[place].text) for place in places]
+        return [self._commit(commits[place]) for place in places]
+
+    def _commit(self, commit: TranscriptEntry) -> Line:
+        line = self._line(commit, commit.text)
+        after = ", ".join(dict.fromkeys(run.line for run in self._sequels.get(commit.seq, [])))
+        if after:
+            return Line(line.item, f"{line.shown} (then {one_line(after, self._width)})")
+        # Beside commits that were pushed, a reader would take the last one to be pushed too.
+        pushes = [run.entry.seq for run in self._runs if run.job == ("git", "push")]
+        if commit is self._commits[-1] and pushes and pushes[-1] < commit.seq:
+            return Line(line.item, f"{line.shown} (no push seen)")
+        return line
 
     def commands(self) -> list[Line]:
         lines = []
+        beside_commits = [run for runs in self._sequels.values() for run in runs]
         for run in last_runs(self._runs):
+            if run in beside_commits:
+                continue
             text = one_line(run.line, _FACT_WIDTH)
             item = BriefCommand(cite=f"{self._ref}:{run.entry.seq}", text=text, status=run.status)
             place = f"in {one_line(run.folder, _SUBJECT_WIDTH)}, " if run.folder else ""
-            lines.append(Line(item, f"{text} ({place}{_ENDINGS[run.status]})"))
+            ending = "done" if run.hands_on and run.status == "passed" else _ENDINGS[run.status]
+            lines.append(Line(item, f"{text} ({place}{ending})"))
         return lines
 
     def errors(self) -> list[Line]:

@@ -46,6 +46,11 @@ class Run(NamedTuple):
     def is_check(self) -> bool:
         return re.search(_CHECKING, " ".join(self.job[:3])) is not None
 
+    @property
+    def hands_on(self) -> bool:
+        """It pushes, tags or proposes commits, which says nothing of whether they work."""
+        return re.match(r"git (?:push|tag)\b|gh (?:pr|release) ", self.line) is not None and not self.is_chore
+
     def covers(self, other: "Run") -> bool:
         """Whether it does the other's job, as `pytest` does that of `pytest tests/test_cart.py`."""
         if self.folder and other.folder and self.folder != other.folder:
@@ -85,6 +90,19 @@ def runs_in(entries: Entries, cwd: str) -> list[Run]:
     for entry in entries:
         if entry.kind == "command" and is_shell(entry) and not is_refusal(error := errors.get(entry.seq, "")):
             found += _runs_of(entry, cwd, cut_short=is_interruption(error))
+    return found
+
+
+def sequels(commits: Entries, runs: list[Run]) -> dict[int, list[Run]]:
+    """By a commit's number, the pushes and tags that succeeded in its folder before the next commit there."""
+    numbers = {commit.seq for commit in commits}
+    latest: dict[str, int] = {}
+    found: dict[int, list[Run]] = {}
+    for run in runs:
+        if run.entry.seq in numbers and run.job == ("git", "commit"):
+            latest[run.folder] = run.entry.seq
+        elif run.hands_on and run.status == "passed" and run.folder in latest:
+            found.setdefault(latest[run.folder], []).append(run)
     return found
 
 
