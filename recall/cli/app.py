@@ -19,6 +19,7 @@ from recall.cli.parsing.arguments import Arguments, sort_arguments
 from recall.cli.parsing.flags import DIFF_FLAGS, FILTER_FLAGS, SEARCH_FLAGS, SETTING_FLAGS
 from recall.cli.parsing.parameters import LooksLikeQuery
 from recall.cli.parsing.table import COMMANDS, PASSING_COMMANDS, SEARCH_COMMANDS, SEARCH_WORDS
+from recall.cli.parsing.topics import EXAMPLES, GROUPS
 from recall.cli.render.output import trace_start_up
 from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
@@ -108,11 +109,15 @@ def build(names: Iterable[str]) -> TyperGroup:
     app.callback()(lambda: None)  # A callback makes the application a group of commands.
     group = typer.main.get_command(app)
     assert isinstance(group, TyperGroup)
-    for name in names:
+    panels = {name: title for title, members in GROUPS.items() for name in members}
+    for name in sorted(names, key=list(panels).index):
         if name in SEARCH_COMMANDS:
-            group.add_command(search_command(name, run_search))
+            command = search_command(name, run_search)
         else:
-            group.add_command(_diff_command() if name == "diff" else _command(name))
+            command = _diff_command() if name == "diff" else _command(name)
+        command.rich_help_panel = panels[name]
+        command.epilog = f"Example: {EXAMPLES[name]}" if name in EXAMPLES else None
+        group.add_command(command)
     return group
 
 

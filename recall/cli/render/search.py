@@ -1,7 +1,9 @@
 """A search result as text."""
 
 import re
+import sys
 
+from recall.cli.render.excerpts import wrapped
 from recall.cli.render.style import heading_of, highlighted, styled
 from recall.harnesses import REGISTRY
 from recall.model.results import Fix, MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
@@ -35,11 +37,22 @@ def _details(hit: SessionHit | MemoryHit) -> list[str]:
     return [styled(line, "dim") for line in lines]
 
 
+def _excerpt_lines(hit: SessionHit | MemoryHit) -> list[str]:
+    """A pipe gets one line as written, for grep."""
+    if not sys.stdout.isatty():
+        return [highlighted(hit.excerpt, hit.highlights)]
+    from shutil import get_terminal_size
+
+    width = max(20, get_terminal_size().columns - len(_INDENT))
+    is_prose = isinstance(hit, MemoryHit) or hit.kind in ("user", "assistant")
+    return wrapped(hit.excerpt, hit.highlights, width, is_prose=is_prose)
+
+
 def _memory_lines(hit: MemoryHit) -> list[str]:
     heading = f"{styled(hit.id, 'name')} [{hit.scope}]" + (styled(" (archived)", "notice") if hit.archived_at else "")
     if "\n" in hit.content and len(hit.content) <= _WHOLE_MEMORY:
         return [heading, *printable(hit.content).split("\n"), *_details(hit)]
-    return [heading, highlighted(hit.excerpt, hit.highlights), *_details(hit)]
+    return [heading, *_excerpt_lines(hit), *_details(hit)]
 
 
 def _fix_lines(hit: SessionHit, fix: Fix) -> list[str]:
@@ -65,7 +78,7 @@ def _session_lines(hit: SessionHit) -> list[str]:
     lines = [
         heading_of(hit, [label for label, applies in flags.items() if applies]),
         styled(f"{local_time(hit.updated_at)} · {place_of(hit)} · {hit.cite} {what}", "dim"),
-        highlighted(hit.excerpt, hit.highlights),
+        *_excerpt_lines(hit),
     ]
     if hit.path:
         lines.append(styled(f"recall diff {hit.cite}" + ("" if hit.applied else " --failed"), "dim"))
@@ -86,7 +99,7 @@ def _section(title: str, found: MemoryResults | SessionResults, hits: list[list[
     for rank, (first, *rest) in zip([hit.rank for hit in found.results], hits, strict=True):
         lines += [f"{rank}. {first}", *(_INDENT + line for line in rest)]
     if not hits:
-        lines.append(nothing)
+        lines[0] += f": {nothing}"
     if found.next_offset:
         lines.append(styled(f"More: --offset {found.next_offset}", "dim"))
     return "\n".join(lines)

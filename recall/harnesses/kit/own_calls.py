@@ -38,9 +38,12 @@ _ALTERED = re.compile(r"\|(?!\s*(?:head|cat)\b)|(?<!2)>(?!&)|[`(]")  # filtered,
 
 # What recall prints, as far as its start and its end can be told.
 _REF = r"\bs_[0-9a-f]{12}\b"
-_SEARCH_LINE = r"|SESSIONS.*|MEMORIES|\d+\. .*|   .*|(?:No matches|No sessions|Weak result|More: ).*|.*(?=\n   recall )"
+_SEARCH_LINE = (
+    r"|SESSIONS.*|MEMORIES(?:: No .*)?|\d+\. .*|   .*"
+    r"|(?:No matches|No sessions|Weak result|More: ).*|.*(?=\n   recall )"
+)
 _REPORTS = re.compile(
-    rf"^(?:Corrected \".*|MEMORIES|SESSIONS(?: \(.*)?)$(?:\n(?:{_SEARCH_LINE})$)*"
+    rf"^(?:Corrected \".*|(?:MEMORIES|SESSIONS(?: \(.*)?)(?:: No .*)?)$(?:\n(?:{_SEARCH_LINE})$)*"
     rf"|^\[\w+\] .*\n.* · {_REF}(?:(?s:.*)\nResume: .*|(?s:.*))"
     r"|^[\d,]+ sessions? \([\d,]+ indexed, .*(?:\n(?:[\d,]+ expired, and|Embeddings \(|No sessions were).*)*"
     r"|^Remembered m_.*",
