@@ -106,6 +106,14 @@ def test_a_hit_is_compact_and_its_cite_can_be_read(world):
     assert [entry["kind"] for entry in entries] == ["user", "assistant"]
 
 
+def test_a_rewording_finds_what_the_query_misses(world):
+    assert not world.wire.call("search", query="pinniped").get("sessions")
+    reply = world.wire.call("search", query="pinniped", alternatives=["odobenus", "walrus"])
+    assert harnesses_found(reply) == set(world.walrus)
+    repaired = world.wire.call("search", query="pinniped", alternatives="walrus")
+    assert harnesses_found(repaired) == set(world.walrus)
+
+
 def test_an_unknown_caller_excludes_nothing_whatever_the_environment_says(world):
     reply = world.wire.call("search", query="walrus")
     assert harnesses_found(reply) == set(world.walrus)

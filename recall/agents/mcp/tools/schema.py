@@ -76,6 +76,10 @@ def _repaired(name: str, value: object, field: Mapping[str, Any]) -> object:
             return _as_choice(value, field["enum"])
         if field["type"] == "boolean":
             return _TRUTH[str(value).strip().lower()]
+        if field["type"] == "array":
+            items = value if isinstance(value, list) else [value]
+            texts = [_as_text(item, name) for item in items]
+            return [text for text in texts if text.strip()]
         return _as_integer(value, field) if field["type"] == "integer" else _as_text(value, name)
     wanted = f"one of {', '.join(field['enum'])}" if "enum" in field else f"of type {field['type']}"
     raise UsageError(f"{name} must be {wanted}, not {json.dumps(value)[:80]}")
