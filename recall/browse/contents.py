@@ -7,6 +7,7 @@ from recall.api import Recall
 from recall.errors import Notice, RecallError
 from recall.memories.record import Memory
 from recall.model.results import MemoryHit, MemoryResults, SearchResult, Session, SessionResults
+from recall.search.present.advice import PARTIAL
 from recall.text.terminal import counted
 
 MEMORIES = "MEMORIES"
@@ -81,26 +82,37 @@ def _recent(recall: Recall, filters: Mapping[str, Any], limits: Mapping[str, int
     return Contents([first, second], warnings=[*found.warnings, *listed.warnings])
 
 
-def _remarks(result: SearchResult) -> list[str]:
+def _remarks(result: SearchResult, *, lengthened: bool) -> list[str]:
     corrections = ", ".join(f'"{fix.typed}" to "{fix.corrected}"' for fix in result.corrections)
     remarks = [f"Corrected {corrections}."] if corrections else []
     # A suggestion with a count names matches outside the filters. Its remedy is a flag, but here it is a key.
-    return remarks + [f"{suggestion.finding}." for suggestion in result.suggestions if suggestion.count is not None]
+    unseen = [one for one in result.suggestions if one.count is not None and not (lengthened and PARTIAL in one.about)]
+    return remarks + [f"{suggestion.finding}." for suggestion in unseen]
 
 
 def _hits(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Contents:
     limit = min(max(limits.values()), MOST_HITS)
     failure = None
     try:
-        result = recall.search(query, limit=limit, **filters)
+        result = recall.search(query, limit=limit, concise=True, **filters)
     except RecallError as error:
         if error.type != "index_unavailable":
             raise
         failure = error
-        result = recall.search(query, limit=limit, source="memories", **_scope(filters))
+        filters = {"source": "memories", **_scope(filters)}
+        result = recall.search(query, limit=limit, concise=True, **filters)
+    padded = {name.upper() for one in result.suggestions if PARTIAL in one.about for name in one.about}
+    lengthened = {title for title in limits if limits[title] > FIRST_LIMITS[title]}
 
     def section(title: str, found: MemoryResults | SessionResults, note: str, nothing: str) -> Section:
-        items = _cut(title, found.results, limits[title], more=bool(found.next_offset) and limit < MOST_HITS)
+        hits: list[Item] = [*found.results]
+        if title in padded & lengthened and not found.next_offset:  # "More" goes on to the partial hits.
+            everything = recall.search(query, limit=limit, **filters)
+            found = everything.memories if title == MEMORIES else everything.sessions
+            shown = set(map(key_of, hits))
+            hits += [hit for hit in found.results if key_of(hit) not in shown]
+        more = title in padded - lengthened or (bool(found.next_offset) and limit < MOST_HITS)
+        items = _cut(title, hits, limits[title], more=more)
         return Section(title, items, note if items else nothing, found.weak and bool(items))
 
     sections = [section(MEMORIES, result.memories, "", "No matches.")]
@@ -110,7 +122,7 @@ def _hits(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mappin
         left_out = coverage.left_out
         nothing = _nothing(f"No matches in {searched}.", left_out) if coverage.searched else _no_sessions(left_out)
         sections.append(section(SESSIONS, result.sessions, f"{searched} searched", nothing))
-    return Contents(sections, _remarks(result), result.warnings, failure)
+    return Contents(sections, _remarks(result, lengthened=bool(padded & lengthened)), result.warnings, failure)
 
 
 def fetch_contents(recall: Recall, query: str, filters: Mapping[str, Any], limits: Mapping[str, int]) -> Contents:

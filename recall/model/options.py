@@ -92,6 +92,8 @@ class SearchOptions(SessionFilter, frozen=True, kw_only=True):
         Flag("MODE", "smart (default); words: every word, uncorrected; literal: a substring; regex."),
     ] = "smart"
     alternatives: Annotated[_Texts, Flag("QUERY", "Also match this query. Repeatable.", name="--or")] = ()
+    concise: bool = False  # This is for output that is read, and leaves out padding. JSON keeps every hit.
+    partial: Annotated[bool, Flag("", "Also print the hits that hold only part of the query.")] = False
     explain: Annotated[bool, Flag("", "Show each channel's share of the score.")] = False
     lexical_only: Annotated[bool, Flag("", "Use no embeddings.")] = False
     semantic: Annotated[bool, Flag("", "Use embeddings even when the words match well.")] = False

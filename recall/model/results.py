@@ -1,6 +1,7 @@
 """Public results of searching and reading. Their JSON is the command line's JSON, so fields are only ever added."""
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -126,6 +127,7 @@ class SessionHit(Session, frozen=True, kw_only=True):
     abandoned: bool
     copied: bool
     missing_terms: list[str]
+    match: Literal["full", "partial"]
     generated: bool = False
     semantic_similarity: float | None = None
     path: str | None = None  # Only a patch has these two.
@@ -158,6 +160,7 @@ class MemoryHit(Result, frozen=True, kw_only=True):
     excerpt: str
     highlights: list[tuple[int, int]]
     missing_terms: list[str]
+    match: Literal["full", "partial"]
     semantic_similarity: float | None = None
     explain: dict[str, float] | None = None
 

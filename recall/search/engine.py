@@ -13,7 +13,7 @@ from recall.memories.index import open_memory_index
 from recall.model.options import OTHER_PROJECTS, SearchOptions
 from recall.model.results import Coverage, MemoryResults, SearchResult, SessionResults, Suggestion
 from recall.search.memory_search import MemorySearch
-from recall.search.present.advice import memory_advice, session_advice
+from recall.search.present.advice import memory_advice, padding_advice, session_advice
 from recall.search.present.outcomes import MemoryOutcome, SessionOutcome
 from recall.search.query.parse import check_query, parse_query
 from recall.search.rank.semantic import Semantic
@@ -49,6 +49,7 @@ class Search:
         if options.source != "sessions" and not options.cursor:
             memories = self._memories(warnings, confined)
             suggestions += memory_advice(self._queries[0], options, memories)
+        suggestions += padding_advice(self._queries[0], options, sessions.unshown, memories.unshown)
         if memories.unknown_project and not reader:
             raise memories.unknown_project
         if error := sessions.results.semantic_error or memories.results.semantic_error:

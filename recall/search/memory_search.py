@@ -15,6 +15,7 @@ from recall.model.results import Correction, MemoryHit, MemoryResults
 from recall.search.present.excerpt import Finder, make_excerpt
 from recall.search.present.hits import explained, ranks_of
 from recall.search.present.outcomes import MemoryOutcome
+from recall.search.present.padding import is_concise, share_held, without_padding
 from recall.search.query.expand import Expansion, expand
 from recall.search.query.parse import parse_query
 from recall.search.rank.evidence import Matcher
@@ -36,6 +37,11 @@ class Match(Struct):
     lexical_rank: int | None = None
     semantic_rank: int | None = None
     similarity: float | None = None
+    terms: int = 1  # of the wording that it matched
+
+    @property
+    def held(self) -> float:
+        return share_held(len(self.missing), self.terms, by_meaning="semantic" in self.shares)
 
     @property
     def score(self) -> float:
@@ -75,14 +81,18 @@ class MemorySearch:
     def run(self, queries: list[str], semantic: Semantic | None, *, confined: bool) -> MemoryOutcome:
         options = self._options
         best: dict[int, Match] = {}
+        full: set[int] = set()  # in any one wording
         for query in queries if self._listed else ():
             for match in self._by_pattern(query) if options.match in ("literal", "regex") else self._by_words(query):
+                if not match.missing:
+                    full.add(match.row)
                 if match.row not in best or match.score > best[match.row].score:
                     best[match.row] = match
         matches = _in_order([match for match in best.values() if match.row in self._covered])
         for rank, match in enumerate(matches, 1):
             match.lexical_rank = rank
-        full = {row for row, match in best.items() if not match.missing}
+        for row in full:
+            best[row].missing = []
         error = None
         if semantic and self._covered and (options.semantic or not full & self._covered):
             matches = self._blend(matches, semantic)
@@ -91,6 +101,10 @@ class MemorySearch:
         named = [row for id in ids for row in self._index.first_named(id) if not (confined and row in self._elsewhere)]
         unnamed = [match for match in matches if match.row not in named]
         matches = _in_order([Match(row, {"exact": 3.0}) for row in named] + unnamed)
+        found = len(matches)
+        if is_concise(options):
+            full_count = sum(not match.missing for match in matches)
+            matches = list(without_padding(matches, full_count, lambda match: match.held)[0])
         end = options.offset + options.limit
         page = enumerate(matches[options.offset : end], options.offset + 1)
         results = MemoryResults(
@@ -103,7 +117,9 @@ class MemorySearch:
         elsewhere = set() if confined else full & (self._elsewhere - self._archived)
         archived = full & (self._archived - self._elsewhere)
         corrections = self._corrections if matches and not named else []
-        return MemoryOutcome(results, corrections, len(elsewhere), len(archived), self._unknown_project)
+        outcome = MemoryOutcome(results, corrections, len(elsewhere), len(archived), self._unknown_project)
+        outcome.unshown = found - len(matches)
+        return outcome
 
     def _by_words(self, query: str) -> list[Match]:
         exact = self._options.match == "words"
@@ -125,6 +141,7 @@ class MemorySearch:
             match = Match(
                 row, {"words": 1e-3 / max(number, 1)}, missing_terms(expansion, values[row].__contains__), matcher
             )
+            match.terms = len(terms)
             if number < _READ:
                 memory = self._index.memory(row)
                 evidence = matcher.weigh(memory.content)
@@ -183,6 +200,7 @@ class MemorySearch:
             excerpt=excerpt.text,
             highlights=excerpt.highlights,
             missing_terms=match.missing,
+            match="partial" if match.missing else "full",
             semantic_similarity=None if match.similarity is None else round(match.similarity, 4),
             explain=explained(match.shares, top, match.fuzzy_share) if self._options.explain else None,
         )

@@ -18,6 +18,7 @@ from recall.model.options import SearchOptions
 from recall.model.results import Coverage, SessionResults
 from recall.search.present.hits import Found, build_hit
 from recall.search.present.outcomes import SessionOutcome
+from recall.search.present.padding import is_concise, share_held, without_padding
 from recall.search.query.expand import expand
 from recall.search.rank.commits import Commits
 from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
@@ -61,6 +62,10 @@ def _noting_ranks(items: Iterable[Ranked], ranks: dict[int, int]) -> Iterator[Ra
 
 def _full_matches(rankings: list[Ranking]) -> set[int]:
     return set().union(*[ranking.candidates.full_matches() for ranking in rankings])
+
+
+def _any_matches(rankings: list[Ranking]) -> set[int]:
+    return set().union(*[ranking.candidates.session_scores for ranking in rankings])
 
 
 def _found(item: Ranked, ranking: Ranking, missing: list[str], rank: int | None) -> Found:
@@ -124,6 +129,19 @@ class SessionSearch(Struct):
             error = self.semantic.error
         top = (best.score if best else 1.0) * (2 if is_exact else 1)
         ranked = chain([self._exact(one, top) for one in named], (one for one in ranked if one.session not in named))
+        full_here = (full & covered).union(named)
+
+        def missing(item: Ranked) -> list[str]:
+            return [] if item.session in full_here else rankings[item.alternative].missing(item.session)
+
+        def held(item: Ranked) -> float:
+            terms = len(rankings[item.alternative].expansion.terms)
+            return share_held(len(missing(item)), terms, by_meaning="semantic" in item.shares)
+
+        unshown = 0
+        if is_concise(self.options):
+            ranked, shown = without_padding(ranked, len(full_here) + len(commits.quotes), held)
+            unshown = max(len(_any_matches(rankings) - full_here) - shown, 0)
         if self.options.sort == "newest":
             # Full matches go first, or any recent session with one common word of the query would lead.
             recency = rankings[0].candidates.recency
@@ -137,14 +155,12 @@ class SessionSearch(Struct):
         def found(item: Ranked) -> Found:
             if commits.is_hit(item):
                 return Found(item, commits, [], 1, None)
-            ranking = rankings[item.alternative]
-            missing = [] if item.session in named else ranking.missing(item.session)
-            return _found(item, ranking, missing, lexical.get(item.session))
+            return _found(item, rankings[item.alternative], missing(item), lexical.get(item.session))
 
         weak = not is_exact and not full & covered
         results = self._page(map(found, islice(ranked, self.options.offset, None)), top, weak)
         corrections = [correction for ranking in rankings for correction in ranking.corrections() if not is_exact]
-        outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered)
+        outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered, unshown=unshown)
         if weak and self.kinds is not None:
             outcome.other_kinds = len(_full_matches(self._rankings(None)) & covered)
         return outcome

@@ -85,4 +85,4 @@ def run_search(command: str, words: list[str], values: dict[str, Any], settings:
         if command != "search":
             tell_how_to_search(command, words, f"Searched {source} for")
 
-    report(recall.search(_query(words), source=source, **values), as_json, print_text)
+    report(recall.search(_query(words), source=source, concise=not as_json, **values), as_json, print_text)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from recall.index.read.selection import CURRENT_SESSION, Selection
-from recall.model.options import DEFAULTS, FILTERS, OTHER_PROJECTS, SearchOptions, flag_name
+from recall.model.options import DEFAULTS, FILTERS, FLAGS, OTHER_PROJECTS, SearchOptions, flag_name
 from recall.model.results import Suggestion
 from recall.search.present.outcomes import MemoryOutcome, SessionOutcome
 from recall.system.shell import shell_line
@@ -17,6 +17,7 @@ from recall.text.terminal import counted
 
 NOT_REACHED = "notReached"
 ARCHIVED = "archived"
+PARTIAL = "partial"
 _EVERYWHERE = {"all_projects": True, "project": None, "is_global": False}
 _PLACES = {OTHER_PROJECTS: "in other projects", CURRENT_SESSION: "in the calling session"}
 _SOURCE_FLAGS = {"sessions": ["-s"], "memories": ["-m"], "both": []}
@@ -29,7 +30,7 @@ def _command_line(query: str, options: SearchOptions, changes: dict[str, Any]) -
     words = ["recall", "search", *_SOURCE_FLAGS[options.source]]
     for field in SearchOptions.__struct_fields__:
         value = getattr(options, field)
-        if field != "source" and value != getattr(DEFAULTS, field):
+        if field in FLAGS and value != getattr(DEFAULTS, field):
             for item in value if isinstance(value, tuple) else [value]:
                 words += [flag_name(field)] if item is True else [flag_name(field), str(item)]
     return shell_line([*words, "--", query] if query.startswith("-") else [*words, query])
@@ -95,6 +96,16 @@ def session_advice(
     if not options.deep and selection.sessions:
         finding = "tool output and reasoning are not indexed"
         yield suggest(["notIndexed"], None, finding, "add --deep", deep=True, semantic=False)
+
+
+def padding_advice(query: str, options: SearchOptions, sessions: int, memories: int) -> Iterator[Suggestion]:
+    """The counts are of the partial hits that were left out."""
+    counts = [counted(sessions, "more session")] if sessions else []
+    counts += [counted(memories, "more memory", "more memories")] if memories else []
+    if counts:
+        finding = f"{' and '.join(counts)} with only part of the query"
+        about = [PARTIAL, *(name for name, count in (("sessions", sessions), ("memories", memories)) if count)]
+        yield _suggestion(query, options, about, sessions + memories, finding, "add --partial", partial=True)
 
 
 def memory_advice(query: str, options: SearchOptions, outcome: MemoryOutcome) -> Iterator[Suggestion]:

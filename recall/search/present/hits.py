@@ -92,6 +92,7 @@ def build_hit(reader: Reader, found: Found, rank: int, options: SearchOptions, t
         abandoned=entry.abandoned,
         copied=entry.copied,
         missing_terms=found.missing,
+        match="partial" if found.missing else "full",
         generated=entry.tool == GENERATED,
         semantic_similarity=None if item.similarity is None else round(item.similarity, 4),
         path=entry.change.path if entry.change else None,

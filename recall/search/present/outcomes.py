@@ -12,6 +12,7 @@ class SessionOutcome(Struct):
     full_outside: set[int] = set()  # sessions that hold every term but were left out
     other_kinds: int = 0  # covered sessions that hold every term once --role and --kind are lifted
     warnings: list[Notice] = []
+    unshown: int = 0  # partial hits that were left out as padding
 
 
 class MemoryOutcome(Struct):
@@ -20,3 +21,4 @@ class MemoryOutcome(Struct):
     other_projects: int = 0  # full matches that were left out
     archived: int = 0
     unknown_project: RecallError | None = None
+    unshown: int = 0

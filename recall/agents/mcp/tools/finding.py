@@ -27,6 +27,7 @@ class Search(Arguments, frozen=True, kw_only=True):
     source: Annotated[Literal["both", "sessions", "memories"], Meta(description="What to search.")] = "both"
     match: Annotated[Literal["smart", "words", "literal", "regex"], Meta(description="smart forgives typos.")] = "smart"
     deep: Annotated[bool, Meta(description="Also tool output and reasoning; slow.")] = False
+    partial: Annotated[bool, Meta(description="Also partial matches.")] = False
     include_current: Annotated[bool, Meta(description="Also your own session.")] = False
     limit: Annotated[int, Meta(ge=1, le=20, description="Hits per source.")] = 5
     offset: Offset = 0
@@ -194,6 +195,8 @@ def search(call: Call, given: Search) -> SearchReply:
         source=given.source,
         match=given.match,
         group="message" if in_one_session else None,
+        concise=True,
+        partial=given.partial,
         deep=deep,
         limit=min(given.limit, _DEEP_HITS) if deep else given.limit,
         offset=given.offset,
