@@ -204,7 +204,7 @@ def _stored_files(config: Config) -> Iterator[Finding]:
 
 def _models(config: Config) -> Iterator[Finding]:
     if chosen_provider(config) == "none":
-        yield _ok("embeddings", "off; for search by meaning, run `recall index --download-models`")
+        yield _ok("embeddings", "off; for search by meaning, run `recall setup meaning`")
     else:
         from recall.embeddings.embedder import open_embedder
 

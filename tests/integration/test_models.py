@@ -92,6 +92,17 @@ def test_the_built_in_model_is_downloaded_on_request_and_then_used(home):
     check_search_by_meaning(home)
 
 
+def test_setup_meaning_does_it_all_and_undoes_it(home):
+    del home.env["RECALL_EMBEDDING_PROVIDER"]
+    home.env["PATH"] = str(Path(sys.executable).parent)
+    written = home.session("webhook", *SESSIONS["webhook"])
+    assert home.json("setup", "meaning", "--yes", env=ONLINE)["applied"]
+    assert home.refs("buyers billed double") == [written.ref]
+    assert home.json("setup", "meaning", "--yes")["changes"] == []
+    home.run("setup", "meaning", "--remove", "--yes")
+    assert home.json("index")["embeddings"]["provider"] == "none"
+
+
 def test_ollama_embeds(home, real_ollama):
     home.configure(f'embedding.url = "{real_ollama}"')
     home.env["RECALL_EMBEDDING_PROVIDER"] = "auto"

@@ -36,6 +36,11 @@ class SetupReport(Result, frozen=True, kw_only=True):
     warnings: list[Notice]
 
 
+def shown_changes(revisions: list[Revision]) -> list[FileChange]:
+    masker = Masker()  # A changed line may hold the user's keys, and agents run this command too.
+    return [FileChange(path=str(one.path), action=one.action, diff=masker.mask(one.diff())) for one in revisions]
+
+
 def _named_hooks(given: Sequence[str]) -> list[str]:
     names = {name.strip().lower() for item in given for name in item.split(",")}
     if unknown := names - {*HOOKS, "all", "none"}:
@@ -75,7 +80,8 @@ class Setup:
     def __init__(self, target: str, hooks: Sequence[str] | None, environment: Environment, *, remove: bool) -> None:
         if target != "timer" and target not in HARNESSES:
             search = shlex.join(["recall", "search", f"setup {target}"])
-            raise UsageError(f"{target!r} is not one of {', '.join(HARNESSES)}, timer. To search instead:\n  {search}")
+            targets = ", ".join([*HARNESSES, "timer", "meaning"])
+            raise UsageError(f"{target!r} is not one of {targets}. To search instead:\n  {search}")
         self._target = target
         self._environment = environment
         self._hooks: list[str] = []
@@ -153,12 +159,10 @@ class Setup:
         return scheduler.START if revisions or not scheduler.is_enabled(self._environment) else ()
 
     def _report(self, revisions: list[Revision], warnings: list[Notice]) -> SetupReport:
-        masker = Masker()  # A changed line may hold the user's keys, and agents run this command too.
-        changes = [FileChange(path=str(one.path), action=one.action, diff=masker.mask(one.diff())) for one in revisions]
         return SetupReport(
             target=self._target,
             hooks=self._hooks,
-            changes=changes,
+            changes=shown_changes(revisions),
             commands=[shlex.join(command) for command in self._commands(revisions)],
             applied=False,
             next_steps=self._steps.copy() if revisions else [],

@@ -7,11 +7,13 @@ from typer import Argument, Option
 
 from recall.agents.access import read_config
 from recall.agents.pins import Pins
+from recall.agents.setup.meaning import MeaningSetup
 from recall.agents.setup.plan import Setup, missing_start_hook
 from recall.api import Recall
 from recall.cli.commands.hook import run_hook
 from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
 from recall.cli.render.output import report, say, tell
+from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
 from recall.harnesses import HARNESSES
 
@@ -30,7 +32,7 @@ def mcp() -> None:
 
 def setup(
     target: Annotated[
-        str, Argument(metavar="HARNESS", help=f"{', '.join(HARNESSES)}; or timer, to index every 15 minutes.")
+        str, Argument(metavar="TARGET", help=f"{', '.join(HARNESSES)}; timer, to index every 15 minutes; or meaning.")
     ],
     hooks: Annotated[
         list[str] | None,
@@ -41,8 +43,14 @@ def setup(
     yes: YesFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Register the MCP server, the skill and any hooks with a harness, or install the timer."""
-    job = Setup(target.lower(), hooks, os.environ, remove=remove)
+    """Register the MCP server, the skill and any hooks with a harness, or set up the timer or search by meaning."""
+    job: Setup | MeaningSetup
+    if target.lower() != "meaning":
+        job = Setup(target.lower(), hooks, os.environ, remove=remove)
+    elif hooks:
+        raise UsageError("--hooks does not apply to `setup meaning`")
+    else:
+        job = MeaningSetup(os.environ, show_progress, remove=remove)
     plan = job.plan()
     if not as_json or not (yes or dry_run):
         show = tell if as_json else say
