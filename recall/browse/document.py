@@ -10,10 +10,11 @@ from rich.console import Console
 from rich.text import Text
 
 from recall.api import Recall
-from recall.browse.rows import FAILURE, MATCH, NAME, NOTICE, QUIET, fitted, title_of
+from recall.browse.rows import FAILURE, MATCH, NAME, NOTICE, QUIET, fitted, shown_excerpt, title_of
 from recall.memories.record import Memory
 from recall.model.results import Change, Entry, MemoryHit, Session, SessionHit
 from recall.text.dates import local_time
+from recall.text.markup import PROSE_KINDS, plain
 from recall.text.terminal import counted, one_line, printable
 
 _ENTRY_CHARACTERS = 4000
@@ -39,8 +40,7 @@ class _Marker:
 
     def __init__(self, item: object) -> None:
         hit = item if isinstance(item, SessionHit | MemoryHit) else None
-        self._excerpt = hit.excerpt if hit else ""
-        self._highlights = hit.highlights if hit else []
+        self._excerpt, self._highlights = shown_excerpt(hit) if hit else ("", [])
         self.words = list(dict.fromkeys(self._excerpt[start:end] for start, end in self._highlights))
         patterns = [self._pattern(word) for word in sorted(self.words, key=len, reverse=True) if word.strip()]
         self._any = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
@@ -97,7 +97,8 @@ def _entry_lines(entry: Entry, marker: _Marker, width: int) -> tuple[list[Text],
     time = f" · {local_time(entry.at, '%Y-%m-%d %H:%M')}" if entry.at else ""
     speaker = (entry.kind, _SPEAKERS.get(entry.kind, "bold"))
     label = Text.assemble(speaker, (flags, NOTICE), (f" {entry.seq}{time}", QUIET))
-    lines, match = _body(_clean(entry.text), "", marker, width - 2)
+    text = _clean(entry.text)
+    lines, match = _body(plain(text) if entry.kind in PROSE_KINDS else text, "", marker, width - 2)
     return [label, *(Text.assemble("  ", line) for line in lines)], match + 1
 
 
@@ -163,7 +164,7 @@ def memory_document(memory: MemoryHit | Memory, width: int) -> Document:
     if len(text) > _MEMORY_CHARACTERS:
         start = max(marker.position(text) - _MEMORY_CHARACTERS // 2, 0)
         text = f"[… a part only: `recall show {memory.id}` has all …]\n{text[start : start + _MEMORY_CHARACTERS]}"
-    lines, match_line = _body(text, "", marker, width)
+    lines, match_line = _body(plain(text), "", marker, width)
     facts = [memory.project_key or memory.scope, f"revision {memory.current_revision}", memory.updated_at[:10]]
     about = Text(one_line(" · ".join(facts)), QUIET)
     header = Text("\n").join([Text.assemble(("[memory] ", NAME), (memory.id, "bold")), fitted(about, width)])

@@ -8,6 +8,7 @@ from recall.browse.contents import Item, More, Section
 from recall.model.results import MemoryHit, Session, SessionHit
 from recall.reports.labels import labels_of, place_of
 from recall.text.dates import local_time
+from recall.text.markup import PROSE_KINDS, plain, without_marks
 from recall.text.terminal import one_line, printable
 
 # Only the terminal's own colours, and none of its whites, blacks or yellows: these read on light and on dark.
@@ -34,10 +35,19 @@ def title_of(session: Session) -> Text:
     if isinstance(session, SessionHit) and session.abandoned:
         labels.append("abandoned")
     notice = one_line(f"({', '.join(labels)})") + " " if labels else ""
-    return Text.assemble((f"[{session.harness}] ", NAME), (notice, NOTICE), (one_line(session.name, 200), "bold"))
+    return Text.assemble(
+        (f"[{session.harness}] ", NAME), (notice, NOTICE), (plain(one_line(session.name, 200)), "bold")
+    )
 
 
-def _excerpt(text: str, highlights: Sequence[tuple[int, int]], width: int) -> Text:
+def shown_excerpt(hit: SessionHit | MemoryHit) -> tuple[str, Sequence[tuple[int, int]]]:
+    """The excerpt and its highlights. Prose loses its Markdown marks."""
+    is_prose = isinstance(hit, MemoryHit) or hit.kind in PROSE_KINDS
+    return without_marks(hit.excerpt, hit.highlights) if is_prose else (hit.excerpt, hit.highlights)
+
+
+def _excerpt(hit: SessionHit | MemoryHit, width: int) -> Text:
+    text, highlights = shown_excerpt(hit)
     line = Text()
     position = 0
     if highlights and Text(text[: highlights[0][1]]).cell_len > width * 2 // 3:
@@ -61,11 +71,11 @@ def item_lines(item: Item, width: int) -> list[Text]:
     if isinstance(item, Session):
         facts = Text(f"{one_line(place_of(item), 24)} · {local_time(item.updated_at)}", QUIET)
         if isinstance(item, SessionHit):
-            second = _excerpt(item.excerpt, item.highlights, width - 2)
+            second = _excerpt(item, width - 2)
         else:
-            second = Text(one_line(item.digest, width))
+            second = Text(plain(one_line(item.digest, 2 * width)))
         return [spread(title_of(item), facts, width), fitted(Text.assemble("  ", second), width)]
     scope = Text(one_line(item.project_name, 24) or item.scope, QUIET)
     if isinstance(item, MemoryHit):
-        return [spread(_excerpt(item.excerpt, item.highlights, width - scope.cell_len), scope, width)]
-    return [spread(Text(one_line(item.content, width)), scope, width)]
+        return [spread(_excerpt(item, width - scope.cell_len), scope, width)]
+    return [spread(Text(plain(one_line(item.content, 2 * width))), scope, width)]

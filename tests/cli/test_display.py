@@ -1,10 +1,15 @@
+import os
+import pty
 import shlex
+import termios
+from contextlib import suppress
 
 from recall.cli.app import build
 from recall.cli.parsing.table import COMMANDS
 from recall.cli.parsing.topics import EXAMPLES
 from recall.cli.render.excerpts import wrapped
 from recall.harnesses.kit.own_calls import without_own_output
+from recall.text.terminal import without_escapes
 
 
 def test_help_has_every_command_and_its_examples_parse():
@@ -19,10 +24,40 @@ def test_excerpts_wrap_around_their_terms_and_keep_code():
     assert len(lines) == 3
     assert "needle" in lines[-1]
     assert wrapped("語" * 15, [], 22, is_prose=True) == ["語" * 10, "語" * 5]
-    assert wrapped("**Fix** __init__ a*b `**x**`", [], 80, is_prose=True) == ["Fix __init__ a*b `**x**`"]
+    assert wrapped("**Fix** __init__ a*b `**x**`", [], 80, is_prose=True) == ["Fix __init__ a*b **x**"]
 
 
 def test_both_shapes_of_an_empty_section_are_recognised():
     for joint in ("\n", ": "):
         output = f"built\nMEMORIES{joint}No matches.\n\nSESSIONS{joint}No matches in 2 sessions."
         assert without_own_output("make; recall pool", output) == "built"
+
+
+def in_terminal(home, columns, *arguments):
+    master, slave = pty.openpty()
+    termios.tcsetwinsize(slave, (40, columns))
+    output = b""
+    with home.start(*arguments, stdout=slave) as process, open(master, "rb", buffering=0) as screen:
+        os.close(slave)
+        with suppress(OSError):  # The command has ended.
+            while chunk := screen.read(4096):
+                output += chunk
+    assert process.returncode == 0
+    return without_escapes(output.decode()).splitlines()
+
+
+def test_a_terminal_gets_fitted_prose_and_a_whole_resume_line(home):
+    reply = (
+        "## Cause\n\nThe *walrus* `pool_size` was **too low**, see [the notes](docs/pool.md). " + "More words. " * 30
+    )
+    home.session("one", "Please look into this long matter " * 5, reply)
+    (hit,) = home.hits("walrus")
+    assert "*walrus* `pool_size`" in hit["excerpt"]
+    assert hit["excerpt"] in home.run("walrus").stdout
+    for columns in (60, 80):
+        *lines, resume = in_terminal(home, columns, "search", "walrus", "--context", "1")
+        listed = in_terminal(home, columns, "sessions")
+        assert resume.strip() == hit["resume"]
+        assert max(map(len, lines + listed)) <= columns
+        assert "Cause The walrus pool_size was too low, see the notes." in " ".join(" ".join(lines).split())
+        assert not set("*`#") & set("".join(lines + listed))

@@ -11,8 +11,10 @@ GROUPS = {
 EXAMPLES = {
     "search": 'recall search "connection pool timeout"',
     "ask": 'recall ask "why did we drop the cache?"',
+    "sessions": "recall sessions --since 7d",
     "show": "recall show s_0123456789ab:12",
     "resume": "recall resume s_0123456789ab",
     "diff": "recall diff src/app.py",
+    "setup": "recall setup claude --dry-run",
     "remember": 'recall remember "Deploys need a rollback plan"',
 }

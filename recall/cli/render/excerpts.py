@@ -1,41 +1,35 @@
 """An excerpt as a few lines that fit a terminal."""
 
-import re
 from collections.abc import Sequence
-from unicodedata import combining, east_asian_width
 
+from recall.cli.render.fitting import cells
 from recall.cli.render.style import highlighted
+from recall.text.markup import without_marks
 
 _MOST_LINES = 3
-# Code spans match first, so that the marks inside them stay.
-_MARKS = r"`+[^`]*`+|(?<![^\s(])(\*\*)(?=\w)[^*]+(?<=[^\s/])(\*\*)(?![\w/])|(?<!\S)(#{2,6} )(?=[A-Z])"
 
 
-def _cells(character: str) -> int:
-    return 0 if combining(character) else 2 if east_asian_width(character) in "WF" else 1
-
-
-def _rows(text: str, places: list[int], width: int) -> list[list[int]]:
+def _rows(text: str, width: int) -> list[list[int]]:
     """The places in the text, broken into rows at spaces, or within a word that is too long."""
     rows: list[list[int]] = [[]]
     used = 0
-    for place in places:
+    for place in range(len(text)):
         rows[-1].append(place)
-        used += _cells(text[place])
+        used += cells(text[place])
         if used > width:
             row = rows.pop()
             cut = max((at for at, one in enumerate(row) if at and text[one] == " "), default=len(row) - 1)
             rest = row[cut + 1 :] if text[row[cut]] == " " else row[cut:]
             rows += [row[:cut], rest]
-            used = sum(_cells(text[one]) for one in rest)
+            used = sum(cells(text[one]) for one in rest)
     return [row for row in rows if row]
 
 
 def wrapped(text: str, highlights: Sequence[tuple[int, int]], width: int, *, is_prose: bool) -> list[str]:
-    """The lines that show the most highlighted terms. Prose loses its bold and heading marks."""
-    marks = re.finditer(_MARKS, text) if is_prose else ()
-    hidden = {place for mark in marks for group in (1, 2, 3) for place in range(*mark.span(group))}
-    rows = _rows(text, [place for place in range(len(text)) if place not in hidden], width - 2)
+    """The lines that show the most highlighted terms. Prose loses its Markdown marks."""
+    if is_prose:
+        text, highlights = without_marks(text, highlights)
+    rows = _rows(text, width - 2)  # Two columns are kept for the ellipses.
 
     def terms_from(first: int) -> int:
         shown = {place for row in rows[first : first + _MOST_LINES] for place in row}

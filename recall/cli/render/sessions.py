@@ -2,9 +2,10 @@
 
 import os
 
+from recall.cli.render.fitting import clipped, folded, packed, room
 from recall.cli.render.output import say
 from recall.cli.render.search import left_out_text, no_sessions_yet
-from recall.cli.render.style import heading_of, styled
+from recall.cli.render.style import dimmed, heading_of, shown_prose, styled
 from recall.model.options import OTHER_PROJECTS
 from recall.model.results import Session, SessionList
 from recall.reports.labels import place_of
@@ -39,9 +40,12 @@ def facts_of(session: Session) -> str:
     return " · ".join(filter(None, facts))
 
 
-def commit_lines(session: Session, most: int) -> list[str]:
+def commit_lines(session: Session, most: int, width: int | None = None) -> list[str]:
     """The latest, each with the cite of the command that made it."""
-    lines = [f"commit {one.hash} {one_line(one.subject, 100)} [{one.cite}]" for one in session.commits[-most:]]
+    lines = []
+    for commit in session.commits[-most:]:
+        cite = f" [{commit.cite}]"
+        lines.append(clipped(f"commit {commit.hash} {one_line(commit.subject, 100)}", width, beside=cite) + cite)
     if earlier := len(session.commits) - len(lines):
         lines.insert(0, f"{counted(earlier, 'earlier commit')}: recall show {session.ref} --json")
     return lines
@@ -49,16 +53,21 @@ def commit_lines(session: Session, most: int) -> list[str]:
 
 def _print_family(session: Session, children: dict[str | None, list[Session]], depth: int = 0) -> None:
     if depth:
-        print(f"{'   ' * depth}└ {one_line(session.name, 80)} {styled(f'· subagent · {session.ref}', 'dim')}")
-        for line in commit_lines(session, _COMMITS_LISTED):
+        width = room(3 * depth + 2)
+        about = f" · subagent · {session.ref}"
+        print(f"{'   ' * depth}└ {clipped(shown_prose(session.name, 80), width, beside=about)}{styled(about, 'dim')}")
+        for line in commit_lines(session, _COMMITS_LISTED, width):
             print(f"{'   ' * depth}  {styled(line, 'dim')}")
     else:
         lists = {"files": [os.path.basename(path) for path in session.top_files], "tools": session.top_tools}
-        used = " · ".join(f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
+        used = [one_line(f"{label}: {', '.join(names)}") for label, names in lists.items() if names]
         digest = f"(generated) {session.generated_summary}" if session.generated_summary else session.digest
-        lines = [styled(facts_of(session), "dim"), one_line(digest, 200), styled(one_line(used), "dim")]
-        lines += [styled(line, "dim") for line in commit_lines(session, _COMMITS_LISTED)]
-        print("\n   ".join([heading_of(session), *filter(None, lines)]))
+        width = room(3)
+        lines = dimmed(packed(facts_of(session).split(" · "), width))
+        lines += folded(shown_prose(digest, 200), width, most=2)
+        lines += dimmed([clipped(line, width) for line in packed(used, width)])
+        lines += dimmed(commit_lines(session, _COMMITS_LISTED, width))
+        print("\n   ".join([heading_of(session, width=room()), *lines]))
     for child in children.pop(session.session_id, []):
         _print_family(child, children, depth + 1)
 
