@@ -20,7 +20,8 @@ _EMPHASIS = (
     rf"{_OPENS}(~~)(?=\S)[^~\n]+(?<=\S)(~~)",
     rf"{_OPENS}(_)[^\W_][^_\n=(]{{0,80}} [^_\n=(]{{0,80}}[^\s_](_){_CLOSES}",  # One word between underscores is a name.
     rf"\A…[^*]{{0,80}}[\w:\0](\*\*){_CLOSES}",
-    rf"{_OPENS}(\*\*)[A-Z\0][^*]{{0,80}}…\Z",
+    rf"{_OPENS}(\*\*)(?:[A-Z][a-z]* |[A-Z]\w*\.|[A-Z]\w*…|\0)[^*\n]{{0,80}}\Z",
+    rf"{_OPENS}(\*\*)[A-Z]\w* [^*\n]{{1,200}}/(\*\*)(?!\S)",  # A sentence that ends with a folder is no glob.
 )
 # A single # also starts a comment, so it counts only where a heading is likely.
 _FLAT_HEADING = r"(?<![^\s…])(#{2,6} )(?=[^\s#])|(?:\A|(?<=[a-z][.!?:] )(?<!else: )(?<!try: ))(# )(?![a-z])"

@@ -12,6 +12,7 @@ from recall.text.markup import plain, without_marks
         ("Sizes: | a | b | |---|:--:| | 1 | `x | y` | | 3 | 4 | Next", "Sizes: a · b; 1 · x | y; 3 · 4 Next"),
         ("Run: ```sh ls *a* # All `x` ``` then *stop*", "Run: ls *a* # All `x` then stop"),
         ("…size` is **low** and `other…", "…size is low and other…"),
+        ("**Serve from public/** 2. **Then rest", "Serve from public/ 2. Then rest"),
         ("…low** and **Very hi…", "…low and Very hi…"),
         ("## Plan\n\n```py\n# Note\n\n*a*\n```\n| `a` | b |", "Plan\n\n```py\n# Note\n\n*a*\n```\n| a | b |"),
     ],
