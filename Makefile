@@ -7,13 +7,14 @@ EXTRAS ?= mcp
 MICROMAMBA ?= micromamba
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
+EVAL_ARGS ?=
 
 VENV := .venv
 LOCK := requirements.lock
 PIP := -m pip --quiet --disable-pip-version-check
 CONDA := $(MICROMAMBA) create --yes --quiet --override-channels --channel conda-forge --prefix
 
-.PHONY: check lint test integration bench build install uninstall docs screenshot lock clean
+.PHONY: check lint test integration bench eval build install uninstall docs screenshot lock clean
 .DELETE_ON_ERROR:
 
 check: lint
@@ -36,6 +37,11 @@ integration: $(VENV)/.ready .tools/programs/.ready .tools/oldest/.ready .tools/n
 bench: $(VENV)/.ready .tools/fast-resume/.ready .tools/ripgrep/.ready
 	scripts/isolated.sh --online $(VENV)/bin:.tools/fast-resume/bin:.tools/ripgrep/bin \
 		python -m benchmarks.run $(BENCH_ARGS)
+
+# Not isolated: the agent needs its login, and the runner gives recall a home of its own. No shell reads AGENT.
+eval: export EVAL_AGENT = $(value AGENT)
+eval: $(VENV)/.ready
+	$(VENV)/bin/python -m evaluation.run --agent "$$EVAL_AGENT" $(EVAL_ARGS)
 
 build:
 	PYTHON="$(PYTHON)" scripts/build.sh

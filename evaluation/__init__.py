@@ -1,0 +1,1 @@
+"""Does an agent get the right answer through recall? See docs/evaluation.md."""
