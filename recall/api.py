@@ -94,7 +94,10 @@ class Recall:
         from recall.search.ask import answer
 
         wanted = parse_options(SessionFilter, filters)
-        return self._read(lambda reader: answer(reader, question, wanted, self._cwd, self._current(current), timeout))
+        own = self._current(current)
+        return self._read(
+            lambda reader: answer(reader, question, wanted, self._cwd, own, timeout, confined=self._confined)
+        )
 
     def sessions(self, *, estimate: bool = True, **options: Any) -> SessionList:
         """List sessions. Takes the session filters, `sort`, `limit` and `offset`. `estimate` prices them."""

@@ -226,6 +226,7 @@ def test_project_scope_confines_every_tool(world):
         ("search", {"query": "vault", "allProjects": True}),
         ("search", {"query": "vault", "project": "bank", "deep": True}),
         ("ask", {"question": "what does the vault hold?", "allProjects": True}),
+        ("ask", {"question": "what is the vault code?", "allProjects": True}),
         ("sessions", {"allProjects": True}),
         ("memories", {"allProjects": True}),
         ("read", {"ref": world.foreign.ref}),

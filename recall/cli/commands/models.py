@@ -12,12 +12,20 @@ from recall.cli.render.style import heading_of, styled
 from recall.reports.labels import place_of
 from recall.search.ask import Answer
 from recall.text.dates import local_time
-from recall.text.terminal import counted
+from recall.text.terminal import counted, one_line
 
 _STOPS = {"limit": "--limit was reached", "budget": "the time budget ran out", "failures": "the model kept failing"}
 
 
 def _print_answer(found: Answer) -> None:
+    if memory := found.memory:
+        say(memory.text + "\n")
+        print(styled(f"Memory {memory.id}", "bold"))
+        place = one_line(memory.project_key) or "global"
+        print(styled(f"{memory.updated_at[:10]} · {place} · confidence {memory.confidence:.2f}", "dim"))
+        if not found.answer:
+            return
+        print()
     if passage := found.answer:
         session = passage.session
         judged = f", chosen by {found.judge}" if found.judge else ""
@@ -41,7 +49,7 @@ def ask(
     ] = 20,
     as_json: JsonFlag = False,
 ) -> None:
-    """Quote the passage of a past session that answers a question."""
+    """Quote the passage of a past session or a memory that answers a question."""
     report(recall.ask(" ".join(question), timeout=timeout, **filters), as_json, _print_answer)
     if not as_json:
         tell_how_to_search("ask", question, "Asked")

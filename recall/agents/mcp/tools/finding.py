@@ -106,6 +106,7 @@ class AskReply(Reply, frozen=True, kw_only=True):
     answer: Hit | None
     confidence: float
     alternatives: list[Hit]
+    memory: MemoryItem | None = None
 
 
 class SessionsReply(Reply, frozen=True, kw_only=True):
@@ -230,13 +231,16 @@ def search(call: Call, given: Search) -> SearchReply:
 
 
 def ask(call: Call, given: Ask) -> AskReply:
-    """Quote the passage of a past session that answers a question. Without an answer, try search."""
+    """Quote the passage of a past session (answer) or saved memory (memory) that answers. Else try search."""
     found = call.access.recall.ask(given.question, current=call.current(), **call.filters(given))
     call.note(found.warnings)
     passages = [*filter(None, [found.answer]), *found.alternatives]
     hits = [Hit(**about(item.session), cite=item.cite, kind=item.kind, text=item.text) for item in passages[:3]]
     answer = hits.pop(0) if found.answer else None
-    return AskReply(answer=answer, confidence=round(found.confidence, 2), alternatives=hits)
+    memory = None
+    if saved := found.memory:
+        memory = MemoryItem(id=saved.id, text=saved.text, date=saved.updated_at[:10], project=saved.project_key or None)
+    return AskReply(answer=answer, confidence=round(found.confidence, 2), alternatives=hits, memory=memory)
 
 
 def sessions(call: Call, given: Sessions) -> SessionsReply:
