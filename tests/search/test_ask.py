@@ -29,7 +29,11 @@ REASON = "The gondola importer skips parcels because their labels have no postco
         ),
         (
             "how did we fix the pulley deadlock?",
-            ["The pulley deadlock is frequent.", "We could have the pulley deadlock fixed by sorting locks."],
+            [
+                "The pulley deadlock is frequent.",
+                "We could have the pulley deadlock fixed by sorting locks.",
+                "- [x] Get the pulley deadlock fixed",
+            ],
             "Replaced the two locks with one, which ends the pulley deadlock.",
         ),
         (
@@ -72,6 +76,18 @@ def test_only_a_passage_of_the_sort_asked_for_answers(home, question, non_answer
 def test_a_reply_to_the_same_question_need_not_repeat_it(home):
     home.session("one", WHY, "Because their labels have no postcode.")
     assert home.json("ask", WHY)["answer"]["text"] == "Because their labels have no postcode."
+
+
+def test_a_short_quote_runs_on_into_the_section_that_it_introduces(home):
+    reply = "The kiln queue has 2 workers:\n\n## Glaze\nIt fires at night.\n\n## Bisque\nIt fires by day."
+    home.session("one", "have a look", reply)
+    assert "Glaze" in home.json("ask", "how many workers does the kiln queue have?")["answer"]["text"]
+
+
+def test_a_negation_in_code_denies_nothing(home):
+    reply = "Fixed the pulley warning: added `assert rope is not None`."
+    home.session("one", "have a look", reply)
+    assert home.json("ask", "how did we fix the pulley warning?")["answer"]["text"] == reply
 
 
 def test_a_judge_may_accept_a_rewording_that_the_words_alone_do_not(home, ollama):

@@ -48,7 +48,7 @@ _FRAME = (
     r"(?i)^how (?:many|much|long|often|big|large|old|fast|come)\b|^what (?:caused|causes|(?:was|is|went) wrong)\b"
     rf"|^(?:what|which) (?:file|folder|directory|{_NAMED_THINGS})s?\b|(?<=\w )versions?(?= (?:do|does|did|is|are)\b)"
     r"|^how (?:did|do|can) (?:we|i|you) (?:fix|solve|resolve|stop|avoid|prevent)\b"
-    r"|^what did (?:we|i|you) (?:name|call)\b|\bcalled\W*$"
+    r"|^what did (?:we|i|you) (?:name|call)\b|\b(?:called|check|contain|mean)\W*$"
     r"|\b(?:couldn|wouldn|shouldn|aren|weren|won|hasn|haven)['\u2019]t\b"
 )
 _LIGHT_VERBS = frozenset(

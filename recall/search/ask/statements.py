@@ -9,7 +9,7 @@ _LONGEST_TEXT = 50_000
 _SENTENCE = r"\S[^\n]{0,499}?(?:(?<!\d)(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s)|[\u3002\uff1f]|(?=\n)|\Z)|\S[^\n]{499}"
 _ANNOUNCING = (
     r"(?i)\b(?:let me|let's|i'll|i will|i'm going to|i (?:need|want|plan) to|we need to|my plan|i should|would you like"
-    r"|i'm (?:thinking|ready|checking|looking)|i can help|i (?:don't|do not) know|not sure)\b|^\W*\[[ -]\]"
+    r"|i'm (?:thinking|ready|checking|looking)|i can help|i (?:don't|do not) know|not sure)\b|^\W*\[[ x-]\]"
 )
 _PROPOSING = (
     r"(?i)^\W*(?:\d+\W+)?if (?:you|we)\b"
@@ -32,7 +32,7 @@ class Statement(NamedTuple):
 
 
 def statements(text: str) -> list[Statement]:
-    """Questions, small talk, open to-dos and announcements are left out, as is a list that one of them opens."""
+    """Questions, small talk, to-dos and announcements are left out, as is a list that one of them opens."""
     found = []
     in_code = False
     opener = ""  # the line that opened the present list

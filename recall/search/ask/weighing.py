@@ -160,7 +160,7 @@ class Scale:
             return False
         if all(statement.introduces for statement in claim) and not self._question.wants_number:
             return False
-        if self._question.affirmative and re.search(_LACKING, claim[0].text):
+        if self._question.affirmative and re.search(_LACKING, re.sub(r"`[^`]*`", "", claim[0].text)):
             return False
         if self._question.negative and not re.search(_DENYING, text):
             return False
@@ -218,8 +218,12 @@ def _reach(said: list[Statement], first: int, characters: int) -> int:
 
 
 def _quote_end(said: list[Statement], first: int, characters: int) -> int:
-    """A quote does not end on a line that only introduces the next."""
+    """A quote does not end on a line that only introduces the next. A short one runs on into the next section."""
     end = _reach(said, first, characters)
+    if said[end - 1].end - said[first].start < _CLAIM // 2 and end < len(said):
+        left = characters - (said[end].start - said[first].start)
+        if said[end].is_heading and left > _CLAIM:
+            end = _reach(said, end, left)
     while end > first + 1 and said[end - 1].introduces:
         end -= 1
     return end
