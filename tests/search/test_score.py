@@ -53,6 +53,10 @@ CASES = {
     "side by side": ("quartz basalt", ["quartz basalt", "Done."], ["basalt quartz", "Done."]),
     "prompt over reply": ("quartz", [*OTHER_TURN, "quartz", "marble"], [*OTHER_TURN, "marble", "quartz"]),
     "reply over command": ("quartz", ["look", "quartz", command("marble")], ["look", "marble", command("quartz")]),
+    "sentence over address": ("quartz", ["see a b quartz c", "Done."], ["see a/b/quartz/c", "Done."]),
+    "sentence over log": ("quartz", ["look\nnote quartz", "Done."], ["look\nINFO quartz", "Done."]),
+    "sentence over code": ("quartz", ["look\nquartz", "Done."], ["look\n```\nquartz\n```", "Done."]),
+    "statement over announcement": ("quartz", ["look", "It is quartz."], ["look", "Now the quartz:"]),
     "abandoned": (
         "quartz",
         [*OTHER_TURN, "marble", "Done.", rewind(), user("quartz"), assistant("Done.")],

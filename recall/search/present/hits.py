@@ -14,6 +14,7 @@ from recall.search.present.excerpt import Finder, make_excerpt
 from recall.search.rank.ranking import Quote, Ranked
 
 _CONTEXT_WIDTH = 600
+_NEARLY = 0.6  # of the best quote's score
 
 
 class Found(NamedTuple):
@@ -22,6 +23,12 @@ class Found(NamedTuple):
     missing: list[str]
     match_count: int
     lexical_rank: int | None
+
+
+def telling(quotes: list[Quote]) -> Quote:
+    """Of the quotes nearly as good as the best, one with the terms together. The title is in the heading already."""
+    nearly_best = [quotes[0], *(quote for quote in quotes[1:] if quote.score >= _NEARLY * quotes[0].score)]
+    return max(nearly_best, key=lambda quote: (quote.together, quote.entry.kind != "title"))
 
 
 def _outcome(reader: Reader, session: int, ref: str, quote: Quote) -> Entry | None:
@@ -43,7 +50,7 @@ def _fix(reader: Reader, row: SessionRow, error: TranscriptEntry) -> Fix | None:
 
 def _context(reader: Reader, session: int, ref: str, found: Found, count: int) -> list[Entry]:
     """Of the kinds that `show` hides, it holds only the hit itself."""
-    hit = found.ranked.quotes[0].entry
+    hit = telling(found.ranked.quotes).entry
     return [
         public_entry(ref, entry, make_excerpt(searchable_text(entry), found.finder, _CONTEXT_WIDTH).text)
         if len(entry.text) > _CONTEXT_WIDTH
@@ -72,7 +79,7 @@ def ranks_of(lexical: int | None, fuzzy_share: float, semantic: int | None, *, e
 
 def build_hit(reader: Reader, found: Found, rank: int, options: SearchOptions, top: float) -> SessionHit:
     item = found.ranked
-    quote = item.quotes[0]
+    quote = telling(item.quotes)
     entry = quote.entry
     row = reader.row(item.session)
     excerpt = make_excerpt(searchable_text(entry), found.finder)

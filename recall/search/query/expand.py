@@ -59,6 +59,7 @@ class Expansion(Struct):
     clauses: list[Clause]
     corrections: list[Correction]
     period: Period | None = None
+    typed_words: int = 0  # with the stop words
 
     @property
     def whole_clauses(self) -> list[int]:
@@ -110,7 +111,8 @@ class _Rules:
             else:
                 clauses += self._compound(term, number)
         clauses += [*self._guesses, *self._side_by_side(pairs, joints)]
-        return Expansion(self._terms, clauses, self._corrections, mentioned_period(self._query))
+        period = mentioned_period(self._query)
+        return Expansion(self._terms, clauses, self._corrections, period, len(tokens(self._query)))
 
     def _side_by_side(self, pairs: dict[int, Words], joints: dict[int, Forms]) -> list[Clause]:
         """`connection pool` counts more where the two words stand together."""

@@ -1,20 +1,24 @@
 """Find a query's matches in a piece of text, and weigh them. Both sources rank and highlight through here."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from math import sqrt
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from recall.search.query.expand import Expansion
+from recall.search.rank.asides import asides
 from recall.search.rank.postings import Postings
 from recall.text.terms import located_tokens, tokens
 
 K1, B = 0.9, 0.7  # BM25's saturation and length normalisation
 NEAR = 0.25  # bonus for two terms close together
 LITERAL = 0.6  # bonus for an identifier or a path spelt just as it was typed
+ASIDE = 0.5  # factor for a plain word inside an address, a path, or pasted logs or code
 _NEAR_WORDS = 6
+_REACH = 5  # In a sentence, terms stand together when they lie within so many words for each of them.
 
 
 class Span(NamedTuple):
@@ -40,6 +44,7 @@ class Evidence(Struct):
     exact: set[int] = set()  # clauses matched as typed
     literal: set[int] = set()  # clauses matched with their very punctuation
     bonus: float = 0.0  # for nearness and literal spelling
+    together: bool = False  # every term stands in one place
 
     def add(self, other: "Evidence", weight: float) -> None:
         self.length += other.length
@@ -61,6 +66,14 @@ class Evidence(Struct):
         return sum(value for clause, value in self.values.items() if clause not in self.exact) / total if total else 0
 
 
+def _ways_to_hold(expansion: Expansion, term: int) -> list[set[int]]:
+    """The sets of clauses that stand for a term: the whole of it, or all the parts of an identifier."""
+    own = {number: clause for number, clause in enumerate(expansion.clauses) if clause.term == term}
+    whole = {number for number, clause in own.items() if clause.whole}
+    parts = own.keys() - whole if expansion.terms[term].parts else set()
+    return [whole, parts] if parts else [whole]
+
+
 class Matcher:
     def __init__(self, expansion: Expansion, postings: Iterable[Postings]) -> None:
         self._clauses = expansion.clauses
@@ -73,6 +86,12 @@ class Matcher:
             if tier.prefix:
                 self._prefixes.append((tier.prefix, _Form([], found.clause, found.value, True)))
         self._starts = tuple(prefix for prefix, _ in self._prefixes)
+        # Whoever types an identifier, a path or a phrase wants it wherever it stands.
+        self._plain = {number for number, clause in enumerate(self._clauses) if expansion.terms[clause.term].is_word}
+        self._ways = [_ways_to_hold(expansion, term) for term in range(len(expansion.terms))]
+        term_words = sum(max(len(term.words), len(term.parts)) for term in expansion.terms)
+        self._sentence_reach = _REACH * term_words
+        self._phrase_reach = max(term_words, expansion.typed_words)
         self._literals = {
             number: term.text.lower()
             for number, clause in enumerate(expansion.clauses)
@@ -94,11 +113,29 @@ class Matcher:
                     found.append((place, form))
         return found
 
-    def weigh(self, text: str) -> Evidence:
+    def _discounted(self, text: str, matches: list[tuple[int, _Form]]) -> list[tuple[int, _Form]]:
+        """The matches, with those in asides at a lower value."""
+        if not self._plain or not (stretches := asides(text)):
+            return matches
+        edges = [0, *chain.from_iterable(stretches)]
+        places = list(accumulate(len(tokens(text[start:end])) for start, end in pairwise(edges)))
+        return [
+            (place, form._replace(value=form.value * ASIDE))
+            if bisect_right(places, place) % 2 and form.clause in self._plain
+            else (place, form)
+            for place, form in matches
+        ]
+
+    def weigh(self, text: str, *, discount_asides: bool = False, is_output: bool = False) -> Evidence:
+        """An error or a patch `is_output`: it has no sentences, and its kind's weight is its discount."""
         words = tokens(text)
         evidence = Evidence(len(words))
         if not (matches := self._matches(words)):
             return evidence
+        in_sentences = [] if is_output else matches
+        if discount_asides and not is_output:
+            matches = self._discounted(text, matches)
+            in_sentences = [match for match, before in zip(matches, in_sentences, strict=True) if match == before]
         counts, values = evidence.counts, evidence.values
         for _, form in matches:
             values[form.clause] = max(values.get(form.clause, 0), form.value)
@@ -108,11 +145,28 @@ class Matcher:
             counts[form.clause] = counts.get(form.clause, 0) + form.value / values[form.clause]
         if len(values) > 1:
             evidence.bonus += NEAR * self._nearness(matches)
+        if self._holds_every_term(set(values)):
+            # Code and logs put any words near each other, so there they must stand side by side.
+            evidence.together = self._meet(in_sentences, self._sentence_reach) or self._meet(
+                matches, self._phrase_reach
+            )
         if literals := [clause for clause in self._literals if clause in values]:
             lowered = text.lower()
             evidence.literal = {clause for clause in literals if self._literals[clause] in lowered}
             evidence.bonus += LITERAL * sum(values[clause] for clause in evidence.literal)
         return evidence
+
+    def _holds_every_term(self, clauses: set[int]) -> bool:
+        return all(any(way <= clauses for way in ways) for ways in self._ways)
+
+    def _meet(self, matches: Sequence[tuple[int, _Form]], reach: int) -> bool:
+        """Whether some stretch of `reach` words holds every term."""
+        last_seen: dict[int, int] = {}
+        for place, form in matches:
+            last_seen[form.clause] = place
+            if self._holds_every_term({clause for clause, seen in last_seen.items() if place - seen < reach}):
+                return True
+        return False
 
     def _nearness(self, matches: Sequence[tuple[int, _Form]]) -> float:
         best: dict[tuple[int, int], float] = {}
@@ -125,12 +179,13 @@ class Matcher:
 
     def spans(self, text: str) -> list[Span]:
         located = located_tokens(text)
+        matches = self._discounted(text, self._matches([word for word, _, _ in located]))
         return [
             Span(located[place][1], located[place + len(form.rest)][2], form.clause, form.value)
-            for place, form in self._matches([word for word, _, _ in located])
+            for place, form in matches
         ]
 
     def best_piece(self, text: str, size: int) -> int:
         """Where the best `size` characters of a long text start."""
         starts = range(0, max(len(text) - size // 2, 1), size // 2)
-        return max(starts, key=lambda start: self.weigh(text[start : start + size]).bm25(size))
+        return max(starts, key=lambda start: self.weigh(text[start : start + size], discount_asides=True).bm25(size))

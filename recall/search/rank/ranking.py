@@ -15,21 +15,23 @@ from recall.model.kinds import WORK_KINDS
 from recall.model.results import Correction
 from recall.model.session import TranscriptEntry, Turn
 from recall.search.query.expand import Expansion
+from recall.search.rank.asides import announces
 from recall.search.rank.candidates import Candidates, RoughTurn, Scores, entry_weight
 from recall.search.rank.evidence import Evidence, Matcher
 from recall.search.rank.postings import corrections_seen, missing_terms
 
 # The parts of a score, which `_shares` puts together. Nearness is in evidence.py, kind weights in model/kinds.py.
 ENTRY = 0.35  # share of the best entry
-TURN = 0.3  # share of the best turn
+TURN = 0.2  # share of the best turn
 SESSION = 0.35  # share of the whole session
 COMPLETE = 0.1  # bonus for holding every term of a short query, where each word is meant
 SPELT_AS_TYPED = 1.0  # bonus for identifiers with their very punctuation, decisive where they are the whole query
-TIMELY = 1.0  # bonus for being from the time that the query mentions
+TIMELY = 2.0  # bonus for being from the time that the query mentions
 RECENCY = 0.02  # bonus for the newest session, fading over half a year
 UNANSWERED, ONLY_ASKED, SETTLED = 0.75, 0.95, 1.05  # factors for the best turn: see `_standing`
-NEIGHBOUR = 0.5  # what a match in the turn before or after adds to a turn
+NEIGHBOUR = 0.75  # what a match in the turn before or after adds to a turn
 OPENING = 1.1  # factor for the title and the first prompt, which say what the session is about
+ANNOUNCING = 0.6  # factor for a short reply that only says what comes next
 
 ENTRY_WORDS, TURN_WORDS = 60, 200  # usual lengths
 PROMISING = 24  # sessions whose turns are estimated
@@ -37,6 +39,7 @@ READ = 12  # sessions whose best turns are read
 TURNS_READ = 3
 HOPELESS = 0.5  # A session below this share of the best estimate is read only if it is shown.
 _HALF_A_YEAR = 180 * 86_400_000 << RECENCY_SHIFT
+_OUTPUT_KINDS = ("error", "patch")
 _SETTLING = ("decided", "decision", "settled", "fixed", "solved", "cause", "the fix", "we chose", "went with")
 
 
@@ -47,6 +50,7 @@ class Quote(NamedTuple):
     turn: int
     entry: TranscriptEntry
     fuzzy_share: float = 0.0
+    together: bool = False  # every term stands in one place
 
 
 class Ranked(Struct):
@@ -192,9 +196,11 @@ class Ranking:
         """The matching entries, whose evidence is also added to `together`."""
         for entry in turn:
             if group_of(entry) in rough.groups:
-                evidence = self.finder.weigh(searchable_text(entry))
-                weight = entry_weight(entry)
+                is_output = entry.kind in _OUTPUT_KINDS
+                evidence = self.finder.weigh(searchable_text(entry), discount_asides=True, is_output=is_output)
+                weight = entry_weight(entry) * (ANNOUNCING if announces(entry) else 1)
                 together.add(evidence, weight)
                 if evidence.counts:
                     weight *= OPENING if entry.seq <= 1 and entry.kind in ("title", "user") else 1
-                    yield Quote(evidence.bm25(ENTRY_WORDS) * weight, rough.number, entry, evidence.fuzzy_share)
+                    score = evidence.bm25(ENTRY_WORDS) * weight
+                    yield Quote(score, rough.number, entry, evidence.fuzzy_share, evidence.together)
