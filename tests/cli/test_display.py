@@ -25,6 +25,7 @@ def test_excerpts_wrap_around_their_terms_and_keep_code():
     assert "needle" in lines[-1]
     assert wrapped("語" * 15, [], 22, is_prose=True) == ["語" * 10, "語" * 5]
     assert wrapped("**Fix** __init__ a*b `**x**`", [], 80, is_prose=True) == ["Fix __init__ a*b **x**"]
+    assert wrapped("see [the guide](https://example.com/a…", [], 80, is_prose=True) == ["see the guide…"]
 
 
 def test_both_shapes_of_an_empty_section_are_recognised():

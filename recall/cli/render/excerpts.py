@@ -27,6 +27,7 @@ def _rows(text: str, width: int) -> list[list[int]]:
 
 def wrapped(text: str, highlights: Sequence[tuple[int, int]], width: int, *, is_prose: bool) -> list[str]:
     """The lines that show the most highlighted terms. Prose loses its Markdown marks."""
+    is_cut = text.endswith("…")
     if is_prose:
         text, highlights = without_marks(text, highlights)
     rows = _rows(text, width - 2)  # Two columns are kept for the ellipses.
@@ -43,6 +44,7 @@ def wrapped(text: str, highlights: Sequence[tuple[int, int]], width: int, *, is_
         lines.append(highlighted("".join(text[place] for place in row), spans))
     if first:
         lines[0] = "…" + lines[0]
-    if first + _MOST_LINES < len(rows):
+    lost_its_mark = is_cut and not text.endswith("…")  # It went with the address of a link that was cut.
+    if lines and (first + _MOST_LINES < len(rows) or lost_its_mark):
         lines[-1] += "…"
     return lines

@@ -1,5 +1,6 @@
 """Cut the part of a text that shows why it matched."""
 
+from math import fsum
 from typing import NamedTuple, Protocol
 
 from recall.search.rank.evidence import Span
@@ -32,11 +33,13 @@ def _merged(spans: list[Span]) -> list[tuple[int, int]]:
 
 
 def densest(spans: list[Span], reach: int) -> int:
-    """The start of the match from which `reach` characters show the most of the query."""
+    """The start of the match from which `reach` characters show the most of the query, and that closest together."""
 
-    def worth(first: int) -> float:
+    def worth(first: int) -> tuple[float, int]:
         visible = [span for span in spans[first : first + 40] if span.end <= spans[first].start + reach]
-        return sum({span.group: span.value for span in sorted(visible, key=lambda span: span.value)}.values())
+        best = {span.group: span for span in sorted(visible, key=lambda span: (span.value, -span.start))}.values()
+        spread = max(span.start for span in best) - spans[first].start if best else 0
+        return fsum(span.value for span in best), -(spread // _LEAD)
 
     return spans[max(range(len(spans)), key=worth)].start if spans else 0
 
@@ -80,7 +83,8 @@ def make_excerpt(text: str, finder: Finder | None, width: int = WIDTH) -> Excerp
     flat, spans = _flatten(piece, finder.spans(piece) if finder else [])
     start, end = _window(flat, densest(spans, width - _LEAD), width, starts_midway=offset > 0)
     head = "…" if offset or flat[:start].strip() else ""
-    tail = "…" if best + _PIECE < len(text) or end < len(flat) else ""
+    broken_off = flat.endswith(",")  # An interrupted reply can stop in the middle of a list.
+    tail = "…" if best + _PIECE < len(text) or end < len(flat) or broken_off else ""
     shift = len(head) - start
     visible = [(max(low, start), min(high, end)) for low, high in _merged(spans) if low < end and high > start]
     return Excerpt(head + flat[start:end] + tail, [(low + shift, high + shift) for low, high in visible])
