@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from recall.model.options import SearchOptions
 from recall.model.results import Coverage, SessionResults
 from recall.search.present.hits import Found, build_hit
 from recall.search.present.outcomes import SessionOutcome
-from recall.search.present.padding import is_concise, share_held, without_padding
+from recall.search.present.padding import WithoutScattered, is_concise, is_noise, share_held, without_padding
 from recall.search.query.expand import expand
 from recall.search.rank.commits import Commits
 from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
@@ -139,9 +140,14 @@ class SessionSearch(Struct):
             return share_held(len(missing(item)), terms, by_meaning="semantic" in item.shares)
 
         unshown = 0
+        gathered = None
         if is_concise(self.options):
-            ranked, shown = without_padding(ranked, len(full_here) + len(commits.quotes), held)
+            noise = partial(is_noise, rankings, held)
+            ranked, shown = without_padding(ranked, len(full_here) + len(commits.quotes), held, noise)
             unshown = max(len(_any_matches(rankings) - full_here) - shown, 0)
+            several_terms = any(len(ranking.expansion.terms) > 1 for ranking in rankings)
+            if several_terms and self.options.match == "smart" and self.options.sort != "newest":
+                ranked = gathered = WithoutScattered(ranked, rankings, full_here)
         if self.options.sort == "newest":
             # Full matches go first, or any recent session with one common word of the query would lead.
             recency = rankings[0].candidates.recency
@@ -160,7 +166,8 @@ class SessionSearch(Struct):
         weak = not is_exact and not full & covered
         results = self._page(map(found, islice(ranked, self.options.offset, None)), top, weak)
         corrections = [correction for ranking in rankings for correction in ranking.corrections() if not is_exact]
-        outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered, unshown=unshown)
+        outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered)
+        outcome.unshown = unshown + (gathered.left_out if gathered else 0)
         if weak and self.kinds is not None:
             outcome.other_kinds = len(_full_matches(self._rankings(None)) & covered)
         return outcome

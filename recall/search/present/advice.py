@@ -103,7 +103,7 @@ def padding_advice(query: str, options: SearchOptions, sessions: int, memories: 
     counts = [counted(sessions, "more session")] if sessions else []
     counts += [counted(memories, "more memory", "more memories")] if memories else []
     if counts:
-        finding = f"{' and '.join(counts)} with only part of the query"
+        finding = f"{' and '.join(counts)} with only scraps of the query"
         about = [PARTIAL, *(name for name, count in (("sessions", sessions), ("memories", memories)) if count)]
         yield _suggestion(query, options, about, sessions + memories, finding, "add --partial", partial=True)
 
