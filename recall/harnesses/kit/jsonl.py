@@ -45,3 +45,31 @@ class JsonlHarness(Harness):
         for path in self.side_files(source.paths[0]):
             with suppress(OSError):
                 yield read_regular(path)
+
+
+class LineTree:
+    """Lines that each name an earlier one as their parent. The last line's ancestors are the live conversation."""
+
+    def __init__(self) -> None:
+        self.nodes: list[tuple[int, int]] = []  # the position of each line's parent, and its first entry
+        self._positions: dict[str, int] = {}
+
+    def add(self, name: str, parent_name: str | None, first_entry: int) -> None:
+        """The parent of a root is None. A line whose parent is empty follows the one before it."""
+        parent = len(self.nodes) - 1
+        if parent_name:
+            # A parent that was lost to damage stood just before its first child.
+            parent = self._positions.setdefault(parent_name, parent)
+        elif parent_name is None:
+            parent = -1
+        self._positions[name] = len(self.nodes)
+        self.nodes.append((parent, first_entry))
+
+    def other_branches(self) -> Iterator[tuple[int, int]]:
+        """The start and end of the entries of the lines that a climb from the last one jumps over."""
+        position = len(self.nodes) - 1
+        while position >= 0:
+            parent, start = self.nodes[position]
+            if parent != position - 1:
+                yield self.nodes[parent + 1][1], start
+            position = parent

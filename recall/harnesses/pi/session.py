@@ -8,6 +8,7 @@ from itertools import islice
 
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.jsonl import LineTree
 from recall.harnesses.kit.records import RecordReader, decode_any
 from recall.harnesses.kit.times import from_iso
 from recall.harnesses.pi.calls import Calls
@@ -41,11 +42,10 @@ class SessionReader:
         self.forked_at = 0
         self.model = ""
         self.subagent = False
-        self.nodes: list[tuple[int, int]] = []  # the position of each line's parent, and its first entry
+        self.tree = LineTree()
 
     def read(self) -> Reading:
         conversation = self.conversation
-        positions: dict[str, int] = {}
         empty = True
         for line in conversation.records.lines(self.path, LINE):
             if empty and line.record_type:  # An extension's log of a subagent repeats what its session holds.
@@ -57,14 +57,7 @@ class SessionReader:
             if line.type == "title":
                 self.session.title = line.title or ""
                 continue
-            parent = len(self.nodes) - 1
-            if line.parent_id:
-                # A parent that was lost to damage stood just before its first child.
-                parent = positions.setdefault(line.parent_id, parent)
-            elif line.parent_id is None:
-                parent = -1
-            positions[line.id] = len(self.nodes)
-            self.nodes.append((parent, len(conversation.entries)))
+            self.tree.add(line.id, line.parent_id, len(conversation.entries))
             at = from_iso(line.timestamp)
             if self.forked_at and at:
                 conversation.copied = at < self.forked_at
@@ -78,7 +71,8 @@ class SessionReader:
                 conversation.records.unknown(line.type, spoken=line.message is not None)
         if not conversation.entries:
             return conversation.nothing(recognised=empty or self.header is not None)
-        self._abandon_other_branches()
+        for start, end in self.tree.other_branches():
+            conversation.abandon(start, end)
         return self._finish()
 
     def _header(self, line: Line) -> None:
@@ -156,15 +150,6 @@ class SessionReader:
     def _spend(self, tokens: Tokens, model: str, at: int) -> None:
         counts = tokens.input or 0, tokens.output or 0, tokens.cache_read or 0, tokens.cache_write or 0
         self.conversation.spend(at, model or self.model, *counts, tokens.cost.total if tokens.cost else None)
-
-    def _abandon_other_branches(self) -> None:
-        """Climb from the last line. A parent always comes earlier, so the lines jumped over are other branches."""
-        position = len(self.nodes) - 1
-        while position >= 0:
-            parent, start = self.nodes[position]
-            if parent != position - 1:
-                self.conversation.abandon(self.nodes[parent + 1][1], start)
-            position = parent
 
     def _parent_id(self, name: str, *, trust_name: bool) -> str:
         """The id in the header of the file with that name: its recorded path may be that of another machine."""
