@@ -75,6 +75,7 @@ def test_a_hit_far_behind_needs_the_terms_in_one_sentence_or_side_by_side(home):
     sentence = home.session("sentence", "look", "The basalt lies under the quartz.").ref
     phrase = home.session("phrase", "look", "See\n```\nquartz basalt\n```").ref
     code = home.session("code", "look", "See\n```\nbasalt = load(x, y, quartz)\n```").ref
+    home.session("lookalike", "look", "The basalt lies under the quartzite.")
     found = printed(home, "quartz basalt")
     assert found[0] == right
     assert set(found[1:]) == {sentence, phrase}

@@ -56,6 +56,7 @@ CASES = {
     "sentence over address": ("quartz", ["see a b quartz c", "Done."], ["see a/b/quartz/c", "Done."]),
     "sentence over log": ("quartz", ["look\nnote quartz", "Done."], ["look\nINFO quartz", "Done."]),
     "sentence over code": ("quartz", ["look\nquartz", "Done."], ["look\n```\nquartz\n```", "Done."]),
+    "sentence over diff": ("quartz", ["look\n1 1\nquartz", "Done."], ["look\n@@ -1 +1 @@\n+quartz", "Done."]),
     "statement over announcement": ("quartz", ["look", "It is quartz."], ["look", "Now the quartz:"]),
     "abandoned": (
         "quartz",

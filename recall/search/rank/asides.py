@@ -11,6 +11,7 @@ _INTENTIONS = ("Let me ", "Now let me ", "Now I'll ", "I'll help ", "I'll start 
 # It has two slashes, or one and a file's extension, so `read/write` stays prose.
 _ADDRESS = r"(?<![^\s(\[`'\"])[^\s/\\(\[`'\"]*[/\\][^\s/\\]*(?:[/\\]|\.[a-z]{1,5}\b)[^\s)\]`'\"]*"
 _FENCED = r"```[^\n`]*\n(?s:.*?)(?:\n[ \t]*```|\Z)"
+_DIFF = r"(?m)^(?:diff --git |@@ -\d).*(?:\n+(?:[-+ @]|index ).*)*"
 _LOG_LINE = r"""(?mx)^[ \t]*(?:
     \[?\d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d: | \[?\d\d:\d\d:\d\d | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b
     | at\ .*:\d+\)?$ | File\ " | npm\ (?:ERR|WARN) | [\w./-]+\.\w+:\d+ | [{\[]*"[\w-]+":
@@ -27,8 +28,8 @@ def announces(entry: TranscriptEntry) -> bool:
 def asides(text: str) -> list[Stretch]:
     """The stretches that nobody wrote as a sentence. They are in order, and do not overlap."""
     patterns = [_ADDRESS] if "/" in text or "\\" in text else []
-    if "\n" in text:
-        patterns += [_LOG_LINE, _FENCED] if "```" in text else [_LOG_LINE]
+    # Each pattern is compiled only once a text may need it, to keep a search quick.
+    patterns += [pattern for sign, pattern in (("\n", _LOG_LINE), ("```", _FENCED), ("@@ -", _DIFF)) if sign in text]
     found: list[Stretch] = []
     for start, end in sorted(match.span() for pattern in patterns for match in re.finditer(pattern, text)):
         if found and start <= found[-1][1]:

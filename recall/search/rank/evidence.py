@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from recall.search.query.expand import Expansion
+from recall.search.query.expand import LONGER_WORD, Expansion
 from recall.search.rank.asides import asides
 from recall.search.rank.postings import Postings
 from recall.text.terms import located_tokens, tokens
@@ -33,6 +33,7 @@ class _Form(NamedTuple):
     clause: int
     value: float
     fuzzy: bool
+    loose: bool  # It may be another word altogether, as tokenizer is to `token`.
 
 
 class Evidence(Struct):
@@ -81,10 +82,11 @@ class Matcher:
         self._prefixes: list[tuple[str, _Form]] = []
         for found in postings:
             tier = expansion.clauses[found.clause].tiers[found.tier]
+            loose = tier.weight <= LONGER_WORD
             for first, *rest in tier.forms:
-                self._forms.setdefault(first, []).append(_Form(rest, found.clause, found.value, tier.fuzzy))
+                self._forms.setdefault(first, []).append(_Form(rest, found.clause, found.value, tier.fuzzy, loose))
             if tier.prefix:
-                self._prefixes.append((tier.prefix, _Form([], found.clause, found.value, True)))
+                self._prefixes.append((tier.prefix, _Form([], found.clause, found.value, True, loose)))
         self._starts = tuple(prefix for prefix, _ in self._prefixes)
         # Whoever types an identifier, a path or a phrase wants it wherever it stands.
         self._plain = {number for number, clause in enumerate(self._clauses) if expansion.terms[clause.term].is_word}
@@ -132,10 +134,9 @@ class Matcher:
         evidence = Evidence(len(words))
         if not (matches := self._matches(words)):
             return evidence
-        in_sentences = [] if is_output else matches
+        undiscounted = matches
         if discount_asides and not is_output:
             matches = self._discounted(text, matches)
-            in_sentences = [match for match, before in zip(matches, in_sentences, strict=True) if match == before]
         counts, values = evidence.counts, evidence.values
         for _, form in matches:
             values[form.clause] = max(values.get(form.clause, 0), form.value)
@@ -146,10 +147,10 @@ class Matcher:
         if len(values) > 1:
             evidence.bonus += NEAR * self._nearness(matches)
         if self._holds_every_term(set(values)):
-            # Code and logs put any words near each other, so there they must stand side by side.
-            evidence.together = self._meet(in_sentences, self._sentence_reach) or self._meet(
-                matches, self._phrase_reach
-            )
+            # Code and logs put any words near each other, so there, and for loose forms, they must stand side by side.
+            pairs = () if is_output else zip(matches, undiscounted, strict=True)
+            firm = [match for match, before in pairs if match == before and not match[1].loose]
+            evidence.together = self._meet(firm, self._sentence_reach) or self._meet(matches, self._phrase_reach)
         if literals := [clause for clause in self._literals if clause in values]:
             lowered = text.lower()
             evidence.literal = {clause for clause in literals if self._literals[clause] in lowered}
