@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from recall.agents.hooks.answers import REMINDER
+from recall.agents.setup.integration import INTEGRATIONS
 from recall.system.scheduler import units
 from tests.home import RECALL
 
@@ -16,12 +17,18 @@ SETTINGS = json.dumps({"model": "ünï", "hooks": {"SessionStart": [THEIR_HOOK]}
 TOML = (
     '# mine\nmodel = "m"  # why\n\n[mcp_servers.other]\ncommand = "x"\n\n# about features\n[features]\napps = false\n'
 )
+COMMENTED = '{\n  // why\n  "mcpServers": {\n    "a": {"command": "b"} /* mine */\n  }\n}\n'
 THEIR_FILES = {
     "claude": {".claude.json": '{"userID":"x","mcpServers":{"a":{"command":"b"}}}', ".claude/settings.json": SETTINGS},
     "codex": {".codex/config.toml": TOML, ".codex/hooks.json": SETTINGS},
     "opencode": {".config/opencode/opencode.jsonc": '// top\r\n{\r\n\t/* a */ "model": "http://m", // why\r\n}\r\n'},
     "pi": {".pi/agent/mcp.json": '\ufeff{\n  "autoStart": 1.50\n}\n'},
     "grok": {".grok/config.toml": TOML.replace("\n", "\r\n")},
+    "gemini": {".gemini/settings.json": COMMENTED},
+    "copilot": {".copilot/mcp-config.json": COMMENTED},
+    "qwen": {".qwen/settings.json": COMMENTED},
+    "omp": {".omp/agent/mcp.json": SETTINGS},
+    "cursor": {".cursor/mcp.json": COMMENTED},
 }
 
 
@@ -45,13 +52,31 @@ def hook_lines(home):
 @pytest.mark.parametrize("harness", THEIR_FILES)
 def test_setup_is_idempotent_and_removal_restores_every_byte(home, harness):
     place(home, THEIR_FILES[harness])
-    report = home.json("setup", harness, "--yes", "--hooks", "none" if harness == "grok" else "all")
+    report = home.json("setup", harness, "--yes", "--hooks", "all" if INTEGRATIONS[harness].hooks else "none")
     written = files_in(home)
     assert report["applied"] and all(RECALL[0] in written[name] for name in THEIR_FILES[harness])
     assert sum(name.endswith("skills/recall/SKILL.md") for name in written) == 1
     assert "Nothing to change" in home.run("setup", harness).stdout
     home.run("setup", harness, "--remove", "--yes")
     assert files_in(home) == THEIR_FILES[harness]
+
+
+@pytest.mark.parametrize(
+    ("harness", "variables", "file"),
+    [
+        ("gemini", {"GEMINI_CLI_HOME": "~/moved"}, "moved/.gemini/settings.json"),
+        ("copilot", {"COPILOT_HOME": "~/moved"}, "moved/mcp-config.json"),
+        ("qwen", {"QWEN_HOME": "~/moved", "QWEN_RUNTIME_DIR": "~/sessions"}, "moved/settings.json"),
+        ("omp", {"PI_CONFIG_DIR": ".moved", "OMP_PROFILE": "default"}, ".moved/agent/mcp.json"),
+        ("omp", {"PI_CODING_AGENT_DIR": "~/moved"}, "moved/mcp.json"),
+        ("omp", {"PI_CODING_AGENT_DIR": "~/moved", "OMP_PROFILE": "job"}, ".omp/profiles/job/agent/mcp.json"),
+    ],
+)
+def test_setup_follows_the_variables_that_move_the_settings(home, harness, variables, file):
+    home.run("setup", harness, "--yes", env=variables)
+    written = files_in(home)
+    assert json.loads(written[file])["mcpServers"]["recall"]["args"] == ["mcp"]
+    assert str(Path(file).parent / "skills/recall/SKILL.md") in written
 
 
 def test_nothing_is_written_without_a_yes(home):
@@ -87,7 +112,7 @@ def test_hooks_are_chosen_one_by_one(home):
     home.run("setup", "claude", "--yes", "--hooks", "start,prompt")
     home.run("setup", "claude", "--yes", "--remove", "--hooks", "start")
     assert hook_lines(home) == [f"RECALL_EMBEDDING_PROVIDER=none {RECALL[0]} hook prompt --harness claude"]
-    assert "passes no text" in home.run("setup", "grok", "--hooks", "start", code=2).stderr
+    assert "no start hook for Grok" in home.run("setup", "grok", "--hooks", "start", code=2).stderr
 
 
 def test_links_modes_and_the_users_own_additions_survive(home):

@@ -52,6 +52,7 @@ class ToolCall(NamedTuple):
 class Integration:
     """How recall joins one harness. By default it installs nothing, and recognises no caller."""
 
+    label: str  # the program, which may share its adapter with another
     default_folder: str  # The harness keeps its settings here, below the home folder.
     folder_variable: str  # This variable moves them.
     hooks: tuple[str, ...] = HOOKS  # Only those whose text can reach the model.

@@ -4,8 +4,15 @@ from recall.agents.setup.base import Integration
 from recall.agents.setup.integrations.claude import ClaudeIntegration
 from recall.agents.setup.integrations.codex import CodexIntegration
 from recall.agents.setup.integrations.grok import GrokIntegration
+from recall.agents.setup.integrations.omp import OhMyPiIntegration
 from recall.agents.setup.integrations.opencode import OpenCodeIntegration
 from recall.agents.setup.integrations.pi import PiIntegration
+from recall.agents.setup.integrations.qwen import QwenIntegration
+from recall.agents.setup.integrations.server_only import (
+    CopilotIntegration,
+    CursorIntegration,
+    GeminiIntegration,
+)
 
 INTEGRATIONS: dict[str, Integration] = {
     "claude": ClaudeIntegration(),
@@ -13,4 +20,9 @@ INTEGRATIONS: dict[str, Integration] = {
     "opencode": OpenCodeIntegration(),
     "pi": PiIntegration(),
     "grok": GrokIntegration(),
+    "gemini": GeminiIntegration(),
+    "copilot": CopilotIntegration(),
+    "qwen": QwenIntegration(),
+    "omp": OhMyPiIntegration(),
+    "cursor": CursorIntegration(),
 }

@@ -78,9 +78,9 @@ def _timer_edits(environment: Environment, launch: Launch | None) -> list[FileEd
 
 class Setup:
     def __init__(self, target: str, hooks: Sequence[str] | None, environment: Environment, *, remove: bool) -> None:
-        if target != "timer" and target not in HARNESSES:
+        if target != "timer" and target not in INTEGRATIONS and target not in HARNESSES:
             search = shlex.join(["recall", "search", f"setup {target}"])
-            targets = ", ".join([*HARNESSES, "timer", "meaning"])
+            targets = ", ".join([*INTEGRATIONS, "timer", "meaning"])
             raise UsageError(f"{target!r} is not one of {targets}. To search instead:\n  {search}")
         self._target = target
         self._environment = environment
@@ -115,11 +115,12 @@ class Setup:
         return replace(report, applied=True)
 
     def _harness_edits(self, named: list[str] | None, remove: bool) -> list[FileEdit]:
-        label = HARNESSES[self._target].label
         integration = INTEGRATIONS.get(self._target)
         if integration is None:
+            label = HARNESSES[self._target].label
             message = f"nothing to set up for {label}: recall searches its sessions, but cannot register with it"
             raise RecallError("unsupported", message)
+        label = integration.label
         skill = integration.skill_folder(self._environment) / "recall/SKILL.md"
         if self._launch is None:
             return [*integration.edits(self._environment, None, []), whole_file(skill, "")]
@@ -129,7 +130,7 @@ class Setup:
             return integration.edits(self._environment, self._launch, self._hooks) if self._hooks != installed else []
         self._hooks = installed if named is None else named
         if unsupported := set(self._hooks) - set(integration.hooks):
-            raise UsageError(f"{label} passes no text from a {min(unsupported)} hook to its model: drop --hooks")
+            raise UsageError(f"recall has no {min(unsupported)} hook for {label}: drop --hooks")
         self._steps = [f"Restart {label} if it is running.", *integration.next_steps(self._hooks)]
         if integration.hooks and named is None and not installed:
             self._steps.append(f"Hooks are off. To turn them on: recall setup {self._target} --hooks {','.join(HOOKS)}")

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from recall.agents.access import read_config
 from recall.agents.pins import Pins
+from recall.agents.setup.integration import INTEGRATIONS
 from recall.agents.setup.meaning import MeaningSetup
 from recall.agents.setup.plan import Setup, missing_start_hook
 from recall.api import Recall
@@ -15,7 +16,6 @@ from recall.cli.parsing.parameters import JsonFlag, YesFlag, confirm
 from recall.cli.render.output import report, say, tell
 from recall.cli.render.progress import show_progress
 from recall.errors import RecallError, UsageError
-from recall.harnesses import HARNESSES
 
 
 def mcp() -> None:
@@ -32,7 +32,8 @@ def mcp() -> None:
 
 def setup(
     target: Annotated[
-        str, Argument(metavar="TARGET", help=f"{', '.join(HARNESSES)}; timer, to index every 15 minutes; or meaning.")
+        str,
+        Argument(metavar="TARGET", help=f"{', '.join(INTEGRATIONS)}; timer, to index every 15 minutes; or meaning."),
     ],
     hooks: Annotated[
         list[str] | None,

@@ -34,6 +34,7 @@ def _ends_with_call(path: str, call_id: bytes) -> bool:
 
 
 class ClaudeIntegration(Integration):
+    label = "Claude Code"
     default_folder = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
 

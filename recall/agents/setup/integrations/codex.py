@@ -10,6 +10,7 @@ from recall.system.folders import Environment
 
 
 class CodexIntegration(Integration):
+    label = "Codex"
     default_folder = ".codex"
     folder_variable = "CODEX_HOME"
 

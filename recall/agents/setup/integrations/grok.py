@@ -8,6 +8,7 @@ from recall.system.folders import Environment
 
 
 class GrokIntegration(Integration):
+    label = "Grok Build"
     default_folder = ".grok"
     folder_variable = "GROK_HOME"
     hooks = ()  # Grok runs hooks, but drops what they say.

@@ -30,6 +30,8 @@ def _server_table(folder: Path) -> tuple[Path, list[str]]:
 
 
 class OpenCodeIntegration(Integration):
+    label = "OpenCode"
+
     def folder(self, environment: Environment) -> Path:
         return xdg_config_folder(environment) / "opencode"
 

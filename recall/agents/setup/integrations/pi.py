@@ -10,6 +10,7 @@ _PLUGIN = "extensions/recall.js"
 
 
 class PiIntegration(Integration):
+    label = "Pi"
     default_folder = ".pi/agent"
     folder_variable = "PI_CODING_AGENT_DIR"
 
