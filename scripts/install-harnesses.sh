@@ -30,3 +30,7 @@ install opencode2 @opencode/cli@2.2.5
 install opencode1 opencode-ai@1.19.5
 install pi @earendil-works/pi-coding-agent@1.10.0 "$node@22.19.0"
 install grok @xai-official/grok@1.0.41
+install gemini @google/gemini-cli@0.72.0
+install copilot @github/copilot@1.0.102
+install qwen @qwen-code/qwen-code@0.24.4
+install omp @oh-my-pi/pi-coding-agent@18.2.3 bun@1.3.14

@@ -1,4 +1,4 @@
-"""A model on loopback that speaks the three streaming APIs, makes scripted tool calls and records what it is sent."""
+"""A model on loopback that speaks the four streaming APIs, makes scripted tool calls and records what it is sent."""
 
 import json
 import threading
@@ -20,8 +20,8 @@ def _named(kind, **fields):
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
 
-def _messages_stream(reply, number):
-    usage = {"input_tokens": 10, "output_tokens": 5}
+def _messages_stream(reply, number, tokens):
+    usage = {"input_tokens": tokens, "output_tokens": 5}
     message = {
         "id": f"msg_{number}",
         "type": "message",
@@ -69,6 +69,29 @@ def _chat_stream(reply, number, tokens):
     yield "data: [DONE]\n\n"
 
 
+def _gemini_stream(reply, number, tokens):
+    part = (
+        {"text": reply} if isinstance(reply, str) else {"functionCall": {"name": reply.name, "args": reply.arguments}}
+    )
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 5, "totalTokenCount": tokens + 5}
+    yield f"data: {json.dumps({'responseId': f'gen_{number}', 'candidates': [candidate], 'usageMetadata': usage})}\n\n"
+
+
+# By the end of the path, since Gemini's has the model's name in it.
+_STREAMS = {
+    "/v1/messages": _messages_stream,
+    "/v1/responses": _responses_stream,
+    "/v1/chat/completions": _chat_stream,
+    ":streamGenerateContent": _gemini_stream,
+}
+
+
+def _tool_count(body):
+    """Gemini's API has all functions in one tool."""
+    return sum(len(tool.get("functionDeclarations", [tool])) for tool in body.get("tools") or ())
+
+
 def strings_in(value):
     if isinstance(value, dict):
         value = list(value.values())
@@ -81,19 +104,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path, model, number = self.path.partition("?")[0], self.server.model, next(_NUMBERS)
-        if path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
+        stream = next((stream for end, stream in _STREAMS.items() if path.endswith(end)), None)
+        if stream is None:
             self.send_error(404)
             return
-        side_call = len(body.get("tools") or ()) < 2 or self.headers.get("x-grok-req-id", "").startswith("xai-")
+        side_call = _tool_count(body) < 2 or self.headers.get("x-grok-req-id", "").startswith("xai-")
         reply, tokens = (SUMMARY, 10) if side_call else model.answer(body)
-        if path == "/v1/messages":
-            events = _messages_stream(reply, number)
-        else:
-            events = (_responses_stream if path == "/v1/responses" else _chat_stream)(reply, number, tokens)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        self.wfile.write("".join(events).encode())
+        self.wfile.write("".join(stream(reply, number, tokens)).encode())
 
     def log_message(self, *_):
         pass

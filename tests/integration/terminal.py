@@ -31,6 +31,12 @@ class Terminal:
             assert self.process.poll() is None and time.monotonic() < deadline, self.screen()[-1500:]
             self._read_for(0.5)
 
+    def enter(self, line):
+        """With pauses, or the program would take the line for a paste, and Return for a part of it."""
+        for keys in (line, "\r"):
+            os.write(self._master, keys.encode())
+            self._read_for(2)
+
     def screen(self):
         """All that was ever drawn, as one line."""
         return one_line(self._output.decode(errors="replace"))
