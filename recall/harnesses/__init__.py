@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from recall.harnesses.kit.base import Harness
-from recall.harnesses.kit.registered import Registered
+from recall.harnesses.kit.registered import Place, Registered
 from recall.system.folders import Environment
 
 REGISTRY = {
@@ -14,6 +14,12 @@ REGISTRY = {
     "opencode": Registered("OpenCode", "OpenCode", session_variable="OPENCODE_SESSION_ID"),
     "pi": Registered("Pi", "Pi", session_variable="PI_SESSION_ID"),
     "grok": Registered("Grok", "Grok Build", expires=True, session_variable="GROK_SESSION_ID"),
+    "qwen": Registered(
+        "Qwen",
+        "Qwen Code",
+        (Place(".qwen", "projects", ("QWEN_RUNTIME_DIR", "QWEN_HOME")),),
+        session_variable="QWEN_CODE_SESSION_ID",
+    ),
 }
 
 

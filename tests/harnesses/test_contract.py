@@ -215,5 +215,5 @@ def test_a_scan_loads_no_parser(home):
         "print(*sys.modules)"
     )
     count, *modules = subprocess.check_output([sys.executable, "-c", script], env=home.env, text=True).split()
-    assert count == "5"
+    assert int(count) == len(every_harness)
     assert not {"zstandard", "orjson", "recall.harnesses.kit.conversation"} & set(modules)

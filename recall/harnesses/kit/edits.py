@@ -86,6 +86,16 @@ class Files:
     def left(self, path: str) -> str | None:
         return self._left.get(path)
 
+    def keeping_crlf(self, path: str, edit: Edit) -> Edit:
+        """For a tool that records a file with LF, and writes it back with the CRLF that it had."""
+        if edit.before is None or edit.after is None:
+            return edit
+        left = self._left.get(path, "")
+        before = left if left.replace("\r\n", "\n") == edit.before else edit.before
+        if "\r\n" not in before:
+            return edit
+        return edit._replace(before=before, after=edit.after.replace("\r\n", "\n").replace("\n", "\r\n"))
+
     def forget(self) -> None:
         """Anything may have changed the files since."""
         self._read.clear()

@@ -1,0 +1,346 @@
+"""Qwen Code: a JSON-lines file for each session and subagent, holding a tree of lines."""
+
+import os
+import re
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Raw, Struct
+
+from recall.harnesses.kit.base import Profile
+from recall.harnesses.kit.folders import FoundFile, spelt_out
+from recall.harnesses.kit.jsonl import JsonlHarness, LineTree
+from recall.harnesses.kit.records import ABSENT, Json, Shape, decode_any, field, items, read_optional, string
+from recall.harnesses.kit.times import from_iso
+from recall.model.session import Transcript
+from recall.model.sources import Inventory, Reading, Source
+from recall.system.folders import Environment
+from recall.system.shell import Variables
+
+if TYPE_CHECKING:  # A search imports this module, so what only parsing needs is imported where it is used.
+    from recall.harnesses.kit.edits import Edit
+
+_TYPES = ("user", "assistant", "tool_result", "system")
+_TYPED_SUBTYPES = ("", "mid_turn_user_message", "realtime_message")
+_EDITING_TOOLS = ("edit", "replace", "write_file")
+_INJECTED_TAGS = ("qwen:user-prompt-submit-context", "task-notification")
+_ATTACHED_FILES = "\n--- Content from referenced files ---"
+_EXPANSION_DELAY = 5000  # milliseconds within which a prompt is taken for the text of the command before it
+_SUMMARY_RECEIPT = "Got it. Thanks for the additional context!"
+_SUMMARY_END = "\n\nResume the prior task"
+_LAYOUT = "projects/[^/]+/chats/[^/]+"
+_TRANSCRIPT = r"/(?:chats/(?:archive/)?[^/.]+|subagents/[^/]+/agent-[^/]+)\.jsonl$"
+_SHELL_REPORT = r"(?s)Command: .*?\nDirectory: [^\n]*\nOutput: (.*)\nError: (.*?)\nExit Code: (\S+)\nSignal: "
+_FAILED_EXIT = rb'\\nExit Code: [1-9]\d*\\nSignal: [^\\]*\\n[^"]*"$'
+
+
+class Call(Struct):
+    id: str = ""
+    name: str = ""
+    args: Any = None
+
+
+class Outcome(Struct):
+    output: Raw = ABSENT
+    error: Any = None
+
+
+class Response(Struct):
+    id: str = ""
+    name: str = ""
+    response: Outcome | None = None
+
+
+class Part(Struct, rename="camel"):
+    text: str | None = None
+    thought: bool | None = None
+    function_call: Call | None = None
+    function_response: Response | None = None
+
+
+class Message(Struct):
+    parts: list[Part]
+
+
+class Tokens(Struct, rename="camel"):
+    prompt_token_count: int | None = None
+    cached_content_token_count: int | None = None
+    candidates_token_count: int | None = None
+    thoughts_token_count: int | None = None
+    total_token_count: int | None = None
+
+
+class Event(Struct):
+    prompt_id: str | None = None
+    model: str | None = None
+    input_token_count: int | None = None
+    cached_content_token_count: int | None = None
+    output_token_count: int | None = None
+
+
+class Payload(Struct, rename="camel"):
+    ui_event: Event | None = None
+    display_text: str | None = None
+    custom_title: str = ""
+    raw_command: str = ""
+    sent_to_model: bool = False
+    compressed_history: Raw = ABSENT
+
+
+class Result(Struct, rename="camel"):
+    status: str = ""
+    result_display: Raw = ABSENT
+
+
+class Line(Struct, rename="camel"):
+    uuid: str = ""
+    parent_uuid: str | None = ""
+    session_id: str = ""
+    agent_id: str = ""
+    timestamp: str = ""
+    type: str = ""
+    subtype: str = ""
+    provenance: str = "real_user"
+    cwd: str = ""
+    version: str = ""
+    git_branch: str | None = None
+    model: str = ""
+    forked_from: Json | None = None
+    message: Message | None = None
+    usage_metadata: Tokens | None = None
+    system_payload: Payload | None = None
+    tool_call_result: Result | None = None
+
+
+def _summary(history: object) -> str:
+    """A compaction that only drops tools' output leaves none."""
+    texts = [string(part, "text") for message in items(history)[:5] for part in items(message, "parts")[:1]]
+    if _SUMMARY_RECEIPT not in texts[1:]:
+        return ""
+    summary = texts[texts.index(_SUMMARY_RECEIPT, 1) - 1].partition(_SUMMARY_END)[0]
+    return re.sub(r"</?[a-z]+(?:_[a-z]+)+>", "", summary).strip()
+
+
+def _shell_output(report: str) -> str:
+    """What a command printed, without the form that repeats the command."""
+    if not (match := re.match(_SHELL_REPORT, report)):
+        return report
+    printed = [text for text in match.groups()[:2] if text not in ("(empty)", "(none)")]
+    return "\n".join(printed) or ("" if match[3] == "0" else f"Exit code {match[3]}")
+
+
+def _recorded_edit(arguments: Json, display: object, output: Raw) -> "Edit":
+    """Long contents are cut in the middle, and a subagent records none."""
+    from recall.harnesses.kit.proposals import edit_in_arguments, edit_in_diff
+
+    edit = edit_in_arguments(arguments)
+    opening = bytes(memoryview(output)[:30])
+    if opening.startswith((b'"Successfully created', b'"Created new file')):
+        edit = edit._replace(action="create", before="")
+    elif opening.startswith(b'"Successfully overwrote'):
+        edit = edit._replace(action="modify")
+    if isinstance(before := field(display, "originalContent"), str) and not field(display, "originalContentTruncated"):
+        edit = edit._replace(before=before)
+    if isinstance(after := field(display, "newContent"), str) and not field(display, "newContentTruncated"):
+        edit = edit._replace(after=after)
+    if edit.after is not None or len(edit.replacements) != 1:
+        return edit
+    # The diff hides changes of white space, so it counts only if it says the same as the call.
+    hunks = edit_in_diff(edit.path, field(display, "fileDiff")).hunks
+    old, new = ("".join(line[1:] for hunk in hunks for line in hunk.lines if line[0] != sign) for sign in "+-")
+    piece = edit.replacements[0]
+    agrees = piece.old in old and old.replace(piece.old, piece.new) == new
+    return edit._replace(hunks=hunks) if agrees else edit
+
+
+class SessionReader:
+    def __init__(self, session: Transcript, deep: frozenset[str], model: str) -> None:
+        from recall.harnesses.kit.conversation import Conversation
+
+        self.session = session
+        self.conversation = Conversation(deep)
+        self.tree = LineTree()
+        self.model = model  # A subagent's lines name none.
+        self.open_calls: dict[str, Call] = {}
+        self.summary = ""
+        self.expanded_at = 0  # the time of a command whose text is yet to come
+        self.recognised = False
+
+    def feed(self, line: Line) -> None:
+        conversation = self.conversation
+        is_aside = line.type == "system" and line.subtype != "rewind"
+        parent = (line.parent_uuid or "") if is_aside else line.parent_uuid
+        self.tree.add(line.uuid, parent, len(conversation.entries))
+        if line.type not in _TYPES:
+            if line.type or line.message:
+                conversation.records.unknown(line.type, spoken=line.message is not None)
+            return
+        self.recognised = True
+        self._describe_session(line)
+        at = from_iso(line.timestamp)
+        if line.type == "system":
+            self._system(line.subtype, line.system_payload or Payload(), at)
+        elif not line.message:
+            conversation.records.lose(f"a record of the type {line.type!r} holds no message")
+        elif line.type == "user":
+            self._user(line, line.message.parts, at)
+        elif line.type == "assistant":
+            self._assistant(line, line.message.parts, at)
+        else:
+            for part in line.message.parts:
+                if part.function_response:
+                    self._result(part.function_response, line.tool_call_result or Result(), at)
+
+    def _describe_session(self, line: Line) -> None:
+        session = self.session
+        session.cwd = session.cwd or line.cwd
+        session.version = line.version or session.version
+        session.branch = line.git_branch or session.branch
+        self.conversation.cwd = line.cwd or session.cwd
+        self.conversation.copied = line.forked_from is not None
+        if line.agent_id and session.relation == "subagent":
+            session.id = line.agent_id
+        elif parent := string(line.forked_from, "sessionId"):
+            session.relation = "fork"
+            session.parent_id = parent
+
+    def _user(self, line: Line, parts: list[Part], at: int) -> None:
+        if line.subtype not in _TYPED_SUBTYPES or line.provenance != "real_user":
+            return
+        is_expansion = self.expanded_at and at - self.expanded_at < _EXPANSION_DELAY
+        self.expanded_at = 0
+        # What a subagent is told after its task is nobody's prompt.
+        if is_expansion or (self.session.relation == "subagent" and self.conversation.entries):
+            return
+        typed = line.system_payload.display_text if line.system_payload else None
+        text = typed or "\n".join(part.text for part in parts if part.text)
+        self.conversation.prompt(text.partition(_ATTACHED_FILES)[0].rstrip("\n"), at, _INJECTED_TAGS)
+
+    def _assistant(self, line: Line, parts: list[Part], at: int) -> None:
+        conversation = self.conversation
+        self.model = line.model or self.model
+        conversation.use_model(self.model)
+        for part in parts:
+            if call := part.function_call:
+                self._call(call, at)
+            elif part.thought:
+                conversation.say_deep("reasoning", part.text, at)
+            else:
+                conversation.say("assistant", part.text or "", at)
+        if tokens := line.usage_metadata:
+            prompt = tokens.prompt_token_count or 0
+            output = tokens.candidates_token_count or 0
+            thoughts = tokens.thoughts_token_count or 0
+            if tokens.total_token_count == prompt + output + thoughts:  # Google counts them apart.
+                output += thoughts
+            cached = tokens.cached_content_token_count or 0
+            conversation.spend(at, self.model, prompt - cached, output, cached, 0)
+
+    def _call(self, call: Call, at: int) -> None:
+        from recall.harnesses.kit.proposals import edit_in_arguments
+
+        if call.name == "tool_call":  # It stands for a tool that is loaded on demand, as those of MCP are.
+            call = Call(call.id, string(call.args, "name"), field(call.args, "arguments"))
+        call.args = call.args if isinstance(call.args, dict) else {}
+        self.open_calls[call.id] = call
+        if call.name == "run_shell_command":
+            self.conversation.command(call.id, call.name, string(call.args, "command"), at)
+        elif call.name in _EDITING_TOOLS:
+            self.conversation.propose(call.id, call.name, [edit_in_arguments(call.args)], at)
+        else:
+            older_path = {"file_path": call.args["absolute_path"]} if "absolute_path" in call.args else {}
+            self.conversation.call(call.id, call.name, call.args | older_path, at)
+
+    def _result(self, response: Response, result: Result, at: int) -> None:
+        conversation = self.conversation
+        call = self.open_calls.pop(response.id, Call(response.id, args={}))
+        outcome = response.response or Outcome()
+        failed = bool(outcome.error) or result.status in ("error", "cancelled")
+        is_shell = call.name == "run_shell_command"
+        if is_shell:  # Older releases call a command that ran a success, however it ended.
+            failed = failed or bool(re.search(_FAILED_EXIT, memoryview(outcome.output)[-200:]))
+        elif call.name == "exit_plan_mode":
+            failed = failed or not re.match(rb'"(?:User|Leader) (?:has )?approved', outcome.output)
+        elif call.name in _EDITING_TOOLS and not failed:
+            recorded = _recorded_edit(call.args, decode_any(result.result_display), outcome.output)
+            recorded = conversation.work.files.keeping_crlf(conversation.absolute(recorded.path), recorded)
+            conversation.settle(call.id, applied=True, recorded=[recorded])
+        text = ""
+        if conversation.needs_output(call.id, failed=failed):
+            content = outcome.error or decode_any(outcome.output)
+            text = content if isinstance(content, str) else string(content, "message")
+        in_background = call.args.get("is_background") is True
+        text = _shell_output(text) if is_shell else text
+        conversation.result(call.id, text, at, failed=failed, conclusive=not in_background)
+        if call.name == "ask_user_question" and not failed:
+            self._answers(call.args, decode_any(outcome.output), at)
+
+    def _answers(self, arguments: Json, output: object, at: int) -> None:
+        from recall.harnesses.kit.conversation import Answer, text_of
+
+        asked = {string(one, "header"): string(one, "question") for one in items(arguments, "questions")}
+        labels = "|".join([*map(re.escape, asked), r"Question \d+"])
+        _, *pieces = re.split(rf"\n\*\*({labels})\*\*: ", text_of(output))
+        given = zip(pieces[::2], pieces[1::2], strict=True)
+        self.conversation.answer([Answer(asked.get(label, ""), text) for label, text in given], at, "ask_user_question")
+
+    def _system(self, subtype: str, payload: Payload, at: int) -> None:
+        conversation = self.conversation
+        if event := payload.ui_event:
+            if (event.prompt_id or "").startswith("compress-"):  # Other calls are counted at their replies.
+                cached = event.cached_content_token_count or 0
+                uncached = (event.input_token_count or 0) - cached
+                conversation.spend(at, event.model or self.model, uncached, event.output_token_count or 0, cached, 0)
+        elif subtype == "custom_title":
+            self.session.title = payload.custom_title
+        elif subtype == "slash_command" and payload.sent_to_model:
+            conversation.prompt(payload.raw_command, at)
+            self.expanded_at = at
+        elif subtype == "rewind":
+            conversation.seal()
+        elif subtype == "chat_compression":
+            summary = _summary(decode_any(payload.compressed_history))
+            if summary and summary != self.summary:
+                self.summary = summary
+                conversation.say("summary", summary, at)
+
+    def finish(self) -> Reading:
+        conversation = self.conversation
+        if not conversation.entries:
+            return conversation.nothing(recognised=self.recognised or not self.tree.nodes)
+        for start, end in self.tree.other_branches():
+            conversation.abandon(start, end)
+        return conversation.finish(self.session)
+
+
+class Qwen(JsonlHarness):
+    tested_versions = ("0.24.4",)
+    start_command = ("qwen", "--prompt-interactive")
+
+    def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
+        return [file for file in super().find(root, inventory) if re.search(_TRANSCRIPT, file.path)]
+
+    def side_files(self, path: str) -> list[str]:
+        return [path.removesuffix(".jsonl") + ".meta.json"] if os.path.basename(path).startswith("agent-") else []
+
+    def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
+        path = source.paths[0]
+        *_, folder, name = spelt_out(path).removesuffix(".jsonl").split("/")
+        session = Transcript(harness=self.name, id=name, source_path=path, archived=folder == "archive")
+        about = None
+        if side_files := self.side_files(path):
+            about = read_optional(side_files[0])
+            session.title = string(about, "description")
+            session.relation = "subagent"
+            session.qualifier = session.parent_id = folder
+        reader = SessionReader(session, deep, string(about, "persistedCliFlags", "model"))
+        shape = Shape(Line, lambda record: record.get("type") in _TYPES, links=("uuid", "parentUuid"))
+        for line in reader.conversation.records.lines(path, shape):
+            reader.feed(line)
+        return reader.finish()
+
+    def resume_command(self, session_id: str, source_path: str) -> list[str]:
+        return [] if "/chats/archive/" in source_path else ["qwen", "--resume", session_id]
+
+    def resume_variables(self, source_path: str, environment: Environment) -> Variables | None:
+        variable = "QWEN_RUNTIME_DIR" if environment.get("QWEN_RUNTIME_DIR") else "QWEN_HOME"
+        return Profile(variable, ".qwen", _LAYOUT).variables(source_path, environment)
