@@ -1,16 +1,14 @@
 """OpenCode: SQLite databases in its data folder, and before 1.2 a tree of JSON files."""
 
 import os
-import time
 from collections.abc import Iterator
 
 from recall.harnesses.kit.base import Harness, Profile
-from recall.harnesses.kit.folders import hold_deletions, report, spelt_out, stamp_of
+from recall.harnesses.kit.folders import hold_deletions, report, spelt_out
 from recall.model.sources import Inventory, Reading, Source
+from recall.storage.foreign import database_stamp
 from recall.system.folders import Environment, absolute_path, xdg_folder
 from recall.system.shell import Variables
-
-_SETTLING_NANOSECONDS = 2 * 10**9
 
 
 def _is_database(name: str) -> bool:
@@ -51,14 +49,9 @@ class OpenCode(Harness):
         stamps = []
         try:
             for path in _databases(root):
-                stamps += [spelt_out(path), stamp_of(os.stat(path))]
-                log = f"{os.path.realpath(path)}-wal"
-                # Our own reading leaves an empty log behind, which is no change.
-                if os.path.exists(log) and (status := os.stat(log)).st_size:
-                    # A commit reaches the log before readers see it, and then shows in no later mtime.
-                    if abs(time.time_ns() - status.st_mtime_ns) < _SETTLING_NANOSECONDS:
-                        return None
-                    stamps.append(stamp_of(status))
+                if not (stamp := database_stamp(path)):
+                    return None
+                stamps += [spelt_out(path), stamp]
         except OSError:
             return None
         return " ".join(stamps) or None

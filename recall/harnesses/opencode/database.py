@@ -1,10 +1,9 @@
 """OpenCode's database, in its 1.x, 2.x and upgraded layouts. It is opened read-only, while OpenCode may be writing."""
 
-import errno
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from hashlib import sha256
 from heapq import merge
 from typing import Any
@@ -24,7 +23,7 @@ from recall.harnesses.opencode.rows import (
     Tokens,
 )
 from recall.model.sources import Source
-from recall.system.files import open_regular
+from recall.storage.foreign import json_in, open_foreign, tables_of, text_in, unknown_layout
 
 _BYTES_PER_EVENT = 3000  # a guess, used only to read the largest sessions first
 _STAMP_COLUMNS = ("time_updated", "title", "time_archived", "revert", "directory", "parent_id", "cost")
@@ -32,72 +31,37 @@ _TOKEN_COLUMNS = ("tokens_input", "tokens_output", "tokens_reasoning", "tokens_c
 _CONTENT_TABLES = ("message", "part", "session_message", "session_part")
 
 
-def _text(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else ""
-
-
-def _json(value: object) -> bytes:
-    return value if isinstance(value, bytes) else b"null"
-
-
-def _connect(path: str, options: str) -> sqlite3.Connection:
-    escaped = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
-    connection = sqlite3.connect(b"file://" + escaped + f"?{options}".encode(), uri=True, timeout=2)
-    try:
-        connection.text_factory = bytes
-        connection.execute("begin")  # one snapshot for all that follows
-        connection.execute("select 1 from sqlite_master limit 1")
-    except sqlite3.Error:
-        connection.close()
-        raise
-    return connection
-
-
 @contextmanager
 def open_database(path: str) -> Iterator["Database"]:
-    """Any failure of SQLite, then or later, is raised as OSError."""
-    if not os.path.isfile(path):
-        open_regular(path).close()  # raises the fitting error, where SQLite would hang on a FIFO
-    try:
-        try:
-            connection = _connect(path, "mode=ro")
-        except sqlite3.OperationalError as error:
-            # In a read-only folder the log's side files cannot be made. Ignoring the log is safe only if it is empty.
-            log = f"{os.path.realpath(path)}-wal"
-            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY or (os.path.exists(log) and os.path.getsize(log)):
-                raise
-            connection = _connect(path, "immutable=1")
-        with closing(connection):
-            yield Database(connection, path)
-    except (sqlite3.Error, UnicodeError) as error:
-        raise OSError(errno.EIO, f"cannot read the database: {error}", path) from error
+    with open_foreign(path) as connection:
+        yield Database(connection, path)
 
 
 class Database:
     def __init__(self, connection: sqlite3.Connection, path: str) -> None:
         self.query = connection.execute
         self.path = path
-        self.tables = {_text(name) for (name,) in self.query("select name from sqlite_master where type = 'table'")}
+        self.tables = tables_of(connection)
         self.has_old = {"session", "message", "part"} <= self.tables
         self.has_new = {"session_v2", "session_message"} <= self.tables
         if self.tables and not (self.has_old or self.has_new):
-            raise OSError(errno.EINVAL, "unknown database layout: it may be newer than this version of recall", path)
+            raise unknown_layout(path)
         self.migrated_at = self._migration_time() if self.has_old and self.has_new and "kv" in self.tables else 0
 
     def _migration_time(self) -> int:
         for value, updated in self.query("select value, time_updated from kv where key = 'migration.v1-v2'"):
-            if string(decode_any(_json(value)), "phase") == "completed":
+            if string(decode_any(json_in(value)), "phase") == "completed":
                 return from_milliseconds(updated)
         return 0
 
     def _stamps(self, table: str) -> dict[str, tuple[Any, ...]]:
         """By id: the event counter, then those of the stamp columns that this release has."""
-        present = {_text(column[1]) for column in self.query(f"pragma table_info({table})")}
+        present = {text_in(column[1]) for column in self.query(f"pragma table_info({table})")}
         columns = ", ".join(name if name in present else "null" for name in _STAMP_COLUMNS)
         counter = "(select seq from event_sequence where aggregate_id = s.id)"
         events = counter if "event_sequence" in self.tables else "null"
         rows = self.query(f"select id, {events}, {columns} from {table} s")
-        return {_text(row[0]): row[1:] for row in rows if _text(row[0])}
+        return {text_in(row[0]): row[1:] for row in rows if text_in(row[0])}
 
     def _activity(self, session_id: str) -> list[tuple[Any, ...]]:
         """Stands in for the event counter. A message can be written without its session's row changing."""
@@ -142,12 +106,12 @@ class Database:
         if not revert and self.migrated_at and from_milliseconds(old.get("time_updated")) > self.migrated_at:
             revert = old.get("revert")
         session = Session(
-            directory=_text(row.get("directory")),
-            title=_text(row.get("title")),
-            version=_text(row.get("version")),
-            parent_id=_text(row.get("parent_id")),
-            forked_from=_text(row.get("fork_session_id")),
-            reverted_from=string(decode_any(_json(revert)), "messageID"),
+            directory=text_in(row.get("directory")),
+            title=text_in(row.get("title")),
+            version=text_in(row.get("version")),
+            parent_id=text_in(row.get("parent_id")),
+            forked_from=text_in(row.get("fork_session_id")),
+            reverted_from=string(decode_any(json_in(revert)), "messageID"),
             created=from_milliseconds(row.get("time_created")),
             archived=row.get("time_archived") is not None,
             totals_include_copies=bool(old and new),
@@ -172,12 +136,12 @@ class Database:
                     yield row
                 current = message_id
                 row = None
-                name = _text(message_id)
+                name = text_in(message_id)
                 at = from_milliseconds(created)
                 if not after or at > after:
                     # A message that is lost still marks the place of an undo.
-                    row = Row(name, at, records.decode(MESSAGE, _json(data), name) or Message())
-            if row and has_part and (part := records.decode(PART, _json(part_data), row.id)):
+                    row = Row(name, at, records.decode(MESSAGE, json_in(data), name) or Message())
+            if row and has_part and (part := records.decode(PART, json_in(part_data), row.id)):
                 row.message.content.append(part)
         if row:
             yield row
@@ -185,8 +149,8 @@ class Database:
     def _split_parts(self, message_id: str, records: RecordReader) -> Iterator[Part]:
         rows = self.query("select type, data from session_part where message_id = ? order by ordinal", (message_id,))
         for kind, data in rows:
-            if part := records.decode(PART, _json(data), message_id):
-                part.type = part.type or _text(kind)
+            if part := records.decode(PART, json_in(data), message_id):
+                part.type = part.type or text_in(kind)
                 yield part
 
     def _new_rows(self, session_id: str, records: RecordReader, *, in_totals: bool) -> Iterator[Row]:
@@ -196,11 +160,11 @@ class Database:
             split = set(self.query("select distinct message_id from session_part where session_id = ?", arguments))
         query = "select id, type, time_created, data from session_message where session_id = ? order by seq"
         for message_id, kind, created, data in self.query(query, arguments):
-            name = _text(message_id)
-            role = _text(kind)
-            message = records.decode(MESSAGE, _json(data), name) if role in READ_TYPES else None
+            name = text_in(message_id)
+            role = text_in(kind)
+            message = records.decode(MESSAGE, json_in(data), name) if role in READ_TYPES else None
             if role not in READ_TYPES and role not in SKIPPED_TYPES:
-                records.unknown(role, spoken=bool(string(decode_any(_json(data)), "text")))
+                records.unknown(role, spoken=bool(string(decode_any(json_in(data)), "text")))
             if message:
                 message.role = role
                 if (message_id,) in split:
@@ -217,9 +181,9 @@ class Database:
             (session_id, session_id),
         )
         for message_id, created, data in rows:
-            if message := records.decode(MESSAGE, _json(data), _text(message_id)):
+            if message := records.decode(MESSAGE, json_in(data), text_in(message_id)):
                 message.role = "user"
-                yield Row(_text(message_id), from_milliseconds(created), message)
+                yield Row(text_in(message_id), from_milliseconds(created), message)
 
     def rows(self, session_id: str, records: RecordReader) -> Iterator[Row]:
         if "session_message" not in self.tables:
@@ -242,15 +206,15 @@ class Database:
                 has_message = f"exists (select 1 from {messages} where session_id = s.id and time_created = ?1)"
                 query = f"select id from {sessions} s where time_created <= ?1 and {has_message}"
                 found.update(self.query(query, (moment,)))
-        return sorted(_text(session_id) for (session_id,) in found)
+        return sorted(text_in(session_id) for (session_id,) in found)
 
     def raw_records(self, source: Source) -> Iterator[bytes]:
         for table in self.tables.intersection(("session", "session_v2")):
-            yield _json(self._columns(table, source.key).get("title"))
+            yield json_in(self._columns(table, source.key).get("title"))
         for table in _CONTENT_TABLES[1:]:
             if table in self.tables:
                 for (data,) in self.query(f"select data from {table} where session_id = ?", (source.key,)):
-                    yield _json(data)
+                    yield json_in(data)
         if "session_inbox" in self.tables:
             for (data,) in self.query("select payload from session_inbox where session_id = ?", (source.key,)):
-                yield _json(data)
+                yield json_in(data)
