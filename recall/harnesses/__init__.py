@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from recall.harnesses.kit.base import Harness
-from recall.harnesses.kit.registered import Place, Registered
+from recall.harnesses.kit.registered import ApplicationPlace, Place, Registered
 from recall.system.folders import Environment
 
 REGISTRY = {
@@ -19,6 +19,12 @@ REGISTRY = {
         "Qwen Code",
         (Place(".qwen", "projects", ("QWEN_RUNTIME_DIR", "QWEN_HOME")),),
         session_variable="QWEN_CODE_SESSION_ID",
+    ),
+    "cursor": Registered(
+        "Cursor",
+        "Cursor",
+        (Place(".cursor", "", ("CURSOR_DATA_DIR",)), ApplicationPlace("Cursor/User")),
+        session_variable="CURSOR_CONVERSATION_ID",
     ),
 }
 

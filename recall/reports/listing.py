@@ -75,8 +75,8 @@ def _refusal(reader: Reader, row: SessionRow) -> str:
     carry_on = f"carry on in a new session with `recall handoff {row.ref} --to {row.harness}`, or {read}"
     if row.machine:
         return f"{row.ref} ran on the machine {row.machine}: resume it there, {carry_on}"
-    if not row.expired:
-        return f"{row.harness} cannot open {row.source_path} as it is: unpack it into its sessions folder, or {read}"
+    if not row.expired and row.harness in HARNESSES:
+        return f"{HARNESSES[row.harness].why_not_resumable(row.source_path)}, or {read}"
     return f"{row.ref} has expired: {row.harness} deleted its transcript, and only the archive has it; {carry_on}"
 
 

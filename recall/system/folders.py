@@ -1,6 +1,7 @@
 """The user's folders, as seen from an environment that need not be this process's."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -32,6 +33,18 @@ def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
 def xdg_config_folder(environment: Environment) -> Path:
     """Where other programs keep their configuration."""
     return xdg_folder(environment, "XDG_CONFIG_HOME", ".config")
+
+
+APPLICATION_VARIABLES = {"darwin": (), "win32": ("APPDATA",)}.get(sys.platform, ("XDG_CONFIG_HOME",))
+
+
+def application_folder(environment: Environment, platform: str = sys.platform) -> Path:
+    """Where desktop programs, such as editors, keep their state."""
+    if platform == "darwin":
+        return home_folder(environment) / "Library/Application Support"
+    if platform == "win32":
+        return Path(environment.get("APPDATA") or home_folder(environment) / "AppData/Roaming")
+    return xdg_config_folder(environment)
 
 
 def _own_folder(environment: Environment, kind: str, default: str) -> Path:

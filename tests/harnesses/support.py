@@ -7,7 +7,7 @@ from tests.transcripts import iso
 DEEP = frozenset(DEEP_KINDS)
 START = 1_780_000_000
 every_harness = list(HARNESSES)
-line_based = [name for name in HARNESSES if name != "opencode"]
+line_based = [name for name in HARNESSES if name not in ("opencode", "cursor")]
 
 
 def at(seconds):

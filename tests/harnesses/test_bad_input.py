@@ -11,7 +11,7 @@ import pytest
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit import records
 from tests.harnesses.support import DEEP, every_harness, line_based, only, readings, sources, texts
-from tests.transcripts import assistant, command, edit, reasoning, user, write_session
+from tests.transcripts import assistant, command, cursor, edit, reasoning, user, write_session
 
 WORDS = ["first", "second", "third", "fourth"]
 EVENTS = [user("first"), assistant("second"), user("third"), assistant("fourth")]
@@ -170,6 +170,13 @@ def mutants(path, rng):
                 database.execute(f"update {table} set data = ? where id = ?", (mutate(data, rng), key))
                 yield
                 database.execute(f"update {table} set data = ? where id = ?", (data, key))
+    if path.suffix == ".vscdb":
+        with closing(sqlite3.connect(path)) as database:
+            rows = database.execute("select key, value from cursorDiskKV where key like 'bubbleId:%'").fetchall()
+        while True:
+            key, data = rng.choice([row for row in rows if "survivor" not in row[1]])
+            cursor.put(path, dict(rows) | {key: mutate(data, rng)})
+            yield
     lines = path.read_text().splitlines()
     while True:
         number = rng.choice([n for n, line in enumerate(lines) if "survivor" not in line])

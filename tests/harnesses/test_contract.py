@@ -7,6 +7,7 @@ import pytest
 
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit.own_calls import SharedLine, calls_recall, runs_recall
+from recall.system.folders import application_folder
 from tests.harnesses.support import DEEP, START, every_harness, line_based, only, said, sources, stamps, texts, tokens
 from tests.transcripts import (
     CACHE_READ,
@@ -51,6 +52,8 @@ def test_plain_session(tmp_path, harness):
     assert (session.started_at, session.updated_at) == (START * 1000, (START + 25) * 1000)
     assert texts(session, "changed") == ["/work/shop/src/cart.py"]
     assert len(texts(session, "tool")) == 5
+    if harness == "cursor":
+        return  # It records no tokens.
     assert tokens(session) == (5 * INPUT, 5 * OUTPUT, 5 * CACHE_READ, 0)
     assert [usage.at for usage in session.usage] == [(START + 5 * n) * 1000 for n in range(1, 6)]
 
@@ -193,6 +196,7 @@ def test_tools_that_reach_recall(tool, arguments, expected):
     [
         ("claude", {"CLAUDE_CONFIG_DIR": "/c"}, ["/c/projects"]),
         ("codex", {"CODEX_HOME": "~/c"}, ["/nobody/c/sessions"]),
+        ("cursor", {"CURSOR_DATA_DIR": "/c"}, ["/c", str(application_folder({"HOME": "/nobody"}) / "Cursor/User")]),
         ("grok", {"GROK_HOME": "/g/"}, ["/g/sessions"]),
         ("pi", {"PI_CODING_AGENT_DIR": "/p", "PI_CODING_AGENT_SESSION_DIR": "/s"}, ["/s", "/p/sessions"]),
         ("opencode", {"XDG_DATA_HOME": "/d", "OPENCODE_DB": "my.db"}, ["/d/opencode/my.db", "/d/opencode"]),

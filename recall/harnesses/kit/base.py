@@ -73,6 +73,10 @@ class Harness(ABC):
     def scan(self, root: str) -> Inventory:
         """List the sources without reading transcripts. Raises OSError if the root is missing or unreadable."""
 
+    def scan_among(self, root: str, roots: Sequence[str]) -> Inventory:
+        """Like `scan`, less the sessions of which another of the harness's `roots` has a better record."""
+        return self.scan(root)
+
     def fingerprint(self, root: str) -> str | None:
         """Something much cheaper than `scan` that differs whenever its result does, if there is such a thing."""
         return None
@@ -90,6 +94,10 @@ class Harness(ABC):
     @abstractmethod
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         """The program and arguments that reopen a session, to be run in its cwd."""
+
+    def why_not_resumable(self, source_path: str) -> str:
+        """Of a transcript for which `resume_command` is empty."""
+        return f"{self.name} cannot open {source_path} as it is: unpack it into its sessions folder"
 
     def resume_variables(self, source_path: str, environment: Environment) -> Variables | None:
         """What makes the program look where this transcript is. None if nothing can."""

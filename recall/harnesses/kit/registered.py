@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from recall.harnesses.kit.folders import located
-from recall.system.folders import Environment
+from recall.system.folders import APPLICATION_VARIABLES, Environment, application_folder
 
 
 class Place(NamedTuple):
@@ -15,12 +15,23 @@ class Place(NamedTuple):
 
     def path(self, environment: Environment) -> str:
         variable = next(filter(environment.get, self.variables), "")
-        return f"{located(environment, variable, self.folder).rstrip('/')}/{self.below}"
+        return f"{located(environment, variable, self.folder).rstrip('/')}/{self.below}".removesuffix("/")
+
+
+class ApplicationPlace(NamedTuple):
+    """Where a desktop program keeps sessions: `below` a folder that depends on the operating system."""
+
+    below: str
+    variables: tuple[str, ...] = APPLICATION_VARIABLES
+
+    def path(self, environment: Environment) -> str:
+        return str(application_folder(environment).absolute() / self.below)
 
 
 class Registered(NamedTuple):
     adapter: str  # the class, in the module that has the harness's name
     label: str
-    places: tuple[Place, ...] = ()  # Without any, every search imports the adapter and asks its `default_roots`.
+    # Without any, every search imports the adapter and asks its `default_roots`.
+    places: tuple[Place | ApplicationPlace, ...] = ()
     expires: bool = False  # A harness that deletes old transcripts by itself is archived by default.
     session_variable: str = ""  # This one names the current session in the commands that it runs.

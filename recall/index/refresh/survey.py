@@ -72,6 +72,13 @@ def _digest(inventory: Inventory) -> str:
     return sha256(f"{stamps}{inventory.problems}{inventory.unlisted}".encode(errors="replace")).hexdigest()
 
 
+def _scan(root: Root, config: Config) -> Inventory:
+    if root.harness == ARCHIVE:
+        return archive_scan.scan(root.path)
+    roots = harness_roots(root.harness, config.environment, config.sources[root.harness])
+    return HARNESSES[root.harness].scan_among(root.path, roots)
+
+
 def _look(db: sqlite3.Connection, root: Root, known: StoredRoot, config: Config, force: bool) -> ChangedRoot | None:
     if known.digest and known.watchlist and not force and is_unchanged(known.watchlist):
         return None
@@ -83,7 +90,7 @@ def _look(db: sqlite3.Connection, root: Root, known: StoredRoot, config: Config,
     quick = None if root.harness == ARCHIVE else HARNESSES[root.harness].fingerprint(root.path)
     if quick and quick == known.digest and known.problems == b"[]" and not force:
         return None
-    inventory = archive_scan.scan(root.path) if root.harness == ARCHIVE else HARNESSES[root.harness].scan(root.path)
+    inventory = _scan(root, config)
     digest = quick if quick and not inventory.problems else _digest(inventory)
     watchlist = make_watchlist(inventory, started, unnamed_paths(db, root.harness, root.path, known.id, inventory))
     inventory.watched.clear()  # The inventory lives as long as the refresh, and these are the largest part of it.
