@@ -26,6 +26,12 @@ REGISTRY = {
         (Place(".cursor", "", ("CURSOR_DATA_DIR",)), ApplicationPlace("Cursor/User")),
         session_variable="CURSOR_CONVERSATION_ID",
     ),
+    "gemini": Registered(
+        "Gemini",
+        "Gemini CLI",
+        (Place("", ".gemini/tmp", ("GEMINI_CLI_HOME",)), Place("", ".cache/.gemini/tmp", ("GEMINI_CLI_HOME",))),
+        expires=True,
+    ),
 }
 
 

@@ -81,7 +81,10 @@ def _settings(config: Config) -> Iterator[Finding]:
 
 def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]) -> Iterator[Finding]:
     sources: list[Source] = []
-    for root in harness.roots(config.environment, config.sources[harness.name]):
+    roots = harness.roots(config.environment, config.sources[harness.name])
+    if harness.places and not config.sources[harness.name]:  # An installation uses only some of its places.
+        roots = list(filter(os.path.lexists, roots)) or roots[:1]
+    for root in roots:
         try:
             inventory = harness.scan(root)
         except OSError as error:
