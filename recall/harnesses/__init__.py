@@ -32,6 +32,12 @@ REGISTRY = {
         (Place("", ".gemini/tmp", ("GEMINI_CLI_HOME",)), Place("", ".cache/.gemini/tmp", ("GEMINI_CLI_HOME",))),
         expires=True,
     ),
+    "copilot": Registered(
+        "Copilot",
+        "Copilot CLI",
+        (Place(".copilot", "session-state", ("COPILOT_HOME",)),),
+        session_variable="COPILOT_AGENT_SESSION_ID",
+    ),
 }
 
 

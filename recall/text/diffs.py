@@ -112,6 +112,22 @@ def read_hunks(diff: str) -> list[Hunk]:
     return [hunk for hunk in hunks if hunk.lines]
 
 
+def hunks_of_split_text(diff: str, context: int = 3) -> list[Hunk]:
+    """Of a diff between the pieces of `text.split("\\n")`, the last of which is no whole line.
+
+    Empty if that piece itself changed.
+    """
+    hunks = read_hunks(diff)
+    if not hunks or not hunks[-1].lines[-1].startswith(" "):
+        return []
+    lines = hunks[-1].lines
+    is_at_end = not all(line.startswith(" ") for line in lines[-context:])
+    last = lines.pop()
+    if is_at_end and last != " \n":
+        lines.append(last.removesuffix("\n"))
+    return hunks
+
+
 def changed_lines(diff: str) -> str:
     """The lines that our own hunks add or remove, without their signs."""
     return "\n".join([line[1:] for line in diff.split("\n") if line.startswith(("+", "-"))])

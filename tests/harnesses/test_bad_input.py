@@ -27,7 +27,7 @@ def altered(home, harness, change):
 
 @each_line_based
 def test_bom_crlf_blank_lines_and_unknown_types_lose_nothing(tmp_path, harness):
-    unknown = b'{"type":"novel","message":7,"payload":[],"update":{"sessionUpdate":"novel","content":7}}\n\n'
+    unknown = b'{"type":"novel","message":7,"payload":[],"data":7,"update":{"sessionUpdate":"novel","content":7}}\n\n'
     reading = altered(tmp_path, harness, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n" + unknown))
     assert (texts(reading.transcript), reading.skipped) == (WORDS, 0)
     assert texts(reading.transcript, "abandoned") == []

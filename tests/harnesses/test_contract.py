@@ -82,7 +82,7 @@ def test_stamp_follows_appends_renames_and_deletion(tmp_path, harness):
     assert stamps(tmp_path, harness) == {}
 
 
-@pytest.mark.parametrize("harness", line_based)
+@pytest.mark.parametrize("harness", [name for name in line_based if name != "copilot"])  # It deletes them.
 def test_rewound_turns_are_abandoned_but_paid_for(tmp_path, harness):
     turns = [user("one"), assistant("1"), user("two"), command("ls"), user("three"), rewind(2), user("four")]
     write_session(tmp_path, harness, "a", turns)
@@ -197,6 +197,7 @@ def test_tools_that_reach_recall(tool, arguments, expected):
         ("claude", {"CLAUDE_CONFIG_DIR": "/c"}, ["/c/projects"]),
         ("codex", {"CODEX_HOME": "~/c"}, ["/nobody/c/sessions"]),
         ("cursor", {"CURSOR_DATA_DIR": "/c"}, ["/c", str(application_folder({"HOME": "/nobody"}) / "Cursor/User")]),
+        ("copilot", {"COPILOT_HOME": "/c"}, ["/c/session-state"]),
         ("grok", {"GROK_HOME": "/g/"}, ["/g/sessions"]),
         ("pi", {"PI_CODING_AGENT_DIR": "/p", "PI_CODING_AGENT_SESSION_DIR": "/s"}, ["/s", "/p/sessions"]),
         ("opencode", {"XDG_DATA_HOME": "/d", "OPENCODE_DB": "my.db"}, ["/d/opencode/my.db", "/d/opencode"]),

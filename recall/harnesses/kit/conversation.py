@@ -151,11 +151,11 @@ class Conversation:
         if old in self.work.awaiting:
             self.work.awaiting[new] = self.work.awaiting.pop(old)
 
-    def call(self, call: str, tool: str, arguments: object, at: int, *, opaque: bool = False) -> None:
-        """A tool call. No argument of an `opaque` tool is taken for a command."""
+    def call(self, call: str, tool: str, arguments: object, at: int, *, opaque: bool = False, like: str = "") -> None:
+        """A tool call, treated as one of `like` if given. No argument of an `opaque` tool is taken for a command."""
         if not isinstance(arguments, dict):
             arguments = {}
-        name = tool.lower()
+        name = like or tool.lower()
         self.calls[call] = tool
         self.work.awaiting.pop(call, None)  # Some harnesses use an id again.
         self._shared.pop(call, None)
