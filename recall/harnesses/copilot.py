@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Raw, Struct
 
 from recall.harnesses.kit.base import Profile
-from recall.harnesses.kit.edits import Edit, Replacement
 from recall.harnesses.kit.folders import FoundFile, report, spelt_out, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import ABSENT, Json, Shape, decode_any, field, items, read_optional, string
@@ -82,23 +81,11 @@ def _tokens(usage: object) -> list[int]:
     return [max(prompt - read - write, 0), output, read, write]
 
 
-def _proposed_edit(tool: str, arguments: Json) -> Edit:
-    path = string(arguments, "path")
-    old, new = arguments.get("old_str"), arguments.get("new_str")
-    if tool == "create" and isinstance(arguments.get("file_text"), str):
-        return Edit(path, "create", after=arguments["file_text"])
-    if tool == "insert":
-        return Edit(path, replacements=[Replacement("", string(arguments, "new_str"))], doubt="its place is unknown")
-    if not isinstance(new, str):
-        return Edit(path)
-    return Edit(path, replacements=[Replacement(old, new)]) if old and isinstance(old, str) else Edit(path, after=new)
-
-
 def _whole_file(result: object) -> str | None:
     """What `view` gave, unless it is numbered or cut short: then it differs from the mock diff beside it."""
     text = string(result, "content")
     lines = string(result, "detailedContent").partition(" @@\n")[2]
-    is_plain = lines == " " + text.replace("\n", "\n ") + "\n"
+    is_plain = lines == " " + text.replace("\r\n", "\n").replace("\n", "\n ") + "\n"
     return text if is_plain and "\ufffd" not in text else None
 
 
@@ -203,8 +190,7 @@ class _Session:
         elif action in _SHELLS:
             conversation.command(call, tool, string(arguments, "command"), at)
         elif action in ("create", "edit", "str_replace", "insert"):
-            conversation.calls[call] = tool
-            conversation.propose(call, tool, [_proposed_edit(action, arguments)], at)
+            conversation.call(call, tool, arguments, at, like="edit")
         elif action == "view":
             conversation.call(call, tool, arguments, at, like="read")
         elif tool == "exit_plan_mode":
@@ -226,7 +212,7 @@ class _Session:
         text = ""
         if text_decides or self.conversation.needs_output(call, failed=failed):
             text = string(decode_any(data.error), "message") or string(decode_any(data.result), "content")
-        if not failed:
+        if not failed and tool not in _SHELLS:
             self.note_files(call, data.result)
         self.finish_call(call, text, at, failed=failed, exited=code is not None)
 
@@ -235,11 +221,16 @@ class _Session:
         if tool == "view" and not arguments.get("view_range"):
             path = self.conversation.absolute(string(arguments, "path"))
             self.conversation.work.files.saw(path, lambda: _whole_file(decode_any(result)))
-        elif tool in ("edit", "str_replace"):
+        elif proposals := self.conversation.work.proposals.get(call):
             # The old text is matched loosely, and only the diff shows what it matched.
-            hunks = hunks_of_split_text(string(decode_any(result), "detailedContent"))
-            edit = _proposed_edit(tool, arguments)._replace(hunks=hunks)
-            self.conversation.settle(call, applied=True, recorded=[edit])
+            diffs = string(decode_any(result), "detailedContent").split("\ndiff --git ")
+            recorded = [
+                edit._replace(hunks=hunks_of_split_text(diff.rstrip("\n")) or edit.hunks)
+                for edit in (proposal.edit for proposal in proposals if proposal.edit.action == "modify")
+                for diff in diffs
+                if f"\n+++ b{edit.path}\n" in diff
+            ]
+            self.conversation.settle(call, applied=True, recorded=recorded)
 
     def finish_call(self, call: str, text: str, at: int, *, failed: bool, exited: bool = False) -> None:
         conversation = self.conversation

@@ -9,9 +9,10 @@ from tests.transcripts.records import dumps, iso, write_lines
 MODEL = "claude-sonnet-5-6"
 
 
-def split_diff(before, after):
+def split_diff(path, before, after):
     """Copilot compares the pieces between line feeds, so a file's last line feed shows as one more empty line."""
-    return "\n" + "\n".join(unified_diff(before.split("\n"), after.split("\n"), lineterm="")) + "\n"
+    lines = unified_diff(before.split("\n"), after.split("\n"), f"a{path}", f"b{path}", lineterm="")
+    return "\n".join(["", f"diff --git a{path} b{path}", *lines, ""])
 
 
 def _tool(event):
@@ -24,7 +25,7 @@ def _tool(event):
     if event.failed:
         outcome = {"success": False, "error": {"message": event.output}}
     elif event.disk:
-        outcome["result"]["detailedContent"] = split_diff(event.disk[0] or "", event.disk[1])
+        outcome["result"]["detailedContent"] = split_diff(event.text, event.disk[0] or "", event.disk[1])
     if event.kind == "read":
         return "view", {"path": event.text}, outcome
     if event.old is None:

@@ -8,7 +8,7 @@ from recall.harnesses.kit.records import Json, items, string
 from recall.harnesses.kit.tools import PATH_KEYS, argument
 from recall.text.diffs import Hunk, read_hunks
 
-_PAIRS = (("old_string", "new_string"), ("oldString", "newString"), ("oldText", "newText"))
+_PAIRS = (("old_string", "new_string"), ("oldString", "newString"), ("oldText", "newText"), ("old_str", "new_str"))
 _SECTION = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _MOVE = re.compile(r"\*\*\* Move to: (.+)\n?")
 _PATCH_IN_SCRIPT = re.compile(r"(\*\*\* Begin Patch\n.*?\n\*\*\* End Patch)", re.DOTALL)
@@ -32,8 +32,8 @@ def _replacement(arguments: object) -> Replacement | None:
 def edit_in_arguments(arguments: Json) -> Edit:
     """Of a tool that writes one file. It is blank if the arguments have a shape that we do not know."""
     path = argument(arguments, PATH_KEYS)
-    if isinstance(arguments.get("content"), str):
-        return Edit(path, "create", after=arguments["content"])
+    if isinstance(content := arguments.get("content", arguments.get("file_text")), str):
+        return Edit(path, "create", after=content)
     pieces = [piece for item in [arguments, *items(arguments, "edits")] if (piece := _replacement(item))]
     if len(pieces) == 1 and not pieces[0].old:
         return Edit(path, "create", after=pieces[0].new)

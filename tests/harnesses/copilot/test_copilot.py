@@ -171,16 +171,27 @@ def test_calls_to_recall_leave_no_trace(tmp_path):
     assert said(session) == [("call", "recall-ai-join\nroom: 7")]
 
 
-@pytest.mark.parametrize(("shown", "is_whole"), [("a\nb\n", True), ("1. a\n2. b\n3. ", False)])
+@pytest.mark.parametrize(("shown", "is_whole"), [("a\nb\n", True), ("a\r\nb\r\n", True), ("1. a\n2. b\n3. ", False)])
 def test_a_plain_view_gives_the_file_before_an_edit(tmp_path, shown, is_whole):
     session = session_of(
         tmp_path,
         *tool("view", {"path": "x"}, shown, "\n@@ -1,3 +1,3 @@\n a\n b\n \n"),
-        *tool("edit", {"path": "x", "old_str": "b", "new_str": "c"}, "", split_diff("a\nb\n", "a\nc\n")),
+        *tool(
+            "edit", {"path": "x", "old_str": "b", "new_str": "c"}, "", split_diff("/work/shop/x", "a\nb\n", "a\nc\n")
+        ),
     )
     patch = session.entries[-1]
-    assert patch.text == "@@ -1,2 +1,2 @@\n a\n-b\n+c\n"
-    assert patch.change.before == ("a\nb\n" if is_whole else None)
+    assert patch.text.replace("\r", "") == "@@ -1,2 +1,2 @@\n a\n-b\n+c\n"
+    assert patch.change.before == (shown if is_whole else None)
+
+
+def test_each_file_of_a_patch_gets_its_recorded_diff(tmp_path):
+    patch = "*** Begin Patch\n*** Update File: x\n-b\n+c\n*** Update File: y\n-d\n+e\n*** End Patch\n"
+    diffs = split_diff("/work/shop/y", "d\nend", "e\nend") + split_diff("/work/shop/x", "a\nb\n", "a\nc\n")
+    assert of_kind(session_of(tmp_path, *tool("apply_patch", patch, "", diffs)), "patch") == [
+        "@@ -1,2 +1,2 @@\n a\n-b\n+c\n",
+        "@@ -1,2 +1,2 @@\n-d\n+e\n end\n\\ No newline at end of file\n",
+    ]
 
 
 def test_other_edit_tools_follow_the_working_folder(tmp_path):
