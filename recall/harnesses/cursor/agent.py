@@ -56,6 +56,11 @@ def _is_summary(message: Message) -> bool:
     return field(message.provider_options, "cursor", "isSummary") is True
 
 
+def _lacks_text(message: Message) -> bool:
+    texts = [field(block, "text") for block in items(message.content) if string(block, "type") == "text"]
+    return message.content is None or not all(isinstance(text, str) for text in texts)
+
+
 def _recorded(proposed: Edit, success: object) -> Edit:
     before = field(success, "beforeFullFileContent")
     after = field(success, "afterFullFileContent")
@@ -119,9 +124,9 @@ class _Reader:
 
     def add(self, message: Message) -> None:
         conversation = self.conversation
-        if message.role in ("user", "assistant") and message.content is None:
-            conversation.records.lose("a message has no content")
-        elif _is_summary(message):
+        if message.role in ("user", "assistant") and _lacks_text(message):
+            conversation.records.lose("a message lacks its text")
+        if _is_summary(message):
             conversation.say("summary", text_of(message.content), self.at)
         elif message.role == "user":
             self.at = max(self.at, _time_in(text_of(message.content)))

@@ -60,7 +60,7 @@ def add_call(conversation: Conversation, call: str, tool: str, arguments: Json, 
         conversation.call(call, name, arguments.get("arguments"), at)
     elif tool.startswith(("mcp_recall_", "mcp-recall-", "mcp-user-recall-")):
         conversation.calls[call] = None
-    elif kind not in ("task", "askquestion", "todowrite"):  # A task is found in its subagent; see `Todos` too.
+    elif kind not in ("task", "askquestion", "todowrite"):  # A task is its subagent's prompt.
         conversation.call(call, tool, arguments, at)
     return []
 

@@ -159,6 +159,8 @@ class _Reader:
         if not conversation.cwd:
             conversation.cwd = next((path_in_uri(string(uri)) for uri in items(bubble.workspace_uris)), "")
         if bubble.type in (1, "user"):
+            if bubble.text is None and bubble.raw_text is None:
+                conversation.records.lose(f"conversation {self.header.key}: a prompt lacks its text")
             conversation.prompt(text, self.at)
         elif bubble.type in (2, "ai"):
             if "reasoning" in conversation.deep:

@@ -95,8 +95,8 @@ def bubble_range(composer: str) -> tuple[str, str]:
 
 def _size(connection: sqlite3.Connection, row: int | None) -> int:
     """Of a value, without reading it, as `length` would."""
-    query = "select typeof(value) in ('text', 'blob') from cursorDiskKV where rowid = ?"
-    if row is None or not connection.execute(query, (row,)).fetchone()[0]:
+    query = "select 1 from cursorDiskKV where rowid = ? and typeof(value) in ('text', 'blob')"
+    if row is None or not connection.execute(query, (row,)).fetchone():
         return 0
     with connection.blobopen("cursorDiskKV", "value", row, readonly=True) as value:
         return len(value)
@@ -194,7 +194,8 @@ def scan(root: str) -> Inventory:
         for tab in contents.old_chats:
             if (name := string(tab, "tabId")) and (bubbles := items(tab, "bubbles")):
                 updated = from_milliseconds(field(tab, "lastSendTime"))
-                header = Header(string(tab, "chatTitle"), folder_of(own_folder), "", False, updated, name, True)
+                title = string(tab, "chatTitle")
+                header = Header(title, folder_of(own_folder), updated=updated, key=name, is_old_chat=True)
                 marks = len(bubbles), len(msgspec.json.encode(bubbles[-1]))
                 sources[name.lower()] = _source(path, header, len(bubbles) * _BYTES_PER_MESSAGE, marks)
         for name, (size, *others) in contents.marks.items():

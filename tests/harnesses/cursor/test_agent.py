@@ -160,3 +160,9 @@ def test_the_editor_wins_over_a_longer_transcript_while_it_has_the_chat(home):
     assert (page.session.name, [entry.text for entry in page.entries]) == ("Airships", ["zeppelin", "Done."])
     delete_session(written)
     assert "ne." in [entry.text for entry in home.api().show(written.ref).entries]
+
+
+def test_a_message_without_its_text_is_counted(tmp_path):
+    write_transcript(tmp_path, [prompt("one"), reply(None), {"role": "user", "content": None}])
+    (reading,) = readings(tmp_path, "cursor")
+    assert (said(reading.transcript), reading.skipped) == ([("user", "one")], 2)

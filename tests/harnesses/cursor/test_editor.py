@@ -120,6 +120,12 @@ def test_unknown_layouts_are_reported(tmp_path, database):
     assert "unknown database layout" in cause
 
 
+def test_a_missing_message_and_a_prompt_without_text_are_counted(tmp_path, database):
+    put(database, conversation_rows("a", [*HELLO, {"type": 1}]) | {"bubbleId:a:b000001": None})
+    (reading,) = readings(tmp_path, "cursor")
+    assert (said(reading.transcript), reading.skipped) == ([("user", "hello")], 2)
+
+
 def test_only_a_conversation_that_changed_is_read_again(tmp_path, database):
     put(database, conversation_rows("a", HELLO) | conversation_rows("b", HELLO))
     before = stamps(tmp_path, "cursor")
