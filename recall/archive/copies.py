@@ -30,6 +30,7 @@ class Header(Struct, rename="camel", kw_only=True):
     masking: str  # identifies the masking settings that were applied
     project: ProjectNames
     harness: str
+    program: str = ""
     id: str
     qualifier: str
     title: str

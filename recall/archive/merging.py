@@ -17,7 +17,7 @@ from recall.text.masking import MARK
 
 _HOLE = re.compile(r"\[masked:[a-z0-9-]+\]|\n\[…\]\n")  # where text was masked or cut
 _REVISED_KINDS = ("todo", "plan")
-_LABELS = ("title", "cwd", "workspace", "branch", "version", "parent_id", "relation")
+_LABELS = ("title", "cwd", "workspace", "branch", "version", "parent_id", "relation", "program")
 
 _Item = list[TranscriptEntry]  # an entry and the patches that follow it, which stand or fall with it
 

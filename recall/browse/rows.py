@@ -36,7 +36,9 @@ def title_of(session: Session) -> Text:
         labels.append("abandoned")
     notice = one_line(f"({', '.join(labels)})") + " " if labels else ""
     return Text.assemble(
-        (f"[{session.harness}] ", NAME), (notice, NOTICE), (plain(one_line(session.name, 200)), "bold")
+        (f"[{session.program or session.harness}] ", NAME),
+        (notice, NOTICE),
+        (plain(one_line(session.name, 200)), "bold"),
     )
 
 

@@ -12,6 +12,7 @@ class SessionRow(Struct, gc=False):
     id: int  # 0 until it is stored
     ref: str
     harness: str
+    program: str
     native_id: str
     name: str
     cwd: str

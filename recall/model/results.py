@@ -27,6 +27,7 @@ class Commit(Result, frozen=True, kw_only=True):
 
 class Session(Result, frozen=True, kw_only=True):
     harness: str
+    program: str | None = None  # what wrote it, if not the harness itself: omp
     session_id: str
     ref: str
     name: str
@@ -84,6 +85,7 @@ class Change(Result, frozen=True, kw_only=True):
     ref: str
     session_id: str
     harness: str
+    program: str | None = None
     at: datetime | None
     path: str
     action: str

@@ -43,6 +43,7 @@ class Usage(Struct, array_like=True, gc=False):
 
 class Transcript(Struct, kw_only=True):
     harness: str
+    program: str = ""  # what wrote it, if not the harness itself
     id: str
     qualifier: str = ""  # a parent's id or a start time, where `id` is not unique by itself
     title: str = ""  # a rename, else the harness's own title

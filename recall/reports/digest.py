@@ -32,6 +32,7 @@ class DigestSession(Result, frozen=True, kw_only=True):
     ref: str
     name: str
     harness: str
+    program: str | None = None
     requests: list[Quoted]
     files: list[Quoted]  # the most often changed first
     commits: list[Quoted]
@@ -167,6 +168,7 @@ def _told(part: _Part) -> DigestSession | None:
         ref=ref,
         name=part.row.name,
         harness=part.row.harness,
+        program=part.row.program or None,
         requests=_once_each([_quoted(ref, entry, entry.text) for entry in choices.requests(own)]),
         files=_files(part),
         commits=_commits(part),

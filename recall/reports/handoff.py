@@ -52,7 +52,11 @@ class Handoff(Result, frozen=True, kw_only=True):
 
 
 def _start_command(name: str) -> tuple[str, ...]:
-    startable = {harness.name: harness.start_command for harness in HARNESSES.values() if harness.start_command}
+    startable: dict[str, tuple[str, ...]] = {}
+    for harness in HARNESSES.values():
+        if harness.start_command:
+            startable[harness.name] = harness.start_command
+        startable |= {other.name: other.start_command for other in harness.other_programs}
     if name in startable:
         return startable[name]
     cause = "cannot be started with a prompt" if name in HARNESSES else "is not a harness"

@@ -72,12 +72,13 @@ def _refusal(reader: Reader, row: SessionRow) -> str:
         parent = reader.parent(row)
         offer = f"resume its parent with `recall resume {parent.ref}`" if parent else f"its parent is gone; {read}"
         return f"{row.ref} is a subagent, which cannot be resumed: {offer}"
-    carry_on = f"carry on in a new session with `recall handoff {row.ref} --to {row.harness}`, or {read}"
+    program = row.program or row.harness
+    carry_on = f"carry on in a new session with `recall handoff {row.ref} --to {program}`, or {read}"
     if row.machine:
         return f"{row.ref} ran on the machine {row.machine}: resume it there, {carry_on}"
     if not row.expired and row.harness in HARNESSES:
         return f"{HARNESSES[row.harness].why_not_resumable(row.source_path)}, or {read}"
-    return f"{row.ref} has expired: {row.harness} deleted its transcript, and only the archive has it; {carry_on}"
+    return f"{row.ref} has expired: {program} deleted its transcript, and only the archive has it; {carry_on}"
 
 
 def _obstacle(reader: Reader, row: SessionRow, program: str) -> str | None:

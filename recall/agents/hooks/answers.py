@@ -63,7 +63,7 @@ def _session_lines(hit: "SessionHit") -> str:
     from recall.text.dates import local_time
     from recall.text.terminal import one_line
 
-    label = f"{hit.harness}, {local_time(hit.updated_at, '%Y-%m-%d')}, {one_line(hit.name, 60)}"
+    label = f"{hit.program or hit.harness}, {local_time(hit.updated_at, '%Y-%m-%d')}, {one_line(hit.name, 60)}"
     what = f"{hit.kind} of {short_path(hit.path, hit)}" if hit.path else hit.kind
     lines = f"- [{hit.cite}] ({label}) {what}: {one_line(hit.excerpt, _EXCERPT_WIDTH)}"
     if hit.fix and hit.fix.changes:

@@ -54,5 +54,5 @@ def own_briefs(access: Access, harness: str, session_id: str, path: str | None) 
         clean(transcript, masker_of(access.config))
         entries = [entry for turn in number_turns(transcript.entries, access.config.session_kinds) for entry in turn]
         title, _ = name_and_digest(transcript.title, entries)
-        subject = Subject(transcript.ref, title, harness, transcript.cwd, transcript.updated_at)
+        subject = Subject(transcript.ref, title, transcript.program or harness, transcript.cwd, transcript.updated_at)
         yield compose_brief(subject, entries, indexed.subagents if indexed else [], _BUDGET).text

@@ -83,7 +83,10 @@ def purge(
         return
     if not yes:
         plan = recall.purge(ref, dry_run=True)
-        listed = [f"{session.ref} [{session.harness}] {one_line(session.name, 80)}" for session in plan.sessions]
+        listed = [
+            f"{session.ref} [{session.program or session.harness}] {one_line(session.name, 80)}"
+            for session in plan.sessions
+        ]
         tell("\n".join([*listed, *_describe_purge(plan)]))
         confirm(f"Purge {counted(len(plan.sessions), 'session')}?")
     done = recall.purge(ref)

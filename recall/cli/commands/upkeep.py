@@ -24,9 +24,9 @@ _PATH_LABELS = {"memoryIndex": "Memory index", "memoryDirectory": "Memory folder
 def _status_lines(found: Status) -> dict[str, str]:
     lines = {"Sessions": "no index yet"}
     if sessions := found.sessions:
-        by_harness = ", ".join(f"{name} {count:,}" for name, count in sessions.by_harness.items())
+        by_program = ", ".join(f"{name} {count:,}" for name, count in sessions.by_program.items())
         lines = {
-            "Sessions": f"{sessions.total:,} ({by_harness})",
+            "Sessions": f"{sessions.total:,} ({by_program})",
             "Archived only": f"{sessions.expired:,} expired, {sessions.from_other_machines:,} from other machines",
             "No safe copy": f"{sessions.without_copy:,}",
             "Purged": f"{sessions.purged:,}",

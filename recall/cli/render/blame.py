@@ -21,7 +21,7 @@ def _heading(change: Change | None, width: int, *, is_repeat: bool) -> Iterator[
     if not change:
         yield styled("no recorded change", "dim")
         return
-    facts = [change.harness]
+    facts = [change.program or change.harness]
     if change.at:
         facts.append(local_time(change.at, "%Y-%m-%d %H:%M"))
     if change.abandoned:

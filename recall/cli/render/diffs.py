@@ -35,8 +35,11 @@ def _turn_heading(step: Step) -> list[str]:
     row, entry, _, prompt = step
     when = local_time(to_datetime((prompt or entry).at or row.started_at), "%Y-%m-%d %H:%M")
     if not prompt:
-        return [f"{row.ref}  [{row.harness}]  {when}"]
-    return [f"{row.ref}:{prompt.seq}  [{row.harness}]  {when}", f"> {one_line(prompt.text, _PROMPT_WIDTH)}"]
+        return [f"{row.ref}  [{row.program or row.harness}]  {when}"]
+    return [
+        f"{row.ref}:{prompt.seq}  [{row.program or row.harness}]  {when}",
+        f"> {one_line(prompt.text, _PROMPT_WIDTH)}",
+    ]
 
 
 def _turn_of(step: Step) -> tuple[str, int | None]:

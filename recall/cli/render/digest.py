@@ -57,7 +57,7 @@ def _print_nothing(digest: Digest) -> None:
 
 def _print_session(session: DigestSession) -> None:
     name = styled(one_line(session.name, 80), "bold")
-    print(f"    {styled(f'[{session.harness}]', 'name')} {name} {styled(f'· {session.ref}', 'dim')}")
+    print(f"    {styled(f'[{session.program or session.harness}]', 'name')} {name} {styled(f'· {session.ref}', 'dim')}")
     for label, items in _sections(session).items():
         for item in items:
             cite = styled(f" [{item.cite}]", "dim") if item.cite else ""
@@ -88,7 +88,7 @@ def _code(text: str) -> str:
 
 def _markdown_of(session: DigestSession) -> list[str]:
     name = one_line(session.name, 80)
-    lines = [f"- **{_escaped(name)}** ({session.harness}, `{session.ref}`)"]
+    lines = [f"- **{_escaped(name)}** ({session.program or session.harness}, `{session.ref}`)"]
     for label, items in _sections(session).items():
         texts = [one_line(item.text, _WIDTH) for item in items]
         lines += [f"  - {label.capitalize()}: {_escaped(text)}" for text in texts if (label, text) != ("asked", name)]

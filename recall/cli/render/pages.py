@@ -112,7 +112,7 @@ def _task_list(todos: str) -> str:
 def print_markdown(page: SessionPage) -> None:
     from recall.cli.render.markdown import self_contained
 
-    say(f"# {one_line(page.session.name)}\n\n{page.session.harness} · {facts_of(page.session)}")
+    say(f"# {one_line(page.session.name)}\n\n{page.session.program or page.session.harness} · {facts_of(page.session)}")
     if page.session.commits:
         say("\n" + "\n".join(f"- commit `{one.hash}` {one_line(one.subject)}" for one in page.session.commits))
     for entry in page.entries:

@@ -38,7 +38,7 @@ def dimmed(lines: Sequence[str]) -> list[str]:
 def heading_of(session: Session, extra_labels: Sequence[str] = (), width: int | None = None) -> str:
     """Where it must fit a width, the name gives way to the labels."""
     labels = ", ".join([*labels_of(session), *extra_labels])
-    harness = f"[{session.harness}]"
+    harness = f"[{session.program or session.harness}]"
     notice = f" ({labels})" if labels else ""
     name = clipped(shown_prose(session.name, 100), width, beside=f"{harness} {notice}")
     return f"{styled(harness, 'name')} {styled(name, 'bold')}{styled(notice, 'notice')}"

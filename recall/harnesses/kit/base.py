@@ -3,7 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -46,6 +46,15 @@ def _is_as_long(path: str, other: str) -> bool:
     return False
 
 
+class Program(NamedTuple):
+    """Another program that writes a harness's format. Its sessions are that harness's, and name it as `program`."""
+
+    name: str
+    label: str
+    start_command: tuple[str, ...]
+    launch: Callable[[str, str, str, Environment], Launch]  # as `Harness.launch`
+
+
 class Harness(ABC):
     """One that is registered without places is imported by every search, so it imports its parser inside `read`."""
 
@@ -55,6 +64,7 @@ class Harness(ABC):
     location_variables: tuple[str, ...] = ()  # These move its transcripts, besides those of its places.
     profile: Profile | None = None  # It is set if one variable moves both the settings and the transcripts.
     start_command: tuple[str, ...] = ()  # Followed by a prompt, it starts a new interactive session.
+    other_programs: tuple[Program, ...] = ()
 
     def __init__(self, name: str, registered: Registered) -> None:
         self.name = name
@@ -106,6 +116,10 @@ class Harness(ABC):
     def launch(self, session_id: str, source_path: str, cwd: str, environment: Environment) -> Launch:
         variables = self.resume_variables(source_path, environment) or {}
         return Launch(cwd, variables, self.resume_command(session_id, source_path))
+
+    def program(self, name: str) -> "Harness | Program":
+        """What wrote a session whose `program` is this."""
+        return next((other for other in self.other_programs if other.name == name), self)
 
     def can_find(self, source_path: str, environment: Environment) -> bool:
         """Whether the program, started by `launch`, sees this transcript."""

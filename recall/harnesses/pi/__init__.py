@@ -1,27 +1,18 @@
-"""Pi, and its fork oh-my-pi: one JSON-lines file for each session, holding a tree of entries."""
+"""Pi, and its fork Oh My Pi: one JSON-lines file for each session, holding a tree of entries."""
 
 import os
-import re
 from contextlib import suppress
 
 from recall.harnesses.kit.base import Profile
-from recall.harnesses.kit.folders import FoundFile, in_home, located, names_in, walk
+from recall.harnesses.kit.folders import FoundFile, located, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import read_optional, string
+from recall.harnesses.pi import omp_program
 from recall.model.sources import Inventory, Reading, Source
-from recall.system.folders import Environment, absolute_path, xdg_folder
-from recall.system.shell import Variables
+from recall.system.folders import Environment, absolute_path
+from recall.system.shell import Launch, Variables
 
 _ARTIFACTS = "subagent-artifacts"  # An extension keeps its debugging logs there.
-
-
-def _oh_my_pi_roots(environment: Environment, shared_folder: str) -> list[str]:
-    base = absolute_path(environment.get("PI_CONFIG_DIR") or ".omp", environment, in_home(environment))
-    profiles = [f"{base}/profiles/{name}/agent" for name in names_in(f"{base}/profiles")]
-    migrated = f"{xdg_folder(environment, 'XDG_DATA_HOME', '.local/share')}/omp"
-    folders = [f"{base}/agent", *profiles, migrated, shared_folder]
-    roots = (f"{folder}/{name}" for folder in folders for name in ("sessions", "archive/sessions"))
-    return [root for root in roots if os.path.isdir(root)]
 
 
 class Pi(JsonlHarness):
@@ -29,6 +20,7 @@ class Pi(JsonlHarness):
     location_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_CONFIG_DIR", "XDG_DATA_HOME")
     profile = Profile("PI_CODING_AGENT_DIR", ".pi/agent", "sessions/--[^/]*--/[^/]+")
     start_command = ("pi",)
+    other_programs = (omp_program.PROGRAM,)
     keys_start_with_folder = False
     suffixes = (".jsonl", ".jsonl.gz")
 
@@ -37,7 +29,7 @@ class Pi(JsonlHarness):
         settings = read_optional(f"{agent}/settings.json")
         chosen = environment.get("PI_CODING_AGENT_SESSION_DIR") or string(settings, "sessionDir")
         # The default folder stays: it holds what was recorded before another was chosen.
-        roots = [f"{agent}/sessions", *_oh_my_pi_roots(environment, agent)]
+        roots = [f"{agent}/sessions", *omp_program.roots(environment, agent)]
         if chosen and "\0" not in chosen:
             with suppress(OSError):  # A relative folder needs a current directory, which may be gone.
                 roots.insert(0, absolute_path(chosen, environment))
@@ -68,17 +60,14 @@ class Pi(JsonlHarness):
         return SessionReader(source.paths[0], deep, lambda: self.scan(root).sources).read()
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
-        if source_path.endswith(".gz"):
-            return []
-        if "/.omp/" in source_path or "/omp/sessions/" in source_path:
-            return ["omp", "--resume", source_path]
         # Given the id of another project's session, Pi offers a fork instead.
-        return ["pi", "--session", source_path or session_id]
+        return [] if source_path.endswith(".gz") else ["pi", "--session", source_path or session_id]
 
     def resume_variables(self, source_path: str, environment: Environment) -> Variables:
-        """Given its path, either program opens a transcript anywhere. The profile brings the login and settings."""
-        if self.resume_command("", source_path)[:1] == ["pi"]:
-            return super().resume_variables(source_path, environment) or {}
-        if named := re.search("/profiles/([^/]+)/agent/", source_path):
-            return {"OMP_PROFILE": named[1]}
-        return {"OMP_PROFILE": None} if environment.get("OMP_PROFILE") else {}
+        """Given its path, Pi opens a transcript anywhere. The profile brings the login and settings."""
+        return super().resume_variables(source_path, environment) or {}
+
+    def launch(self, session_id: str, source_path: str, cwd: str, environment: Environment) -> Launch:
+        if omp_program.is_in_own_folder(source_path, environment):  # Its first files look just like Pi's.
+            return omp_program.launch(session_id, source_path, cwd, environment)
+        return super().launch(session_id, source_path, cwd, environment)

@@ -5,10 +5,12 @@ from functools import partial
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.commits import commits_in, is_committing
 from recall.harnesses.kit.conversation import Conversation
+from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.own_calls import calls_recall, runs_recall
 from recall.harnesses.kit.proposals import edit_in_arguments
 from recall.harnesses.kit.records import Json, decode_any, field, items, string
-from recall.harnesses.pi.changes import recorded_edit, reported_edits, whole_file
+from recall.harnesses.pi import omp
+from recall.harnesses.pi.changes import recorded_edit, whole_file
 from recall.harnesses.pi.lines import Block, Message
 from recall.harnesses.pi.prompts import ASKING_TOOLS, answers_in
 from recall.model.session import TranscriptEntry
@@ -22,31 +24,34 @@ class Calls:
         self._open: dict[str, tuple[str, Json]] = {}  # the tool and arguments of each unanswered call
         self._reads: dict[str, TranscriptEntry] = {}  # the `file` entry of each unanswered read
 
-    def call(self, block: Block, at: int) -> None:
+    def call(self, block: Block, at: int, *, by_omp: bool) -> None:
         arguments = block.arguments if isinstance(block.arguments, dict) else {}
-        self._open[block.id] = (block.name, arguments)
-        if block.name == "codemode":  # Its result lists what the script did.
-            self.conversation.calls[block.id] = None if calls_recall(block.name, arguments) else block.name
+        tool, arguments = omp.plain_call(block.name, arguments) if by_omp else (block.name, arguments)
+        self._open[block.id] = (tool, arguments)
+        if tool == "codemode" or (by_omp and tool == "todo"):  # The result tells what was done.
+            self.conversation.calls[block.id] = None if calls_recall(tool, arguments) else tool
             return
+        if tool != block.name and not calls_recall(tool, arguments):  # Without its number, later cites would move.
+            self.conversation.say("command", string(block.arguments, "path"), at, tool)
         entries = self.conversation.entries
         known = len(entries)
-        self.conversation.call(block.id, block.name, arguments, at, opaque=block.name not in _SEARCHES)
-        if block.name == "read" and len(entries) > known:
+        self.conversation.call(block.id, tool, arguments, at, opaque=tool not in _SEARCHES)
+        if tool == "read" and len(entries) > known:
             self._reads[block.id] = entries[-1]
 
     def result(self, result: Message, at: int) -> None:
         conversation = self.conversation
         call = result.tool_call_id
         tool, arguments = self._open.pop(call, ("", {}))
-        if (entry := self._reads.pop(call, None)) and ":" in entry.text:  # oh-my-pi's `cart.py:1-3`
-            source = field(decode_any(result.details), "meta", "source")
-            if string(source, "type") == "path":
-                entry.text = string(source, "value") or entry.text
+        if (entry := self._reads.pop(call, None)) and ":" in entry.text:
+            entry.text = omp.path_read(decode_any(result.details)) or entry.text
         if tool == "edit":
             self._edit(arguments, result, at)
-        elif tool == "todo" and (phases := items(decode_any(result.details), "phases")):  # oh-my-pi
-            tasks = [task for phase in phases for task in items(phase, "tasks")]
-            conversation.todo([(string(task, "content"), string(task, "status")) for task in tasks], at, tool)
+        elif tool == "todo" and (tasks := omp.todo_items(decode_any(result.details))):
+            conversation.todo(tasks, at, tool)
+        elif tool == "write" and omp.is_cut(string(arguments, "content")):
+            unknown = Edit(string(arguments, "path"))
+            conversation.settle(call, applied=not result.is_error, recorded=[unknown])
         elif tool == "read" and not result.is_error and arguments.get("offset") in (None, 0, 1):
             path = conversation.absolute(string(arguments, "path"))
             conversation.work.files.saw(path, partial(whole_file, result))
@@ -55,7 +60,8 @@ class Calls:
         elif tool == "codemode" and conversation.calls[call]:
             conversation.say("call", tools.describe_call(tool, arguments), at, tool)
         needed = conversation.needs_output(call, failed=result.is_error)
-        conversation.result(call, result.text if needed else "", at, failed=result.is_error)
+        running = tool == "bash" and omp.is_still_running(decode_any(result.details))
+        conversation.result(call, result.text if needed else "", at, failed=result.is_error, conclusive=not running)
         if (tool or result.tool_name) in ASKING_TOOLS and not result.is_error:
             conversation.answer(answers_in(decode_any(result.details), arguments), at, tool or result.tool_name)
 
@@ -64,7 +70,7 @@ class Calls:
         call = result.tool_call_id
         details = decode_any(result.details)
         named = conversation.absolute(tools.argument(arguments, tools.PATH_KEYS))
-        reported = reported_edits(details, failed=result.is_error)
+        reported = omp.reported_edits(details, failed=result.is_error)
         for edit, applied in reported:
             if len(reported) == 1 and named:
                 conversation.settle(call, applied=applied, recorded=[edit._replace(path=named)])

@@ -12,6 +12,7 @@ _READ_ROLES = ("user", "assistant", "toolResult", "bashExecution", "pythonExecut
 _OTHER_TYPES = (
     *("model_change", "thinking_level_change", "service_tier_change", "mode_change", "title_change", "label"),
     *("custom", "custom_message", "context_edit", "ttsr_injection", "mcp_tool_selection", "model_usage"),
+    *("credential_pin", "reset_boundary"),
 )
 _OTHER_ROLES = ("system", "developer", "custom", "hookMessage", "fileMention", "branchSummary", "compactionSummary")
 KNOWN_TYPES = frozenset(_READ_TYPES + _OTHER_TYPES)
@@ -84,6 +85,7 @@ class Line(Struct, gc=False, rename="camel"):
     custom_type: Any = None
     attribution: Any = None
     details: Raw = ABSENT
+    content: Raw = ABSENT
     record_type: Any = None
 
 

@@ -6,7 +6,7 @@ from recall.harnesses.kit.conversation import INJECTED_TAGS, Answer
 from recall.harnesses.kit.injected import without_elements
 from recall.harnesses.kit.records import Json, field, items, string
 
-ASKING_TOOLS = ("ask", "question", "questionnaire")  # oh-my-pi's, and those of the extensions that come with Pi
+ASKING_TOOLS = ("ask", "question", "questionnaire")  # Oh My Pi's, and those of the extensions that come with Pi
 _WRAPPER = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
 
 
@@ -20,11 +20,6 @@ def _unwrapped(text: str) -> str:
     while wrapper := _WRAPPER.match(text, start):
         start = wrapper.end()
     return text[start:]
-
-
-def skill_request(details: object) -> str:
-    """What was typed to start a skill in oh-my-pi, whose message is the skill's own text."""
-    return string(details, "prompt") or string(details, "args")
 
 
 def answers_in(details: object, arguments: Json) -> list[Answer]:

@@ -9,12 +9,13 @@ from itertools import islice
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.jsonl import LineTree
-from recall.harnesses.kit.records import RecordReader, decode_any
+from recall.harnesses.kit.records import RecordReader
 from recall.harnesses.kit.times import from_iso
+from recall.harnesses.pi import omp, omp_program
 from recall.harnesses.pi.calls import Calls
 from recall.harnesses.pi.lines import KNOWN_BLOCKS, KNOWN_ROLES, KNOWN_TYPES, LINE, Block, Line, Message, Tokens
-from recall.harnesses.pi.prompts import skill_request, typed_text
-from recall.model.session import Transcript
+from recall.harnesses.pi.prompts import typed_text
+from recall.model.session import Transcript, TranscriptEntry
 from recall.model.sources import Reading, Source
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -38,10 +39,14 @@ class SessionReader:
         self.conversation = Conversation(deep)
         self.calls = Calls(self.conversation)
         self.session = Transcript(harness="pi", id="", source_path=path, archived="/archive/sessions/" in path)
+        self.session.program = omp_program.NAME if omp_program.is_in_usual_folder(path) else ""
+        self.repeats = omp.Repeats()
+        self.has_title_line = False
         self.header: Line | None = None
         self.forked_at = 0
         self.model = ""
         self.subagent = False
+        self.task: TranscriptEntry | None = None  # a subagent's
         self.tree = LineTree()
 
     def read(self) -> Reading:
@@ -51,13 +56,16 @@ class SessionReader:
             if empty and line.record_type:  # An extension's log of a subagent repeats what its session holds.
                 return Reading(None)
             empty = False
+            if omp.wrote(line):
+                self.session.program = omp_program.NAME
             if line.type == "session":
                 self._header(line)
                 continue
             if line.type == "title":
                 self.session.title = line.title or ""
+                self.has_title_line = True
                 continue
-            self.tree.add(line.id, line.parent_id, len(conversation.entries))
+            self._link(line)
             at = from_iso(line.timestamp)
             if self.forked_at and at:
                 conversation.copied = at < self.forked_at
@@ -75,6 +83,13 @@ class SessionReader:
             conversation.abandon(start, end)
         return self._finish()
 
+    def _link(self, line: Line) -> None:
+        parent = line.parent_id
+        if omp.ends_checkpoint(line):
+            parent = ""  # the line before
+            self.repeats.expect()
+        self.tree.add(line.id, parent, len(self.conversation.entries))
+
     def _header(self, line: Line) -> None:
         if self.header is None:
             self.header = line
@@ -85,6 +100,8 @@ class SessionReader:
 
     def _message(self, message: Message, at: int) -> None:
         conversation = self.conversation
+        if self.repeats.includes(message):
+            return
         if message.role == "assistant":
             self._assistant(message, at)
         elif message.role == "toolResult":
@@ -94,7 +111,7 @@ class SessionReader:
         elif message.role in ("bashExecution", "pythonExecution"):
             self.calls.user_command(message, at)
         elif message.role == "custom":
-            self._extension_message(message, at)
+            conversation.prompt(omp.typed_in(message), at)
         elif message.role not in KNOWN_ROLES:
             conversation.records.unknown(message.role, spoken=bool(message.content))
         if message.usage:
@@ -106,15 +123,11 @@ class SessionReader:
         if not message.text and not has_image:
             self.conversation.records.lose("a prompt holds neither text nor an image")
         text = typed_text(message.text)
-        repeats_task = self.subagent and len(entries) == 1 and entries[0].text == text
+        repeats_task = self.task is not None and self.task is entries[-1] and self.task.text == text
         # A subagent's assignment stands for its prompt. What an agent sends later is nobody's prompt.
         is_from_agent = message.attribution == "agent" and bool(entries)
         if not (repeats_task or is_from_agent or message.synthetic):
             self.conversation.say("user", text, at)
-
-    def _extension_message(self, record: Line | Message, at: int) -> None:
-        if record.custom_type == "skill-prompt" and record.attribution != "agent":
-            self.conversation.prompt(skill_request(decode_any(record.details)), at)
 
     def _assistant(self, message: Message, at: int) -> None:
         if message.content == "":  # A reply that failed has an empty list.
@@ -123,7 +136,7 @@ class SessionReader:
         self.conversation.use_model(message.model)
         for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
             if block.type == "toolCall":
-                self.calls.call(block, at)
+                self.calls.call(block, at, by_omp=bool(self.session.program))
             elif block.type == "text":
                 self.conversation.say("assistant", block.text, at)
             elif block.type == "thinking":
@@ -134,11 +147,15 @@ class SessionReader:
     def _other(self, line: Line, at: int) -> None:
         if line.type == "session_info":
             self.session.title = line.name or ""
+        elif line.type == "title_change" and not self.has_title_line:
+            self.session.title = line.title or ""
         elif line.type == "session_init":
             self.subagent = True
-            self.conversation.say("user", line.task, at)
+            self.task = self.conversation.say("user", line.task, at)
         elif line.type == "custom_message":
-            self._extension_message(line, at)
+            self.conversation.prompt(omp.typed_in(line), at)
+        elif omp.ends_import(line):
+            self._mark_imported()
         elif line.type == "compaction":
             self.conversation.say("summary", line.summary, at)
         elif line.type == "branch_summary":
@@ -147,15 +164,27 @@ class SessionReader:
         if line.usage and line.type in ("compaction", "branch_summary", "usage", "model_usage"):
             self._spend(line.usage, line.model, at)
 
+    def _mark_imported(self) -> None:
+        """The calls are dropped: kept as copies, they would count here, since their session is not Pi's."""
+        conversation = self.conversation
+        for entry in conversation.entries:
+            entry.copied = True
+        conversation.seal()
+        conversation.usage.clear()
+        conversation.copied_usage.clear()
+        conversation.models.clear()
+
     def _spend(self, tokens: Tokens, model: str, at: int) -> None:
         counts = tokens.input or 0, tokens.output or 0, tokens.cache_read or 0, tokens.cache_write or 0
         self.conversation.spend(at, model or self.model, *counts, tokens.cost.total if tokens.cost else None)
 
-    def _parent_id(self, name: str, *, trust_name: bool) -> str:
+    def _parent_id(self, name: str, folder: str, *, trust_name: bool) -> str:
         """The id in the header of the file with that name: its recorded path may be that of another machine."""
         with suppress(OSError):
             keys = (f"{spelt_out(name)}/", f"{spelt_out(name)}.gz/")
-            for path in sorted(source.paths[0] for source in self.list_sources() if source.key.startswith(keys)):
+            paths = sorted(source.paths[0] for source in self.list_sources() if source.key.startswith(keys))
+            # Subagents of different sessions may have the same name, so one in a folder of that name goes first.
+            for path in sorted(paths, key=lambda path: os.path.basename(os.path.dirname(path)) != folder):
                 if found := _id_in_header(path):
                     return found
         return _id_in_name(name) if trust_name else ""
@@ -169,13 +198,14 @@ class SessionReader:
         if not _UUID.fullmatch(session.id):
             session.qualifier = header.timestamp
         parent = header.parent_session or header.branched_from or ""
-        if self.subagent:
+        is_subagent = self.subagent or (bool(session.program) and omp.is_subagent(self.path))
+        if is_subagent and not parent:  # The header goes first, since a fork copies the folder of subagents.
             parent = os.path.dirname(self.path) + ".jsonl"
         if parent:
-            session.relation = "subagent" if self.subagent else "fork"
+            session.relation = "subagent" if is_subagent else "fork"
         if not parent.endswith(".jsonl"):
-            session.parent_id = parent  # oh-my-pi may record an id
+            session.parent_id = parent  # Oh My Pi may record an id
             return self.conversation.finish(session)
-        name = parent.replace("\\", "/").rpartition("/")[2]
-        session.parent_id = self._parent_id(name, trust_name=header.version > 1)
+        folder, name = os.path.split(parent.replace("\\", "/"))
+        session.parent_id = self._parent_id(name, os.path.basename(folder), trust_name=header.version > 1)
         return self.conversation.finish(session, [spelt_out(name)])

@@ -17,6 +17,7 @@ from recall.text.dates import to_datetime
 class SessionCounts(Result, frozen=True, kw_only=True):
     total: int
     by_harness: dict[str, int]
+    by_program: dict[str, int]  # the same sessions, each under its `program` if it has one
     expired: int
     from_other_machines: int
     without_copy: int  # should be in the archive, but the copy is missing, damaged or behind
@@ -29,13 +30,15 @@ class SessionCounts(Result, frozen=True, kw_only=True):
 class IndexedSource(NamedTuple):
     ref: str
     version: str  # of the harness that wrote it
+    program: str
+    root: bytes  # its path
 
 
 def indexed_sources(reader: Reader, harness: str) -> dict[str, IndexedSource]:
     """By their keys."""
-    query = """SELECT source.key, ref, version FROM source
+    query = """SELECT source.key, ref, version, program, root.path FROM source
         JOIN root ON root.id = source.root JOIN session USING (ref) WHERE root.harness = ?"""
-    return {key: IndexedSource(ref, version) for key, ref, version in reader.db.execute(query, (harness,))}
+    return {key: IndexedSource(*fields) for key, *fields in reader.db.execute(query, (harness,))}
 
 
 def source_problems(reader: Reader) -> list[Notice]:
@@ -52,10 +55,12 @@ def count_sessions(reader: Reader) -> SessionCounts:
         return int(reader.db.execute(query).fetchone()[0])
 
     by_harness = dict(reader.db.execute("SELECT harness, count(*) FROM session GROUP BY harness").fetchall())
+    programs = "SELECT coalesce(nullif(program, ''), harness), count(*) FROM session GROUP BY 1"
     refreshed_at = get_meta(reader.db, "refreshed_at")
     return SessionCounts(
         total=sum(by_harness.values()),
         by_harness=dict.fromkeys(HARNESSES, 0) | by_harness,
+        by_program=dict.fromkeys(HARNESSES, 0) | dict(reader.db.execute(programs).fetchall()),
         expired=one("SELECT total(expired) FROM session"),
         from_other_machines=one("SELECT count(*) FROM session WHERE machine != ''"),
         without_copy=len(without_safe_copy(reader.config, reader.rows(), quick=True)),

@@ -34,7 +34,7 @@ from recall.text.terminal import valid_text
 _CACHED_BLOCKS = 200
 _SHORTEST_REPORTED_HASH = 7
 _MASKED_COLUMNS = ("name", "branch", "digest", "top_files", "generated_summary", "commits")
-_NULL_IF_EMPTY = ("cwd", "project", "branch", "parent_id", "relation", "machine", "generated_summary")
+_NULL_IF_EMPTY = ("cwd", "project", "branch", "parent_id", "relation", "machine", "generated_summary", "program")
 _ORDERS = {
     "newest": "updated_at DESC",
     "oldest": "updated_at",
@@ -263,7 +263,8 @@ class Reader:
         """What reopens the session, if anything can."""
         if row.expired or row.machine or row.relation == "subagent" or row.harness not in HARNESSES:
             return None
-        launch = HARNESSES[row.harness].launch(row.native_id, row.source_path, row.cwd, self.config.environment)
+        program = HARNESSES[row.harness].program(row.program)
+        launch = program.launch(row.native_id, row.source_path, row.cwd, self.config.environment)
         return launch if launch.arguments else None
 
     def completed(self, row: SessionRow) -> SessionRow:

@@ -72,6 +72,8 @@ def _compared(reader: Reader, where: Where, given: object) -> set[int]:
     column = _comparable(reader, where.column, str(values))
     wanted = [composed(value) if isinstance(value, str) else value for value in values]
     found = _ids(reader, _CONDITIONS[where.test].format(column=column, marks=marks), *wanted)
+    if where.column == "harness":
+        found |= _ids(reader, f"program IN ({marks})", *wanted)
     if where.column == "models":
         orphans = map(reader.orphans.completed, reader.orphans.all())
         found |= {row.id for row in orphans if str(given).lower() in row.models.lower()}
@@ -178,6 +180,10 @@ def check_harnesses(names: Iterable[str]) -> None:
         raise UsageError(f"--harness: {min(unknown)!r} is not one of {', '.join(HARNESSES)}")
 
 
+def _is_other_program(name: str) -> bool:
+    return any(other.name == name for harness in HARNESSES.values() for other in harness.other_programs)
+
+
 def confine(reader: Reader, cwd: str) -> None:
     """Hide every session outside this project, or outside Git, outside this folder."""
     project = find_project(cwd, reader.config.environment)
@@ -192,7 +198,7 @@ def confine(reader: Reader, cwd: str) -> None:
 
 def select(reader: Reader, wanted: SessionFilter, cwd: str, current: Iterable[str] = ()) -> Selection:
     """`current` holds the native ids of the calling agent's session, which is left out with its subagents."""
-    check_harnesses(wanted.harness)
+    check_harnesses(name for name in wanted.harness if name not in HARNESSES and not _is_other_program(name))
     since = parse_bound(wanted.since, end=False)
     before = parse_bound(wanted.before, end=True)
     if since is not None and before is not None and since > before:

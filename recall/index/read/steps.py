@@ -65,6 +65,7 @@ def public_change(step: Step) -> Change:
         ref=row.ref,
         session_id=row.native_id,
         harness=row.harness,
+        program=row.program or None,
         at=to_datetime(entry.at) if entry.at else None,
         path=change.path,
         action=change.action,

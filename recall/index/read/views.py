@@ -70,7 +70,8 @@ VIEWS = {
         | _optional("machine")
         | {"started_at": _time("started_at"), "updated_at": _time("updated_at"), "turns": "turns"}
         | _tokens(str)
-        | _same("cost", "source_path"),
+        | _same("cost", "source_path")
+        | _optional("program"),
     ),
     "entries": View(
         "an indexed entry; filter on ref for speed",

@@ -26,7 +26,7 @@ from recall.projects.remembered import KnownProject
 from recall.storage.database import transaction
 from recall.text.dates import to_datetime
 
-_SAME_FIELDS = ("harness", "cwd", "branch", "parent_id", "relation", "version", "started_at", "updated_at")
+_SAME_FIELDS = ("harness", "program", "cwd", "branch", "parent_id", "relation", "version", "started_at", "updated_at")
 
 
 def _entries(blocks: Iterable[Block]) -> list[TranscriptEntry]:

@@ -57,7 +57,7 @@ def read_brief(reader: Reader, target: str, budget: int) -> Brief:
     if budget < _LEAST_BUDGET:
         raise UsageError(f"--budget must be at least {_LEAST_BUDGET} characters")
     row = reader.resolve_cite(target)[0]
-    subject = Subject(row.ref, row.name, row.harness, row.cwd, row.updated_at, row.generated_summary)
+    subject = Subject(row.ref, row.name, row.program or row.harness, row.cwd, row.updated_at, row.generated_summary)
     children = reader.children(row, "subagent")
     subagents = [BriefItem(cite=f"{child.ref}:1", text=one_line(child.name, _NAME_WIDTH)) for child in children]
     body = compose_brief(subject, reader.entries(row.id), subagents, budget)

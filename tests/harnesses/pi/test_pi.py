@@ -1,6 +1,5 @@
 import gzip
 
-from recall.harnesses import HARNESSES
 from tests.harnesses.support import at, cost, depends, only, own_calls, said, sessions, texts, tokens
 from tests.transcripts import uuid, write_lines
 
@@ -93,4 +92,4 @@ def test_oh_my_pi(tmp_path):
     assert (found[A].title, cost(found[A])) == ("Slot", 0.5)
     assert (found["kid"].relation, found["kid"].parent_id, said(found["kid"])) == ("subagent", A, [("user", "scout")])
     assert (found[B].archived, found[B].parent_id) == (True, A)
-    assert HARNESSES["pi"].resume_command(A, str(parent))[0] == "omp"
+    assert {session.program for session in found.values()} == {"omp"}

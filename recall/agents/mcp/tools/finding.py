@@ -53,6 +53,7 @@ class About(Result, frozen=True, kw_only=True):
 
     name: str
     harness: str
+    program: str | None = None
     date: str
     project: str | None = None
     relation: str | None = None
@@ -122,6 +123,7 @@ def about(session: Session) -> dict[str, Any]:
     return {
         "name": one_line(session.name, _NAME_WIDTH),
         "harness": session.harness,
+        "program": session.program,
         "date": local_time(session.updated_at, "%Y-%m-%d"),
         "project": session.project or session.cwd,
         "relation": session.relation,
