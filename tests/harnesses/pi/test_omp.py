@@ -14,6 +14,7 @@ MODEL = {"type": "model_change", "model": "acme/large"}
 
 
 def omp(home, *entries, name=A, folder=FOLDER, **header):
+    (home / ".pi/agent/sessions").mkdir(parents=True, exist_ok=True)
     return write(home, name, *entries, folder=folder, **header)
 
 
@@ -37,7 +38,7 @@ def test_it_is_named_wherever_a_session_is_shown(home):
 
 
 def test_doctor_does_not_miss_pi(home):
-    omp(home.path, message("user", "a"))
+    write(home.path, A, message("user", "a"), folder=FOLDER)
     home.run("index")
     findings = [finding for finding in home.json("doctor")["findings"] if finding["check"] in ("pi", "omp")]
     assert {finding["level"] for finding in findings} == {"ok"}
@@ -107,7 +108,7 @@ def test_selectors_devices_and_background_commands(tmp_path):
 def test_a_write_that_was_stored_cut_is_reported(tmp_path):
     content = "x" * 499_950 + "\n\n[Session persistence truncated large content]"
     omp(tmp_path, *call("write", {"path": "a.py", "content": content}))
-    (reading,) = readings(tmp_path, "pi").values()
+    (reading,) = readings(tmp_path, "pi")
     assert (changes(reading.transcript), reading.skipped) == ([], 1)
 
 
