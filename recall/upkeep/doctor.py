@@ -85,11 +85,12 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]
     if harness.places and not config.sources[harness.name]:  # An installation uses only some of its places.
         roots = list(filter(os.path.lexists, roots)) or roots[:1]
     for root in roots:
-        programs = [source.program for source in indexed.values() if source.root == os.fsencode(root)]
         try:
             inventory = harness.scan(root)
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and not config.sources[harness.name] and not programs:
+            others = {os.fsencode(other) for other in roots if other != root}
+            is_unused = all(source.root in others for source in indexed.values())
+            if isinstance(error, FileNotFoundError) and not config.sources[harness.name] and is_unused:
                 yield _ok(harness.name, f"nothing at {root}")
             else:
                 remedy = f"mount it, or correct sources.{harness.name}; if it is gone for good, delete {config.index}"
@@ -97,6 +98,7 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]
             continue
         sources += inventory.sources
         yield _ok(harness.name, f"{counted(len(inventory.sources), 'transcript')} in {root}")
+        programs = [source.program for source in indexed.values() if source.root == os.fsencode(root)]
         for other in harness.other_programs:
             if count := programs.count(other.name):
                 yield _ok(other.name, f"{other.label} wrote {count:,} of them")

@@ -63,6 +63,9 @@ class Pi(JsonlHarness):
         # Given the id of another project's session, Pi offers a fork instead.
         return [] if source_path.endswith(".gz") else ["pi", "--session", source_path or session_id]
 
+    def why_not_resumable(self, source_path: str) -> str:
+        return f"`omp gc` compressed {source_path}: unpack it into its sessions folder"
+
     def resume_variables(self, source_path: str, environment: Environment) -> Variables:
         """Given its path, Pi opens a transcript anywhere. The profile brings the login and settings."""
         return super().resume_variables(source_path, environment) or {}
