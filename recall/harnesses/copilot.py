@@ -77,7 +77,7 @@ def _matters(event: Json) -> bool:
 def _tokens(usage: object) -> list[int]:
     """Uncached input, output, cache reads and cache writes."""
     counts = [field(usage, f"{name}Tokens") for name in ("input", "output", "cacheRead", "cacheWrite")]
-    prompt, output, read, write = (count if type(count) is int else 0 for count in counts)
+    prompt, output, read, write = (int(count) if isinstance(count, int | float) else 0 for count in counts)
     return [max(prompt - read - write, 0), output, read, write]
 
 

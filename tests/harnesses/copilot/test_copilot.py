@@ -26,7 +26,7 @@ def tool(name, arguments, output="", diff="", server=None, **outcome):
 
 
 def spent(count):
-    return {"model": "m", "inputTokens": 10 * count, "outputTokens": count, "cacheReadTokens": 4 * count}
+    return {"model": "m", "inputTokens": 10 * count, "outputTokens": count, "cacheReadTokens": 4.0 * count}
 
 
 def store(folder, *events, name=f"{ID}/events.jsonl"):
