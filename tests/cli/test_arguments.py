@@ -77,7 +77,7 @@ def test_a_terminal_is_told_when_a_command_took_the_first_word(home):
         (["x", "--limit", "101"], "--limit"),
         (["x", "--limit"], "needs a value"),
         (["x", "--match", "fuzzy"], "smart, words, literal, regex"),
-        (["x", "--harness", "cursor"], "claude, codex"),
+        (["x", "--harness", "emacs"], "claude, codex"),
         (["x", "--since", "03/08/2026"], "ambiguous"),
         (["x", "--cursor", "1"], "--deep"),
         (["x" * 17_000], "16 kB"),

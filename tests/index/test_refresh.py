@@ -131,7 +131,7 @@ def test_index_harness_overrides_the_configuration(home):
     home.session("b", "two", "Done.", harness="codex")
     assert home.json("index", "--harness", "pi")["indexed"] == home.json("index")["indexed"] == 1
     assert home.run("index", "--quiet").stdout == ""
-    assert "not one of" in home.run("index", "--harness", "cursor", code=2).stderr
+    assert "not one of" in home.run("index", "--harness", "emacs", code=2).stderr
 
 
 def test_beside_another_indexer_a_search_answers_from_the_last_state(home):
