@@ -17,6 +17,8 @@ from recall.index.schema import LAYOUT
 from recall.index.sources import Job, Sources
 from recall.storage import database
 
+_NEW_COLUMNS = "'' AS commits, '' AS others, 0 AS combined, '' AS program"
+
 
 def upgrade(config: Config) -> bool:
     """False if there is no sound index of that version. The caller holds the writer's lock."""
@@ -27,9 +29,7 @@ def upgrade(config: Config) -> bool:
     draft = database.sibling(config.index, ".new")
     try:
         with closing(old), closing(database.create_database(draft, LAYOUT)) as new:
-            old.execute(
-                "CREATE TEMP VIEW session AS SELECT *, '' AS commits, '' AS others, 0 AS combined FROM main.session"
-            )
+            old.execute(f"CREATE TEMP VIEW session AS SELECT *, {_NEW_COLUMNS} FROM main.session")
             _carry(old, new, config)
             new.backup(old)
     except sqlite3.DatabaseError as error:
