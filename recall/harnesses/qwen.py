@@ -55,6 +55,8 @@ class Part(Struct, rename="camel"):
     thought: bool | None = None
     function_call: Call | None = None
     function_response: Response | None = None
+    inline_data: Raw = ABSENT
+    file_data: Raw = ABSENT
 
 
 class Message(Struct):
@@ -213,6 +215,8 @@ class SessionReader:
             return
         typed = line.system_payload.display_text if line.system_payload else None
         text = typed or "\n".join(part.text for part in parts if part.text)
+        if not text and all(part == Part(part.text) for part in parts):
+            self.conversation.records.lose("a prompt holds neither text nor an attachment")
         self.conversation.prompt(text.partition(_ATTACHED_FILES)[0].rstrip("\n"), at, _INJECTED_TAGS)
 
     def _assistant(self, line: Line, parts: list[Part], at: int) -> None:

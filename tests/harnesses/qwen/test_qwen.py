@@ -3,7 +3,7 @@ import json
 import pytest
 
 from recall.harnesses import HARNESSES
-from tests.harnesses.support import at, changes, of_kind, only, said, sessions, stamps, texts, tokens
+from tests.harnesses.support import at, changes, of_kind, only, readings, said, sessions, stamps, texts, tokens
 from tests.transcripts import on_disk, uuid, write_lines
 from tests.transcripts.qwen import USAGE, file_display, shell_report
 
@@ -59,6 +59,11 @@ def test_only_typed_words_are_prompts(tmp_path):
         typed("later"),
     )
     assert texts(only(tmp_path, "qwen")) == ["see @a.txt", "go on", "stop", "/review cart", "/blocked", "later"]
+
+
+def test_a_prompt_without_text_is_reported_unless_it_is_an_image(tmp_path):
+    store(tmp_path, typed(None), typed() | {"message": {"parts": [{"inlineData": {"data": "AA=="}}]}}, reply("1"))
+    assert [reading.skipped for reading in readings(tmp_path, "qwen")] == [1]
 
 
 def test_a_rewind_shows_at_once_and_a_stray_record_is_none(tmp_path):
