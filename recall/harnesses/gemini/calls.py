@@ -46,13 +46,8 @@ def _edit(conversation: Conversation, call: Call, arguments: Json, at: int) -> N
     before, after = field(shown, "originalContent"), field(shown, "newContent")
     if isinstance(after, str):
         is_new = not isinstance(before, str) or (not before and shown.get("isNewFile", edit.action == "create"))
-        # A file with CRLF keeps it, though `replace` records both versions with LF.
-        left = conversation.work.files.left(conversation.absolute(edit.path)) or ""
-        if call.name == "replace" and left.replace("\r\n", "\n") == before:
-            before = left
-        if not is_new and "\r\n" in before:
-            after = re.sub(r"\r?\n", "\r\n", after)
         edit = edit._replace(action="create" if is_new else "modify", before=None if is_new else before, after=after)
+        edit = conversation.work.files.keeping_crlf(conversation.absolute(edit.path), edit)
     elif edit.after is None and (diffed := edit_in_diff(edit.path, field(shown, "fileDiff"))).hunks:
         edit = diffed
     conversation.settle(call.id, applied=True, recorded=[edit])

@@ -87,11 +87,11 @@ class Files:
         return self._left.get(path)
 
     def keeping_crlf(self, path: str, edit: Edit) -> Edit:
-        """For a tool that records a file with LF, and writes it back with the CRLF that it had."""
+        """For a harness that lets a file keep its CRLF, though it records both sides of a replacement with LF."""
         if edit.before is None or edit.after is None:
             return edit
         left = self._left.get(path, "")
-        before = left if left.replace("\r\n", "\n") == edit.before else edit.before
+        before = left if edit.replacements and left.replace("\r\n", "\n") == edit.before else edit.before
         if "\r\n" not in before:
             return edit
         return edit._replace(before=before, after=edit.after.replace("\r\n", "\n").replace("\n", "\r\n"))
