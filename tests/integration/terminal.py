@@ -32,10 +32,14 @@ class Terminal:
             self._read_for(0.5)
 
     def enter(self, line):
-        """With pauses, or the program would take the line for a paste, and Return for a part of it."""
-        for keys in (line, "\r"):
-            os.write(self._master, keys.encode())
-            self._read_for(2)
+        """Return waits for the echo, or a busy program would take it for a part of pasted text."""
+        last_word = line.split()[-1]
+        drawn = self.screen().count(last_word)
+        os.write(self._master, line.encode())
+        self.wait_until(lambda: self.screen().count(last_word) > drawn)
+        self._read_for(2)
+        os.write(self._master, b"\r")
+        self._read_for(5)
 
     def screen(self):
         """All that was ever drawn, as one line."""

@@ -1,12 +1,27 @@
 """Real harnesses, set up by `recall setup`, talking to a mock model."""
 
+import re
 import time
+from contextlib import closing
 
 import pytest
 
 from recall.agents.hooks.answers import REMINDER
 from tests.integration.mock_model import MockModel
-from tests.integration.real_harnesses import Claude, Codex, Grok, OpenCode1, OpenCode2, Pi, private_network
+from tests.integration.real_harnesses import (
+    Claude,
+    Codex,
+    Copilot,
+    Gemini,
+    Grok,
+    OhMyPi,
+    OpenCode1,
+    OpenCode2,
+    Pi,
+    Qwen,
+    private_network,
+)
+from tests.integration.terminal import Terminal
 from tests.transcripts import assistant, user, write_session
 
 pytestmark = pytest.mark.integration
@@ -67,7 +82,7 @@ def search_until_answered(harness, model):
     model.script = script
 
 
-@pytest.mark.parametrize("kind", [*WITH_HOOKS, Grok])
+@pytest.mark.parametrize("kind", [*WITH_HOOKS, Grok, Gemini, Copilot, Qwen, OhMyPi])
 def test_search_finds_the_planted_session_and_not_the_callers(kind, home, project, model):
     planted = plant(home, project, "planted", user("Plan the walrus migration"), assistant(DECISION))
     harness = set_up(kind, home, project, model)
@@ -76,7 +91,10 @@ def test_search_finds_the_planted_session_and_not_the_callers(kind, home, projec
 
     own, seen = own_session(home, project, [planted]), model.requests[-1]
     assert planted.ref in seen, seen[-3000:]
-    assert "currentSession" in seen and own not in seen and "could not be identified" not in seen, seen[-3000:]
+    if kind is Gemini:  # It tells a server nothing of its session.
+        assert "could not be identified" in seen
+    else:
+        assert "currentSession" in seen and own not in seen and "could not be identified" not in seen, seen[-3000:]
     assert "hand-written memories" in seen or "recall/SKILL.md" in seen, "the skill was not offered"
     assert REMINDER not in seen
     assert "Look up the walrus" in indexed_text(home, own)
@@ -91,6 +109,43 @@ def test_claude_is_identified_after_continue(home, project, model):
     harness.run("Look up the walrus migration", continued=True)
     assert planted.ref in model.requests[-1]
     assert own_session(home, project, [planted]) not in model.requests[-1]
+
+
+@pytest.mark.parametrize("kind", [Copilot, Qwen])
+def test_after_clear_the_session_before_is_found_and_the_new_one_is_not(kind, home, project, model):
+    harness = set_up(kind, home, project, model)
+    command = [*harness.program(), "--yolo", "-i", "Plan the walrus migration"]
+    with closing(Terminal(command, project, harness.env)) as terminal:
+        terminal.wait_until(lambda: "Noted." in terminal.screen())
+        before = own_session(home, project, [])
+        terminal.enter("/clear")
+        search_until_answered(harness, model)
+        terminal.enter("Look up the walrus migration again")
+        terminal.wait_until(lambda: model.requests and "searched" in model.requests[-1].rpartition("Look up")[2])
+    assert set(re.findall(r"s_[0-9a-f]{12}", model.requests[-1].rpartition("Look up")[2])) == {before}
+
+
+@pytest.mark.parametrize("kind", [Gemini, Copilot, Qwen, OhMyPi])
+def test_an_edit_is_found_and_its_file_recovered(kind, home, project, model):
+    harness = kind(home, project, model.address)
+    path = project / "tides.py"
+
+    def script(seen):
+        if len(model.requests) == 1:
+            return harness.create(path, "height = 1\nunit = 'métre'\n")
+        if len(model.requests) == 2:
+            return harness.change_first_line(path, "height = 1", "height = 2", seen)
+        return DECISION
+
+    model.script = script
+    harness.run("Write down the tides")
+    assert path.read_text() == "height = 2\nunit = 'métre'\n"
+    path.unlink()
+
+    (hit,) = home.hits("marzipan", cwd=project)
+    assert hit["harness"] == harness.indexed_as
+    assert "-height = 1\n+height = 2\n" in home.run("diff", hit["ref"], cwd=project).stdout
+    assert home.run("recover", path, cwd=project).stdout == "height = 2\nunit = 'métre'\n"
 
 
 @pytest.mark.parametrize("kind", [Claude, Pi])

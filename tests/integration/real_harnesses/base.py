@@ -60,6 +60,10 @@ class RealHarness:
         (home.path / "tmp").mkdir()
         self.configure(address)
 
+    @property
+    def indexed_as(self):
+        return self.name
+
     def write(self, name, content):
         path = self.home.path / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """The harnesses that recall joins with a server alone."""
 
 import json
+import re
 
 from tests.integration.mock_model import ToolUse
 from tests.integration.real_harnesses.base import RealHarness, installed, node
@@ -63,7 +64,7 @@ class Gemini(RealHarness):
     def create(self, path, text):
         return ToolUse("write_file", {"file_path": str(path), "content": text})
 
-    def replace(self, path, old, new, seen):
+    def change_first_line(self, path, old, new, seen):
         return ToolUse("replace", {"file_path": str(path), "old_string": old, "new_string": new, "instruction": "Fix"})
 
 
@@ -86,7 +87,7 @@ class Copilot(RealHarness):
     def create(self, path, text):
         return ToolUse("create", {"path": str(path), "file_text": text})
 
-    def replace(self, path, old, new, seen):
+    def change_first_line(self, path, old, new, seen):
         return ToolUse("edit", {"path": str(path), "old_str": old, "new_str": new})
 
 
@@ -116,12 +117,13 @@ class Qwen(RealHarness):
     def create(self, path, text):
         return ToolUse("write_file", {"file_path": str(path), "content": text})
 
-    def replace(self, path, old, new, seen):
+    def change_first_line(self, path, old, new, seen):
         return ToolUse("edit", {"file_path": str(path), "old_string": old, "new_string": new})
 
 
 class OhMyPi(RealHarness):
     name = "omp"
+    indexed_as = "pi"
 
     def configure(self, address):
         provider = {"baseUrl": f"{address}/v1", "api": "openai-completions", "apiKey": "dummy"}
@@ -149,3 +151,8 @@ class OhMyPi(RealHarness):
 
     def create(self, path, text):
         return ToolUse("write", {"path": str(path), "content": text})
+
+    def change_first_line(self, path, old, new, seen):
+        """An edit quotes the tag that the file was last given."""
+        header = re.findall(rf"\[{re.escape(path.name)}#\w{{4}}\]", seen)[-1]
+        return ToolUse("edit", {"input": f"{header}\nPUT 1.=1:\n+{new}"})
