@@ -69,11 +69,16 @@ def indexed_text(home, ref):
     return "\n".join(entry["text"] for entry in home.json("show", ref, "--all", "--deep")["entries"])
 
 
+def speaks_of_the_caller(request):
+    replies = request.rpartition("Look up")[2]
+    return "currentSession" in replies or "could not be identified" in replies
+
+
 def search_until_answered(harness, model):
-    """A harness may prompt its model before the server has started."""
+    """A harness may prompt its model before the server has started, or before it has written its session."""
 
     def script(text):
-        if "searched" in text.rpartition("Look up")[2] or len(model.requests) > 30:
+        if speaks_of_the_caller(text) or len(model.requests) > 30:
             return "Noted."
         time.sleep(min(len(model.requests) - 1, 1))
         return harness.call("search", {"query": "walrus migration"})
@@ -121,7 +126,7 @@ def test_after_clear_the_session_before_is_found_and_the_new_one_is_not(kind, ho
         terminal.enter("/clear")
         search_until_answered(harness, model)
         terminal.enter("Look up the walrus migration again")
-        terminal.wait_until(lambda: model.requests and "searched" in model.requests[-1].rpartition("Look up")[2])
+        terminal.wait_until(lambda: model.requests and speaks_of_the_caller(model.requests[-1]))
     assert set(re.findall(r"s_[0-9a-f]{12}", model.requests[-1].rpartition("Look up")[2])) == {before}
 
 
