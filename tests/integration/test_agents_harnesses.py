@@ -121,7 +121,7 @@ def test_after_clear_the_session_before_is_found_and_the_new_one_is_not(kind, ho
     harness = set_up(kind, home, project, model)
     command = [*harness.program(), "--yolo", "-i", "Plan the walrus migration"]
     with closing(Terminal(command, project, harness.env)) as terminal:
-        terminal.wait_until(lambda: "Noted." in terminal.screen())
+        terminal.wait_until(lambda: home.api(cwd=project).search("Noted").sessions.results)
         before = own_session(home, project, [])
         terminal.enter("/clear")
         search_until_answered(harness, model)
