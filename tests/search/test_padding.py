@@ -112,3 +112,10 @@ def test_a_near_match_close_behind_a_full_hit_is_printed(home):
         home.session(f"slate{number}", "slate", "Done.")
     assert printed(home, f"{most} slate") == [full, near]
     assert near not in printed(home, "quartz slate")
+
+
+def test_how_many_asks_for_a_number_and_not_for_the_word(home):
+    counted = home.session("a", "Count them", "Three workers crashed overnight.")
+    home.session("b", "Count them", "There are many workers.")
+    (hit,) = home.hits("how many workers crashed", "--limit", "1")
+    assert (hit["ref"], hit["missingTerms"]) == (counted.ref, [])

@@ -12,6 +12,7 @@ from recall.text.terms import STOP_WORDS, identifier_parts, is_unspaced, tokens
 QUERY_BYTES = 16_384
 _MOST_TERMS = 48  # The longest are kept, since they are the telling words of a pasted page.
 _QUOTED = r'["\u201c\u201e]([^"\u201c\u201d]+)["\u201d\u201c]'
+_ASKING_AMOUNT = r"(?i)(?<=\bhow )(?:many|much)\b(?= \w)"  # The answer gives a number in place of these words.
 _SENTENCE_MARKS = "\"'`,;:?!()[]{}<>*\u2018\u2019\u201c\u201d\u3001\u3002\uff0c\uff1f"
 
 
@@ -63,7 +64,8 @@ def parse_query(query: str, *, keep_stop_words: bool = False) -> list[Term]:
         if number % 2:
             terms.append(Term(piece.strip(), tuple(tokens(piece)), quoted=True))
         else:
-            terms += [term for chunk in piece.split() for term in _chunk_terms(chunk)]
+            meant = piece if keep_stop_words else re.sub(_ASKING_AMOUNT, "", piece)
+            terms += [term for chunk in meant.split() for term in _chunk_terms(chunk)]
     terms = list({term.words: term for term in terms if term.words}.values())
     if keep_stop_words:
         return terms
