@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 
-import numpy as np
-
 from recall.config import Config
 from recall.embeddings.choice import builtin_folder, is_downloaded
 from recall.errors import ModelError, RecallError
@@ -16,11 +14,11 @@ from recall.system.folders import absolute_path, xdg_folder
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _FILES = {"tokenizer.json": "tokenizer.json", "model.onnx": "onnx/model_quantized.onnx"}
 _TOKENS = 256
-_NEEDS_EXTRA = "the built-in model needs the semantic extra: install recall-search[semantic]"
+_NEEDS_EXTRA = "the built-in model needs the `semantic` extra: run `recall setup meaning`"
 
 
 def download(config: Config) -> None:
-    """The only download that recall ever makes, and only for `index --download-models`."""
+    """The only download that recall ever makes, and only for `setup meaning` or `index --download-models`."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     try:
         from huggingface_hub import hf_hub_download
@@ -44,7 +42,7 @@ def _model_files(config: Config) -> list[Path]:
     for snapshot in sorted(cache.glob(f"models--{_REPOSITORY.replace('/', '--')}/snapshots/*")):
         if all((snapshot / source).is_file() for source in _FILES.values()):
             return [snapshot / source for source in _FILES.values()]
-    raise ModelError("the built-in model is not downloaded: run `recall index --download-models`")
+    raise ModelError("the built-in model is not downloaded: run `recall setup meaning`")
 
 
 class BuiltinEmbedder:
@@ -71,11 +69,13 @@ class BuiltinEmbedder:
         self._truncation = tokenizers.Truncation(_TOKENS)
         self.identity = f"builtin:{_REPOSITORY}:{sha256(weights[::64]).hexdigest()[:12]}"
 
-    def embed(self, texts: list[str], *, query: bool = False) -> np.ndarray:
+    def embed(self, texts: list[str], *, query: bool = False) -> list[list[float]]:
         """One at a time: padding wastes more than a batch saves, and with int8 a vector would depend on its batch."""
-        return np.stack([self._embed_one(text) for text in texts])
+        return [self._embed_one(text) for text in texts]
 
-    def _embed_one(self, text: str) -> np.ndarray:
+    def _embed_one(self, text: str) -> list[float]:
+        import numpy as np  # not at the top: without the extra, this module must still say what is missing
+
         encoding = self._tokenizer.encode(text[: _TOKENS * 20], padding=None, truncation=self._truncation)
         fields = {
             "input_ids": encoding.ids,
@@ -83,4 +83,4 @@ class BuiltinEmbedder:
             "token_type_ids": encoding.type_ids,
         }
         states = self._network.run(None, {name: np.array([values], np.int64) for name, values in fields.items()})[0]
-        return np.asarray(states[0].mean(axis=0))
+        return list(states[0].mean(axis=0).tolist())

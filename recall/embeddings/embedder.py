@@ -3,8 +3,6 @@
 import re
 from typing import Protocol
 
-import numpy as np
-
 from recall.config import Config
 from recall.embeddings.choice import chosen_provider
 from recall.errors import ModelError
@@ -15,8 +13,8 @@ _SHORTEST_CUT = 20
 class Embedder(Protocol):
     identity: str  # provider, model and digest: vectors are comparable only under one
 
-    def embed(self, texts: list[str], *, query: bool = False) -> np.ndarray:
-        """A row for each text. Raises ModelError."""
+    def embed(self, texts: list[str], *, query: bool = False) -> list[list[float]]:
+        """A vector for each text. Raises ModelError."""
 
 
 class OllamaEmbedder:
@@ -28,12 +26,12 @@ class OllamaEmbedder:
         self._seconds = seconds
         self.identity = f"ollama:{self._model}:{self._server.digest(self._model, seconds)[:19]}"
 
-    def embed(self, texts: list[str], *, query: bool = False) -> np.ndarray:
+    def embed(self, texts: list[str], *, query: bool = False) -> list[list[float]]:
         if "embeddinggemma" in self._model.lower():  # it was trained with these prefixes
             texts = [("task: search result | query: " if query else "title: none | text: ") + text for text in texts]
         elif "minilm" in self._model.lower():  # Ollama's tokenizer does not split at these, as the model expects
             texts = [re.sub(r"([$+<=>^`|~])", r" \1 ", text) for text in texts]
-        return np.array(self._embed(texts), np.float32)
+        return self._embed(texts)
 
     def _embed(self, texts: list[str]) -> list[list[float]]:
         """Ollama fails a whole batch over one text that it cannot truncate: find that text, and halve it."""
@@ -56,14 +54,9 @@ def open_embedder(config: Config, seconds: float) -> Embedder:
     if provider == "ollama":
         return OllamaEmbedder(config, seconds)
     if provider == "none":
-        raise ModelError("no embedding model is set up: run `recall index --download-models`, or install Ollama")
+        raise ModelError("no embedding model is set up: run `recall setup meaning`, or install Ollama")
     from recall.embeddings.builtin import BuiltinEmbedder
 
     if config.data_directory not in _loaded:  # a server or a UI loads it once
         _loaded[config.data_directory] = BuiltinEmbedder(config)
     return _loaded[config.data_directory]
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    vectors = np.nan_to_num(vectors.astype(np.float32))
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from struct import Struct
 from typing import NamedTuple
 
 from recall.config import Config
@@ -22,6 +23,7 @@ CREATE TABLE pack (model, owner, tier, version, hashes, places, matrix, UNIQUE (
 """,
 )
 HASH_BYTES = 8
+PLACE = Struct("<2i")  # a turn and a seq
 
 
 class Pack(NamedTuple):
@@ -30,8 +32,8 @@ class Pack(NamedTuple):
     tier: int  # 0: titles, prompts, summaries and memories; 1: replies
     version: str  # of the owner's text; empty while some of it is still pending
     hashes: bytes  # of each vector's text
-    places: bytes  # each vector's turn and seq, as int32
-    matrix: bytes
+    places: bytes  # each vector's PLACE
+    matrix: bytes  # see matrix.py
 
 
 class VectorStore:

@@ -219,7 +219,7 @@ def _models(config: Config) -> Iterator[Finding]:
 
         try:
             embedder = open_embedder(config, _MODEL_SECONDS)
-            yield _ok("embeddings", f"{embedder.identity}, {embedder.embed(['recall']).shape[1]} dimensions")
+            yield _ok("embeddings", f"{embedder.identity}, {len(embedder.embed(['recall'])[0])} dimensions")
         except RecallError as error:
             remedy = 'get the provider working, or set embedding.provider = "none"'
             yield (_fail if is_requested(config) else _warn)("embeddings", error.message, remedy)

@@ -6,10 +6,9 @@ from hashlib import sha256
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
-from recall.embeddings.embedder import Embedder, unit_rows
-from recall.embeddings.vectors import HASH_BYTES, Pack, VectorStore
+from recall.embeddings.embedder import Embedder
+from recall.embeddings.matrix import CHANGED_SIZE, as_row
+from recall.embeddings.vectors import HASH_BYTES, PLACE, Pack, VectorStore
 from recall.errors import ModelError
 from recall.index.read.reader import Reader
 from recall.memories.record import Memory
@@ -85,14 +84,6 @@ def pending(store: VectorStore, model: str, wanted: list[Due]) -> list[Due]:
     return [due for due in wanted if (due.owner, due.tier, due.version) not in done]
 
 
-def _quantised(vectors: np.ndarray) -> np.ndarray:
-    """Scaled to use the whole range; a search divides by each row's length, which the last two bytes hold."""
-    rows = unit_rows(vectors)
-    rounded = np.rint(rows * 127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-9)).astype(np.int8)
-    lengths = np.linalg.norm(rounded.astype(np.float32), axis=1, keepdims=True).astype("<f2")
-    return np.hstack([rounded, lengths.view(np.int8)])
-
-
 def embed(store: VectorStore, embedder: Embedder, due: Due) -> int:
     """Embed the texts that have no vector yet, saving along the way. Returns how many there were."""
     chunks = {sha256(chunk.text.encode()).digest()[:HASH_BYTES]: chunk for chunk in due.chunks()}
@@ -102,7 +93,7 @@ def embed(store: VectorStore, embedder: Embedder, due: Due) -> int:
 
     def save() -> None:
         keys = [key for key in chunks if key in vectors]
-        places = np.array([chunks[key][:2] for key in keys], "<i4").tobytes()
+        places = b"".join(PLACE.pack(chunks[key].turn, chunks[key].seq) for key in keys)
         version = due.version if len(keys) == len(chunks) else ""
         matrix = b"".join(vectors[key] for key in keys)
         store.save(Pack(embedder.identity, due.owner, due.tier, version, b"".join(keys), places, matrix))
@@ -110,10 +101,10 @@ def embed(store: VectorStore, embedder: Embedder, due: Due) -> int:
     try:
         for number, start in enumerate(range(0, len(missing), _BATCH), 1):
             batch = missing[start : start + _BATCH]
-            rows = _quantised(embedder.embed([chunks[key].text for key in batch]))
-            if width not in (0, rows.shape[1]):
-                raise ModelError("the model's vectors have changed size: run `recall index --reembed`")
-            vectors |= {key: row.tobytes() for key, row in zip(batch, rows, strict=True)}
+            rows = [as_row(vector) for vector in embedder.embed([chunks[key].text for key in batch])]
+            if width not in (0, len(rows[0])):
+                raise ModelError(CHANGED_SIZE)
+            vectors |= zip(batch, rows, strict=True)
             if number % _BATCHES_PER_SAVE == 0:
                 save()
     finally:

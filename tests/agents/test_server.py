@@ -299,7 +299,7 @@ def test_a_client_that_cannot_ask_changes_nothing_and_grok_is_known_by_its_varia
 def test_a_missing_sdk_is_explained(home):
     program = "import sys; sys.modules['mcp'] = None; from recall.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], env=home.env, capture_output=True, text=True)
-    assert done.returncode == 1 and "recall-search[mcp]" in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode == 1 and "`mcp` extra. Run this" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_a_failed_call_shows_its_traceback_when_debugging(home, capfd):

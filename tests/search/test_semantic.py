@@ -120,4 +120,20 @@ def test_without_a_model_nothing_is_said_or_downloaded(home):
         home.json("index", env=automatic)["warnings"] == home.json("search", "airship", env=automatic)["warnings"] == []
     )
     warnings = home.json("index", env={"RECALL_EMBEDDING_PROVIDER": "builtin"})["warnings"]
-    assert "--download-models" in warnings[0]["message"]
+    assert "recall setup meaning" in warnings[0]["message"]
+
+
+def test_a_session_about_the_matter_outranks_one_that_touches_it(home, ollama):
+    about = home.session("about", "zeppelin zeppelin zeppelin hangar", "zeppelin zeppelin zeppelin mast", title="Notes")
+    asides = ["tidy the changelog today", "rename every helper function", "bump all pinned versions"]
+    touches = home.session("touches", "zeppelin zeppelin zeppelin", *asides, title="Notes")
+    home.run("index")
+    assert home.refs("airship") == [about.ref, touches.ref]
+
+
+def test_ollama_needs_no_numpy(home, ollama, tmp_path):
+    (tmp_path / "numpy.py").write_text("raise ImportError('not installed')")
+    base_install = {"PYTHONPATH": str(tmp_path)}
+    written = home.session("one", "zeppelin zeppelin zeppelin", "Done.")
+    home.run("index", env=base_install)
+    assert home.refs("airship", env=base_install) == [written.ref]

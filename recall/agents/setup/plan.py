@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from recall.agents.access import read_config
 from recall.agents.setup.base import HOOKS, FileEdit, Launch, NotOurs, whole_file
+from recall.agents.setup.extras import install_command
 from recall.agents.setup.file_changes import Revision, revise
 from recall.agents.setup.integration import INTEGRATIONS
 from recall.agents.setup.launch import current_launch
@@ -137,7 +138,7 @@ class Setup:
         if not read_config(self._environment).index.exists():
             self._steps.append("Run `recall index` once: hooks never index, and the server only for 2 s a call.")
         if find_spec("mcp") is None:
-            message = "the server will not start until recall is installed as 'recall-search[mcp]'"
+            message = f"the server will not start without the `mcp` extra. Run this: {install_command('mcp')}"
             self._warnings.append(Notice("missing_extra", message))
         text = (files("recall.agents") / "SKILL.md").read_text("utf-8")
         return [*integration.edits(self._environment, self._launch, self._hooks), whole_file(skill, text)]

@@ -25,7 +25,9 @@ def mcp() -> None:
     except ImportError as error:
         if (error.name or "").partition(".")[0] not in ("mcp", "mcp_types", "anyio"):
             raise
-        message = "the MCP server needs the `mcp` extra: install recall as 'recall-search[mcp]'"
+        from recall.agents.setup.extras import install_command
+
+        message = f"the MCP server needs the `mcp` extra. Run this:\n  {install_command('mcp')}"
         raise RecallError("missing_extra", message) from error
     serve()
 

@@ -3,41 +3,47 @@
 Adding measured better than rank fusion, which measured worse than no embeddings at all.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import chain, groupby, islice
 from math import log
-from struct import unpack_from
-from typing import TYPE_CHECKING, NamedTuple
 
 from recall.config import Config
 from recall.embeddings.choice import is_requested
-from recall.embeddings.vectors import stored_packs, vectors_path
+from recall.embeddings.matrix import CHANGED_SIZE, as_row, cosines, mean_row
+from recall.embeddings.vectors import PLACE, stored_packs, vectors_path
 from recall.errors import ModelError, Notice, RecallError
 from recall.index.read.reader import Reader
 from recall.model.kinds import KINDS, variety_of
 from recall.search.rank.ranking import Quote, Ranked
 
-if TYPE_CHECKING:
-    import numpy as np
-
 QUERY_SECONDS = 2.0
-COSINE_WEIGHT = 2.0
+COSINE_WEIGHT = 2.0  # of a memory
+_SESSION_WEIGHT = 4.0  # where the best score by words is 1
+_PASSAGE_SHARE = 1 / 3  # A mean alone hides a matter that a long session only touches.
+_RERANKED = 30
 _MOST_ADMITTED = 200
-_PACKS_AT_ONCE = 32  # As floats, that many stay in the processor's cache.
 _CHANCE = 0.03  # The best of n cosines rises with log n by chance alone, which would favour long sessions.
 
 
-class Nearest(NamedTuple):
-    cosine: float
-    merit: float
-    cosines: "np.ndarray"  # of the pack that holds the nearest vector
-    places: bytes
+class Closeness:
+    """Of the query to one session or memory."""
 
-    @property
-    def place(self) -> tuple[int, int]:
-        """Its turn and seq."""
-        return unpack_from("<2i", self.places, int(self.cosines.argmax()) * 8)
+    def __init__(self, query: bytes, matrices: Sequence[bytes], places: bytes) -> None:
+        self._query = query
+        self._matrices = matrices
+        by_pack = [cosines(matrix, query) for matrix in matrices]
+        passages = list(chain.from_iterable(by_pack))
+        self.cosine = max(passages)  # of the nearest passage
+        self.place = PLACE.unpack_from(places, passages.index(self.cosine) * PLACE.size)
+        # Titles and prompts say what a session is about, so their best counts as much as the best of all.
+        self.by_passages = (self.cosine + max(by_pack[0])) / 2 - _CHANCE * log(len(passages))
+
+    def merit(self) -> float:
+        """Mostly the cosine of the session's own vector, the mean of its passages'. Only candidates need that."""
+        session_vector = mean_row(b"".join(self._matrices), len(self._query))
+        [as_a_whole] = cosines(session_vector, self._query)
+        return max((1 - _PASSAGE_SHARE) * as_a_whole + _PASSAGE_SHARE * self.by_passages, 1e-6)
 
 
 class Semantic:
@@ -52,20 +58,20 @@ class Semantic:
         self.warnings: list[Notice] = []
 
     @cached_property
-    def by_owner(self) -> dict[str, Nearest]:
+    def by_owner(self) -> dict[str, Closeness]:
         try:
             return self._compare() if self._wanted or vectors_path(self._config).exists() else {}
         except RecallError as error:
             self.error = str(error)
             return {}
 
-    def _compare(self) -> dict[str, Nearest]:
-        from recall.embeddings.embedder import open_embedder, unit_rows
+    def _compare(self) -> dict[str, Closeness]:
+        from recall.embeddings.embedder import open_embedder
 
         embedder = open_embedder(self._config, QUERY_SECONDS)
-        vector = unit_rows(embedder.embed([self.query], query=True))[0]
+        [vector] = embedder.embed([self.query], query=True)
         if packs := stored_packs(self._config, embedder.identity):
-            return _nearest_of_each(packs, vector)
+            return _closeness_of_each(packs, as_row(vector))
         self.warnings.append(Notice("semantic_index", "nothing is embedded with this model yet: run `recall index`"))
         return {}
 
@@ -80,51 +86,44 @@ class Semantic:
         for item in ranked:
             item.score /= top
             item.shares = {name: share / top for name, share in item.shares.items()}
-        for rank, (session, near) in enumerate(sorted(nearest.items(), key=lambda pair: -pair[1].merit), 1):
-            if session not in items:
-                if near.cosine < self.threshold or len(items) >= len(ranked) + _MOST_ADMITTED:
-                    continue
-                number, seq = near.place
-                turn = reader.turn(session, number)
-                embedded = [entry for entry in turn if entry.seq == seq and KINDS[entry.kind].numbered]
-                wanted = [entry for entry in embedded if kinds is None or variety_of(entry) in kinds]
-                quotes = [Quote(near.cosine, number, entry) for entry in wanted]
-                if not quotes:
-                    continue
-                items[session] = Ranked(session, 0.0, {}, quotes[:1])
-            item = items[session]
-            item.shares["semantic"] = COSINE_WEIGHT * near.merit
-            item.score += item.shares["semantic"]
-            item.similarity = near.cosine
+        leading = ranked[:_RERANKED]
+        candidates = [item for item in leading if item.session in nearest]
+        others = sorted(nearest.keys() - {item.session for item in leading}, key=lambda one: -nearest[one].by_passages)
+        close = (session for session in others if nearest[session].cosine >= self.threshold)
+        admitted = (items.get(session) or _by_meaning(reader, session, nearest[session], kinds) for session in close)
+        candidates += islice(filter(None, admitted), _MOST_ADMITTED)
+        shares = {item.session: _SESSION_WEIGHT * nearest[item.session].merit() for item in candidates}
+        for rank, item in enumerate(sorted(candidates, key=lambda one: -shares[one.session]), 1):
+            item.shares["semantic"] = shares[item.session]
+            item.score += shares[item.session]
+            item.similarity = nearest[item.session].cosine
             item.semantic_rank = rank
+            items[item.session] = item
+        # A session that is not embedded yet, often the newest, must not fall behind for that.
+        known = [shares[item.session] for item in leading if item.session in shares]
+        usual = sum(known) / max(len(known), 1)
+        for item in leading:
+            if item.session not in shares:
+                factor = 1 + usual / (item.score or 1.0)
+                item.score *= factor
+                item.shares = {name: share * factor for name, share in item.shares.items()}
         return sorted(items.values(), key=lambda item: -item.score)
 
 
-def _cosines(matrices: list[bytes], vector: "np.ndarray") -> "np.ndarray":
-    import numpy as np
-
-    parts = []
-    for start in range(0, len(matrices), _PACKS_AT_ONCE):
-        rows = np.frombuffer(b"".join(matrices[start : start + _PACKS_AT_ONCE]), np.int8).reshape(-1, len(vector) + 2)
-        parts.append(rows[:, :-2].astype(np.float32) @ vector / np.maximum(rows[:, -2:].view("<f2")[:, 0], 1))
-    return np.concatenate(parts)
+def _by_meaning(reader: Reader, session: int, near: Closeness, kinds: Collection[str] | None) -> Ranked | None:
+    """A hit that quotes the nearest passage, if that is of a kind that is searched."""
+    number, seq = near.place
+    embedded = [entry for entry in reader.turn(session, number) if entry.seq == seq and KINDS[entry.kind].numbered]
+    wanted = [entry for entry in embedded if kinds is None or variety_of(entry) in kinds]
+    return Ranked(session, 0.0, {}, [Quote(near.cosine, number, wanted[0])]) if wanted else None
 
 
-def _nearest_of_each(packs: list[tuple[str, bytes, bytes]], vector: "np.ndarray") -> dict[str, Nearest]:
+def _closeness_of_each(packs: list[tuple[str, bytes, bytes]], query: bytes) -> dict[str, Closeness]:
     """`packs` come by owner, each one's prompts first."""
-    import numpy as np
-
-    counts = [len(places) // 8 for _, places, _ in packs]
-    if any(len(matrix) != count * (len(vector) + 2) for (_, _, matrix), count in zip(packs, counts, strict=True)):
-        raise ModelError("the model's vectors have changed size: run `recall index --reembed`")
-    cosines = _cosines([matrix for _, _, matrix in packs], vector)
-    starts = [0, *accumulate(counts[:-1])]
-    best: list[float] = np.maximum.reduceat(cosines, starts).tolist()
-    nearest = {}
-    for owner, group in groupby(range(len(packs)), lambda number: packs[number][0]):
-        own = list(group)
-        top = max(own, key=best.__getitem__)
-        # Titles and prompts say what a session is about, so their best counts as much as the best of all.
-        merit = max((best[top] + best[own[0]]) / 2 - _CHANCE * log(sum(map(counts.__getitem__, own))), 1e-6)
-        nearest[owner] = Nearest(best[top], merit, cosines[starts[top] : starts[top] + counts[top]], packs[top][1])
-    return nearest
+    if any(len(matrix) != len(places) // PLACE.size * len(query) for _, places, matrix in packs):
+        raise ModelError(CHANGED_SIZE)
+    by_owner = {}
+    for owner, group in groupby(packs, lambda pack: pack[0]):
+        _, places, matrices = zip(*group, strict=True)
+        by_owner[owner] = Closeness(query, matrices, b"".join(places))
+    return by_owner
