@@ -1,0 +1,18 @@
+#!/bin/sh
+# Run the Windows Python that `make windows` installs, on this checkout, with a cleared environment.
+# Usage: scripts/wine.sh ARGUMENT...    as in: scripts/wine.sh -m pytest -q tests/index
+set -eu
+
+tools=$(cd .tools/windows && pwd -P)
+status=$(mktemp)
+trap 'rm -f "$status"' EXIT
+
+# Python accepts only pipes as its streams here. With Wine's own ucrtbase, importing numpy aborts.
+{
+    code=0
+    : | scripts/isolated.sh .tools/windows env WINEPREFIX="$tools/prefix" WINEDEBUG=-all \
+        WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b' PYTHONPATH="Z:$PWD" \
+        wine "$tools/python/python.exe" "$@" 2>&1 || code=$?
+    echo "$code" >"$status"
+} | cat
+exit "$(cat "$status")"
