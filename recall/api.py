@@ -15,6 +15,7 @@ from recall.embeddings.choice import chosen_provider
 from recall.harnesses import REGISTRY
 from recall.model.options import ListOptions, SearchOptions, SessionFilter, parse_options
 from recall.model.progress import Progress, no_progress
+from recall.system.paths import current_folder, full_path
 
 if TYPE_CHECKING:
     from recall.archive.remask import Remask
@@ -67,7 +68,7 @@ class Recall:
         variables = dict(os.environ if environment is None else environment)
         expiring = [name for name, harness in REGISTRY.items() if harness.expires]
         self._config = load_config(variables, settings or {}, list(REGISTRY), expiring)
-        self._cwd = _current_folder() if cwd is None else os.path.abspath(cwd)
+        self._cwd = _current_folder() if cwd is None else full_path(cwd)
         self._refresh = refresh
         self._confined = confined
         self._progress = progress
@@ -324,6 +325,6 @@ class Recall:
 
 def _current_folder() -> str:
     try:
-        return os.getcwd()
+        return current_folder()
     except OSError:  # it was deleted under us
-        return os.sep
+        return full_path(os.sep)

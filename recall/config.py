@@ -11,6 +11,7 @@ from recall.errors import Notice, RecallError, describe, in_words
 from recall.model.kinds import DEFAULT_KINDS, ChoosableKind
 from recall.projects.naming import Exclusion, resolve_exclusion
 from recall.system.folders import Environment, absolute_path, config_folder, data_folder, home_folder
+from recall.system.paths import slashed
 
 _Provider = Literal["auto", "ollama", "builtin", "none"]
 _Access = Literal["read-only", "ask-changes", "all"]
@@ -193,7 +194,7 @@ def load_config(
         return _expand(key, text or values[key], environment, path.parent if origins[key] == "file" else Path())
 
     def roots(key: str) -> tuple[str, ...]:
-        return tuple(str(located(key, text)) for text in values[key] if text)
+        return tuple(slashed(located(key, text)) for text in values[key] if text)
 
     config = Config(
         environment=environment,

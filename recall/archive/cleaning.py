@@ -4,6 +4,7 @@ from itertools import islice
 
 from recall.model.changes import FileChange
 from recall.model.session import Transcript
+from recall.system.paths import is_windows_path, portable, recorded_path
 from recall.text.masking import Masker
 from recall.text.terminal import without_escapes
 
@@ -21,8 +22,23 @@ def head_and_tail(text: str, limit: int) -> str:
     return data[:half].decode(errors="ignore") + _GAP + data[-half:].decode(errors="ignore")
 
 
+def respell(transcript: Transcript) -> None:
+    """Give the paths of a session that ran on Windows the spelling that recall uses."""
+    if transcript.cwd.startswith("/") and not is_windows_path(transcript.cwd):
+        return
+    transcript.cwd = cwd = portable(transcript.cwd)
+    transcript.workspace = portable(transcript.workspace)
+    for entry in transcript.entries:
+        if change := entry.change:
+            change.path = recorded_path(change.path, cwd)
+            change.moved_to = recorded_path(change.moved_to, cwd)
+        elif entry.kind == "file":
+            entry.text = recorded_path(entry.text, cwd)
+
+
 def clean(transcript: Transcript, masker: Masker, *, cut: bool = True, start: int = 0) -> None:
     """Masking comes before cutting, which could otherwise leave half a secret that no pattern knows."""
+    respell(transcript)
     entries = transcript.entries[start:]
     # A patch keeps its escape sequences, which are part of the file.
     texts = [entry.text if entry.change else without_escapes(entry.text) for entry in entries]

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from recall.archive import compressed
+from recall.archive.cleaning import respell
 from recall.archive.scan import COPY_SUFFIX
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
@@ -108,6 +109,7 @@ def read(path: str | Path) -> Copy:
         raise compressed.damaged(path, "it is cut short")
     if not Path(path).name.startswith(transcript.ref) or not {entry.kind for entry in transcript.entries} <= {*KINDS}:
         raise compressed.damaged(path, "it does not hold the session that its name promises")
+    respell(transcript)  # Earlier releases kept backslashes.
     return Copy(header, transcript)
 
 

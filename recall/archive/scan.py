@@ -24,15 +24,16 @@ def _list(folder: str, prefix: str, inventory: Inventory) -> None:
     with os.scandir(folder) as entries:
         for entry in entries:
             key = prefix + entry.name
+            path = f"{folder}/{entry.name}"
             if holds_files and is_ours(entry.name):
                 with suppress(FileNotFoundError):
-                    status = entry.stat()
-                    inventory.sources.append(Source(key, stamp_of(status), status.st_size, 0, (entry.path,)))
+                    status = os.stat(path)
+                    inventory.sources.append(Source(key, stamp_of(status), status.st_size, 0, (path,)))
             elif not holds_files and entry.name.isprintable() and entry.name[0] != "." and entry.is_dir():
                 try:
-                    _list(entry.path, key + "/", inventory)
+                    _list(path, key + "/", inventory)
                 except OSError as error:
-                    inventory.problems.append((entry.path, describe(error)))
+                    inventory.problems.append((path, describe(error)))
                     inventory.unlisted.append(key + "/")
 
 

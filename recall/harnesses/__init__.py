@@ -7,6 +7,7 @@ from importlib import import_module
 from recall.harnesses.kit.base import Harness
 from recall.harnesses.kit.registered import ApplicationPlace, Place, Registered
 from recall.system.folders import Environment
+from recall.system.paths import slashed
 
 REGISTRY = {
     "claude": Registered("Claude", "Claude Code", expires=True, session_variable="CLAUDE_CODE_SESSION_ID"),
@@ -70,4 +71,4 @@ HARNESSES = _Adapters()
 def harness_roots(name: str, environment: Environment, configured: Sequence[str]) -> list[str]:
     if places := REGISTRY[name].places:
         return list(configured) or [place.path(environment) for place in places]
-    return HARNESSES[name].roots(environment, configured)
+    return [slashed(root) for root in HARNESSES[name].roots(environment, configured)]

@@ -14,6 +14,7 @@ from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.storage.todo_table import TodoTable
+from recall.system.paths import slashed
 from recall.text.diffs import hunks_of_split_text
 from recall.text.flat_yaml import read_flat_yaml
 
@@ -308,7 +309,7 @@ class Copilot(JsonlHarness):
         # The folders within a session's hold the agent's own files.
         files = walk(root, self.suffixes, inventory, lambda below, name: below in ("", "session-state/"))
         found = [file for file in files if file.name == _EVENTS or file.folder in ("", "session-state/")]
-        folder = os.path.join(os.path.dirname(root), _DOCUMENTS)
+        folder = slashed(os.path.join(os.path.dirname(root), _DOCUMENTS))
         try:
             documents = walk(folder, (".json",), inventory, lambda below, name: False)
         except OSError as error:

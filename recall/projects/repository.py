@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from recall.system.files import read_regular, write_atomically
 from recall.system.folders import GIT_SYSTEM_FILES, Environment, cache_folder, home_folder, xdg_config_folder
+from recall.system.paths import real_path
 from recall.text.terminal import valid_text
 
 _SCP_LIKE = re.compile(r"(?:[^/@]*@)?(\[[^\]/]+\]|[^/:@]+):(.+)")
@@ -57,7 +58,7 @@ def find_project(folder: str, environment: Environment) -> Project | None:
     """The nearest repository at or above `folder`. None outside Git, and for a folder that does not exist."""
     if not os.path.isdir(folder):
         return None
-    for root in _upwards(os.path.realpath(folder), environment):
+    for root in _upwards(real_path(folder), environment):
         if directories := _git_directories(root):
             own, common = directories
             remote = _origin(own, common, environment)
@@ -69,7 +70,7 @@ def find_project(folder: str, environment: Environment) -> Project | None:
 
 def _upwards(folder: str, environment: Environment) -> Iterator[str]:
     listed = environment.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
-    ceilings = {os.path.realpath(path) for path in listed if os.path.isabs(path)}
+    ceilings = {real_path(path) for path in listed if os.path.isabs(path)}
     yield folder
     while (parent := os.path.dirname(folder)) != folder and parent not in ceilings:
         yield parent
@@ -94,7 +95,7 @@ def _git_directories(root: str) -> tuple[str, str] | None:
     if not os.path.lexists(os.path.join(own, "HEAD")):
         return None
     common = os.path.join(own, _read(os.path.join(own, "commondir")).rstrip("\r\n"))
-    return (own, os.path.realpath(common)) if os.path.isdir(os.path.join(common, "objects")) else None
+    return (own, real_path(common)) if os.path.isdir(os.path.join(common, "objects")) else None
 
 
 def _origin(own: str, common: str, environment: Environment) -> str:

@@ -58,7 +58,7 @@ def database_stamp(path: str) -> str | None:
 
 def _connect(path: str, options: str) -> sqlite3.Connection:
     escaped = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
-    connection = sqlite3.connect(b"file://" + escaped + f"?{options}".encode(), uri=True, timeout=2)
+    connection = sqlite3.connect(b"file:///" + escaped.removeprefix(b"/") + f"?{options}".encode(), uri=True, timeout=2)
     try:
         connection.text_factory = bytes
         connection.execute("begin")  # one snapshot for all that follows

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from recall.system.paths import full_path, slashed
+
 Environment = Mapping[str, str]
 
 # Which of these Git reads depends on how it was built.
@@ -75,4 +77,4 @@ def cache_folder(environment: Environment) -> Path:
 
 def absolute_path(typed: str, environment: Environment, base: str | Path = "") -> str:
     """A path as a user typed it, with `~` for the home folder. A relative one starts at `base`."""
-    return os.path.abspath(os.path.join(base, _with_home(typed, environment)))
+    return full_path(os.path.join(base, _with_home(slashed(typed), environment)))

@@ -9,6 +9,7 @@ from recall.harnesses.kit.conversation import text_of
 from recall.harnesses.kit.folders import names_in
 from recall.harnesses.kit.records import LINE_LIMIT, decode_any
 from recall.system.files import open_regular
+from recall.system.paths import real_path
 
 _SAVED_TO = re.compile(r"saved to: [^\n]*?([^\n/\\\0]+?)\r?$", re.MULTILINE)
 _NOTICE_CHARACTERS = 5000
@@ -19,13 +20,13 @@ def _folder_of(transcript: str) -> str:
     folder, name = os.path.split(transcript)
     above, found, _ = f"{folder}/".rpartition("/subagents/")
     session = above if found and name.startswith("agent-") else transcript.removesuffix(".jsonl")
-    return f"{os.path.realpath(session)}/tool-results"
+    return f"{real_path(session)}/tool-results"
 
 
 def _text_in(folder: str, name: str) -> str:
     path = f"{folder}/{name}"
     with suppress(OSError, ValueError):
-        if os.path.realpath(path) == path:  # A link could lead anywhere.
+        if real_path(path) == path:  # A link could lead anywhere.
             with open_regular(path) as file:
                 data = file.read(LINE_LIMIT)
             blocks = text_of(decode_any(data)) if name.endswith(".json") else ""

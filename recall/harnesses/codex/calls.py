@@ -1,7 +1,6 @@
 """Codex's tool calls. Most are recorded twice, as the model saw them and as an event, and either may be missing."""
 
 import re
-from urllib.parse import unquote
 
 from recall.harnesses.codex.lines import Item, Payload
 from recall.harnesses.codex.patches import TOOL, Patches
@@ -12,6 +11,7 @@ from recall.harnesses.kit.conversation import Conversation, text_of
 from recall.harnesses.kit.own_calls import calls_recall
 from recall.harnesses.kit.proposals import edits_in_patch, edits_in_script, in_folder
 from recall.harnesses.kit.records import Json, decode_any, field, string
+from recall.system.paths import path_in_url
 
 _HEADER_LIMIT = 400
 _FAILURE = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
@@ -159,7 +159,7 @@ class Calls:
         if not item.id or item.id not in self.conversation.calls:
             script = tools.script_of(item.command)
             self.conversation.command(item.id, _SHELL, script, at)
-            folder = unquote(string(item.cwd).removeprefix("file://"))
+            folder = path_in_url(string(item.cwd)) or string(item.cwd)
             self.patches.by_shell(item.id, edits_in_script(script, folder), at)
         failed = bool(item.exit_code)
         self._partial.pop(item.id, None)  # The event has all of the output.

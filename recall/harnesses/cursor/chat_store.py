@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from recall.harnesses.cursor.editor_folder import decoded, path_in_uri
+from recall.harnesses.cursor.editor_folder import decoded
 from recall.harnesses.kit.records import Json, string
 from recall.storage.foreign import json_in, read_foreign, tables_of, text_in, unknown_layout
+from recall.system.paths import path_in_url
 
 _MESSAGE_FIELD = 1
 _WORKSPACE_FIELD = 9
@@ -70,7 +71,7 @@ def _chat(path: str, connection: sqlite3.Connection) -> Chat:
         raise unknown_layout(path) from error
     if root is None or not isinstance(meta, dict):
         raise unknown_layout(path)
-    folders = [path_in_uri(text_in(value)) for number, value in fields if number == _WORKSPACE_FIELD]
+    folders = [path_in_url(text_in(value)) for number, value in fields if number == _WORKSPACE_FIELD]
     return Chat(meta, folders, [blob(value.hex()) for number, value in fields if number == _MESSAGE_FIELD])
 
 

@@ -18,6 +18,7 @@ from recall.harnesses.kit.folders import (
 )
 from recall.model.sources import Inventory, Source
 from recall.storage.foreign import database_stamp
+from recall.system.paths import real_path
 
 _STORE = "store.db"
 _SUFFIXES = (_STORE, ".jsonl", ".txt")  # the richest first
@@ -36,7 +37,7 @@ def details_file(store: str) -> str:
 def watch_database(inventory: Inventory, path: str) -> str:
     """Gives its stamp. Where the files do not tell yet, that matches no other, and the next search scans again."""
     watch(inventory, path)
-    watch(inventory, f"{os.path.realpath(path)}-wal")
+    watch(inventory, f"{real_path(path)}-wal")
     with suppress(OSError):
         if stamp := database_stamp(path):
             return stamp

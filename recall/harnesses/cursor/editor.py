@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from recall.harnesses.cursor.calls import Todos, add_answers, add_call, as_object, kind_of
-from recall.harnesses.cursor.editor_folder import COMPOSER, OLD_CHATS, Header, bubble_range, item, path_in_uri
+from recall.harnesses.cursor.editor_folder import COMPOSER, OLD_CHATS, Header, bubble_range, item
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.proposals import edit_in_diff
@@ -18,6 +18,7 @@ from recall.harnesses.kit.tools import argument
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 from recall.storage.foreign import json_in, read_foreign, text_in
+from recall.system.paths import path_in_url
 
 _CONTENT = "composer.content."
 _FAILED = ("error", "failed", "cancelled", "rejected")
@@ -157,7 +158,7 @@ class _Reader:
         text = bubble.text or bubble.raw_text or ""
         conversation.use_model(string(bubble.model_info, "modelName") or string(bubble.model_type))
         if not conversation.cwd:
-            conversation.cwd = next((path_in_uri(string(uri)) for uri in items(bubble.workspace_uris)), "")
+            conversation.cwd = next((path_in_url(string(uri)) for uri in items(bubble.workspace_uris)), "")
         if bubble.type in (1, "user"):
             if bubble.text is None and bubble.raw_text is None:
                 conversation.records.lose(f"conversation {self.header.key}: a prompt lacks its text")

@@ -12,6 +12,7 @@ from recall.harnesses.kit.records import Json, decode_or_none, field, items, rea
 from recall.harnesses.kit.times import from_milliseconds
 from recall.model.sources import Inventory, Source
 from recall.storage.foreign import database_stamp, json_in, read_foreign, tables_of, text_in, unknown_layout
+from recall.system.paths import path_in_url
 
 SUFFIX = ".vscdb"
 COMPOSER = "composerData:"
@@ -72,16 +73,9 @@ def item(connection: sqlite3.Connection, key: str) -> bytes:
     return json_in(row and row[0])
 
 
-def path_in_uri(uri: str) -> str:
-    """Empty for a folder on another machine."""
-    from urllib.parse import unquote
-
-    return unquote(uri.removeprefix("file://")) if uri.startswith("file:///") else ""
-
-
 def _folder_of(workspace: str) -> str:
     settings = read_optional(f"{workspace}/workspace.json", _Workspace)
-    return path_in_uri(settings.folder) if settings else ""
+    return path_in_url(settings.folder) if settings else ""
 
 
 def _composers(connection: sqlite3.Connection) -> list[tuple[str, int]]:

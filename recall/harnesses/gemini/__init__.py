@@ -9,6 +9,7 @@ from recall.harnesses.kit.folders import FoundFile, modified, optional_stamp, sp
 from recall.harnesses.kit.records import field, read_optional, string
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
+from recall.system.paths import full_path
 
 _CHAT = r"(?s).*/chats/([^/]+/)?(?!logs\.json)[^/]+"  # A subagent's is in a folder named by its parent's id.
 _HASHED = r"/[0-9a-f]{64}/chats/"  # Older releases name a project's folder by the SHA-256 of its path.
@@ -17,7 +18,7 @@ _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
 
 def _project_list(path: str) -> str:
     """The file that gives the slug of each project, for the transcript at `path`."""
-    return os.path.normpath(path.rpartition("/chats/")[0] + "/../../projects.json")
+    return full_path(path.rpartition("/chats/")[0] + "/../../projects.json")
 
 
 def _may_hold_chats(folder: str, name: str) -> bool:

@@ -27,6 +27,7 @@ from recall.harnesses.kit.times import from_iso, from_milliseconds
 from recall.model.session import Transcript, TranscriptEntry
 from recall.model.sources import Reading
 from recall.system.files import read_regular
+from recall.system.paths import is_absolute, real_path
 
 _NO_FLAGS = UpdateMeta()
 _NO_META = EventMeta()
@@ -35,8 +36,8 @@ _SHELL = "run_terminal_command"
 
 
 def _checkpoint_summary(folder: str, name: str) -> str:
-    path = "" if "\0" in name else os.path.realpath(os.path.join(folder, name))
-    if not path.startswith(os.path.realpath(folder) + "/"):
+    path = "" if "\0" in name else real_path(os.path.join(folder, name))
+    if not path.startswith(real_path(folder) + "/"):
         return ""
     for item in items(read_optional(path), "compacted_history"):
         text = text_of(field(item, "content")) if string(item, "synthetic_reason") == "compaction_meta" else ""
@@ -50,7 +51,7 @@ def _checkpoint_summary(folder: str, name: str) -> str:
 
 def _cwd_of_group(group: str) -> str:
     name = unquote(spelt_out(os.path.basename(group)))
-    if name.startswith("/") or name[1:3] == ":\\":
+    if is_absolute(name):
         return name
     with suppress(OSError):
         return read_regular(f"{group}/.cwd").decode(errors="replace").rstrip("\r\n")

@@ -13,6 +13,7 @@ from recall.harnesses.kit.registered import Registered
 from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
+from recall.system.paths import real_path
 from recall.system.shell import Launch, Variables
 
 
@@ -123,8 +124,8 @@ class Harness(ABC):
 
     def can_find(self, source_path: str, environment: Environment) -> bool:
         """Whether the program, started by `launch`, sees this transcript."""
-        roots = (os.path.realpath(root) + "/" for root in self.default_roots(environment))
-        is_in_usual_place = os.path.realpath(source_path).startswith(tuple(roots))
+        roots = (real_path(root) + "/" for root in self.default_roots(environment))
+        is_in_usual_place = real_path(source_path).startswith(tuple(roots))
         return is_in_usual_place or self.resume_variables(source_path, environment) is not None
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:

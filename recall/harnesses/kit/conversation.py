@@ -1,6 +1,5 @@
 """Collects one session's entries and usage under the rules that hold for every harness."""
 
-import posixpath
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from recall.harnesses.kit.work import Proposal, Work
 from recall.model.session import Transcript, TranscriptEntry, Usage
 from recall.model.sources import Reading
 from recall.model.todos import write_todos
+from recall.system.paths import recorded_path
 
 OUTPUT_LIMIT = 1 << 20  # characters of a failed call's output
 INJECTED_TAGS = ("system-reminder", "ide_*")  # in any harness; an adapter adds its own
@@ -99,9 +99,7 @@ class Conversation:
 
     def absolute(self, path: str, cwd: str = "") -> str:
         cwd = cwd or self.cwd
-        if path.strip() and cwd.startswith("/") and not path.startswith(("/", "~")) and "://" not in path:
-            return posixpath.normpath(f"{cwd.rstrip('/')}/{path}")
-        return path
+        return recorded_path(path, cwd)
 
     def seal(self) -> None:
         """No later to-do list or plan replaces one of the entries so far."""

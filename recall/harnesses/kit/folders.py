@@ -8,6 +8,7 @@ from recall.errors import describe
 from recall.harnesses.kit.times import from_milliseconds
 from recall.model.sources import Inventory
 from recall.system.folders import Environment, absolute_path, home_folder
+from recall.system.paths import full_path, real_path
 
 
 class FoundFile(NamedTuple):
@@ -18,7 +19,7 @@ class FoundFile(NamedTuple):
 
 
 def in_home(environment: Environment, *names: str) -> str:
-    return os.path.abspath(os.path.join(home_folder(environment), *names))
+    return full_path(os.path.join(home_folder(environment), *names))
 
 
 def located(environment: Environment, variable: str, default: str) -> str:
@@ -75,7 +76,7 @@ def walk(
 
     Raises OSError for the root itself. Other failures go to `inventory`, with their path below the root as key prefix.
     """
-    real_root = os.path.realpath(root).rstrip("/") + "/"
+    real_root = real_path(root).rstrip("/") + "/"
     pending = [("", root, real_root)]
     links: list[tuple[str, str, str]] = []
     found: list[FoundFile] = []
@@ -96,11 +97,12 @@ def walk(
                 try:
                     if not entry.is_dir():
                         if name.endswith(suffixes):
-                            inventory.watched[path] = status = entry.stat()
+                            # On Windows the entry's own status lacks the inode, and may be out of date.
+                            inventory.watched[path] = status = os.stat(path)
                             found.append(FoundFile(below, name, path, status))
                     elif enter is None or enter(below, name):
                         if entry.is_symlink():
-                            links.append((f"{below}{name}/", path, os.path.realpath(path).rstrip("/") + "/"))
+                            links.append((f"{below}{name}/", path, real_path(path).rstrip("/") + "/"))
                         else:
                             pending.append((f"{below}{name}/", path, f"{real}{name}/"))
                 except OSError as error:

@@ -6,6 +6,7 @@ import re
 from recall.harnesses.kit.edits import Edit, Replacement
 from recall.harnesses.kit.records import Json, items, string
 from recall.harnesses.kit.tools import PATH_KEYS, argument
+from recall.system.paths import joined
 from recall.text.diffs import Hunk, read_hunks
 
 _PAIRS = (("old_string", "new_string"), ("oldString", "newString"), ("oldText", "newText"), ("old_str", "new_str"))
@@ -63,7 +64,7 @@ def in_folder(folder: str, edit: Edit) -> Edit:
     """The edit of a command that ran in another folder than the session's."""
 
     def located(path: str) -> str:
-        return posixpath.normpath(posixpath.join(folder, path)) if folder and path else path
+        return joined(folder, path) if folder and path else path
 
     return edit._replace(path=located(edit.path), moved_to=located(edit.moved_to))
 

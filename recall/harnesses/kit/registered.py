@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from recall.harnesses.kit.folders import located
 from recall.system.folders import APPLICATION_VARIABLES, Environment, application_folder
+from recall.system.paths import slashed
 
 
 class Place(NamedTuple):
@@ -25,7 +26,7 @@ class ApplicationPlace(NamedTuple):
     variables: tuple[str, ...] = APPLICATION_VARIABLES
 
     def path(self, environment: Environment) -> str:
-        return str(application_folder(environment).absolute() / self.below)
+        return slashed(application_folder(environment).absolute() / self.below)
 
 
 class Registered(NamedTuple):

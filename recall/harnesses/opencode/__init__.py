@@ -8,6 +8,7 @@ from recall.harnesses.kit.folders import hold_deletions, report, spelt_out
 from recall.model.sources import Inventory, Reading, Source
 from recall.storage.foreign import database_stamp
 from recall.system.folders import Environment, absolute_path, xdg_folder
+from recall.system.paths import full_path
 from recall.system.shell import Variables
 
 
@@ -35,7 +36,7 @@ class OpenCode(Harness):
     start_command = ("opencode", "--prompt")
 
     def default_roots(self, environment: Environment) -> list[str]:
-        folder = os.path.abspath(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode")
+        folder = full_path(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode")
         named = environment.get("OPENCODE_DB")
         if not named or named == ":memory:":
             return [folder]

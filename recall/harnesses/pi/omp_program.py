@@ -6,6 +6,7 @@ import re
 from recall.harnesses.kit.base import Program
 from recall.harnesses.kit.folders import in_home, located, names_in
 from recall.system.folders import Environment, absolute_path, xdg_folder
+from recall.system.paths import slashed
 from recall.system.shell import Launch
 
 NAME = "omp"
@@ -19,7 +20,7 @@ def _base(environment: Environment) -> str:
 
 def roots(environment: Environment, shared_folder: str) -> list[str]:
     base = _base(environment)
-    migrated = f"{xdg_folder(environment, 'XDG_DATA_HOME', '.local/share')}/omp"
+    migrated = slashed(xdg_folder(environment, "XDG_DATA_HOME", ".local/share") / "omp")
     profiles = [f"{base}/profiles/{name}/agent" for name in names_in(f"{base}/profiles")]
     profiles += [f"{migrated}/profiles/{name}" for name in names_in(f"{migrated}/profiles")]
     folders = [f"{base}/agent", *profiles, migrated, shared_folder]

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from recall.archive import copies, keeping
-from recall.archive.cleaning import clean
+from recall.archive.cleaning import clean, respell
 from recall.archive.machine import own_folder, prepare_folder
 from recall.archive.merging import combine
 from recall.archive.names import load_name
@@ -110,6 +110,7 @@ class Preparer:
         outcome.problem = problem_in(reading, valid_text(job.source.paths[0]))
         if not (transcript := reading.transcript):
             return outcome
+        respell(transcript)
         outcome.ref = transcript.ref
         outcome.entries = len(transcript.entries)
         outcome.checkpoint = reading.checkpoint

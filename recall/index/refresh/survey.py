@@ -22,6 +22,7 @@ from recall.index.sources import ChangedRoot, Root, Sources
 from recall.model.sources import Inventory
 from recall.storage.database import get_meta
 from recall.system.debug import phase
+from recall.system.paths import slashed
 from recall.text.terminal import valid_text
 
 
@@ -49,7 +50,7 @@ class StoredRoot(NamedTuple):
 
 def roots_of(config: Config, harnesses: Collection[str]) -> list[Root]:
     """The archive comes first, because its tombstones decide what may be indexed."""
-    found = [Root(ARCHIVE, str(config.archive_directory))]
+    found = [Root(ARCHIVE, slashed(config.archive_directory))]
     for name in harnesses:
         found += [Root(name, path) for path in harness_roots(name, config.environment, config.sources[name])]
     return list(dict.fromkeys(found))
