@@ -1,18 +1,36 @@
 """A temporary home folder in which tests run the real command with a cleared environment."""
 
 import json
+import os
 import re
+import shutil
 import subprocess
-import sys
+import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 import zstandard
 
 from recall import Recall
+from tests.marks import HAS_GIT, NO_GIT, WINDOWS
 from tests.transcripts import assistant, user, write_session
 
-RECALL = [str(Path(sys.executable).with_name("recall"))]
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+RECALL = [str(SCRIPTS / ("recall.exe" if WINDOWS else "recall"))]
+
+
+def _windows_environment(home):
+    system = Path(os.environ["SYSTEMROOT"])
+    git = [Path(found).parent] if (found := shutil.which("git")) else []
+    return {
+        "USERPROFILE": str(home),
+        "APPDATA": str(home / "AppData/Roaming"),
+        "LOCALAPPDATA": str(home / "AppData/Local"),
+        "PATH": os.pathsep.join(map(str, [SCRIPTS, system / "System32", *git])),
+        "PYTHONPATH": str(Path(__file__).parents[1]),  # One Windows Python serves every checkout.
+        **{name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")},
+    }
 
 
 def bytes_under(folder):
@@ -28,14 +46,18 @@ class Home:
     def __init__(self, path):
         self.path = path
         path.mkdir(parents=True, exist_ok=True)
-        self.data = path / ".local/share/recall"
+        self.data = path / ("AppData/Local/recall" if WINDOWS else ".local/share/recall")
+        self.config = (self.data if WINDOWS else path / ".config/recall") / "config.toml"
+        self.cache = self.data / "Cache" if WINDOWS else path / ".cache/recall"
         self.env = {
             "HOME": str(path),
-            "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+            "PATH": f"{SCRIPTS}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "TZ": "UTC",
             "RECALL_EMBEDDING_PROVIDER": "none",
         }
+        if WINDOWS:
+            self.env |= _windows_environment(path)
 
     def start(self, *args, cwd=None, env=None, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -85,12 +107,13 @@ class Home:
         return bytes_under(self.data)
 
     def configure(self, toml):
-        path = self.path / ".config/recall/config.toml"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(toml)
-        return path
+        self.config.parent.mkdir(parents=True, exist_ok=True)
+        self.config.write_text(toml, encoding="utf-8")
+        return self.config
 
     def git(self, folder, *args):
+        if not HAS_GIT:
+            pytest.skip(NO_GIT)
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
         subprocess.run(["git", *identity, *map(str, args)], cwd=folder, env=self.env, check=True, capture_output=True)
 

@@ -64,7 +64,7 @@ def store(session):
     write_lines(session.path, _records(session))
     marker = session.path.parents[1] / ".project_root"
     if not marker.exists():
-        marker.write_text(session.cwd)
+        marker.write_text(session.cwd, encoding="utf-8")
 
 
 def locate(home, native_id, cwd, started):

@@ -1,5 +1,7 @@
 """Writes Pi's sessions."""
 
+import re
+
 from tests import edit_records
 from tests.transcripts.events import CACHE_READ, COST, INPUT, OUTPUT
 from tests.transcripts.records import edit_arguments, iso, text_block, time_in_name, walk_tree, write_lines
@@ -47,5 +49,5 @@ def store(session):
 
 
 def locate(home, native_id, cwd, started):
-    folder = f"-{cwd.replace('/', '-')[:200]}--"
+    folder = "--" + re.sub(r"[/\\:]", "-", cwd.removeprefix("/"))[:199] + "--"
     return home / ".pi/agent/sessions" / folder / f"{time_in_name(started)}-000Z_{native_id}.jsonl"

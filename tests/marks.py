@@ -1,0 +1,25 @@
+"""What a test may need that Windows or Wine lacks. `make windows` lists the skipped tests by these reasons."""
+
+import shutil
+import sys
+
+import pytest
+
+WINDOWS = sys.platform == "win32"
+NO_GIT = "needs Git, which is not installed"
+HAS_GIT = shutil.which("git") is not None
+
+
+def _not_on_windows(need):
+    return pytest.mark.skipif(WINDOWS, reason=f"needs {need}")
+
+
+git = pytest.mark.skipif(not HAS_GIT, reason=NO_GIT)
+posix_shell = _not_on_windows("a POSIX shell")
+terminal = _not_on_windows("a pseudo-terminal")
+symlinks = _not_on_windows("symbolic links, which Wine cannot make and Windows allows only to some")
+permissions = _not_on_windows("POSIX file modes")
+signals = _not_on_windows("POSIX signals")
+special_files = _not_on_windows("named pipes or devices among the files")
+posix_names = _not_on_windows("file names that Windows forbids")
+time_zones = _not_on_windows("a time zone set by TZ")
