@@ -24,6 +24,7 @@ lint: $(VENV)/.ready
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict recall
+	$(VENV)/bin/mypy --strict --platform win32 --cache-dir .mypy_cache/win32 recall
 
 test: $(VENV)/.ready
 	scripts/isolated.sh $(VENV)/bin pytest -q -n auto $(PYTEST_ARGS)

@@ -5,6 +5,7 @@ import sys
 
 from recall import __version__
 from recall.cli.parsing.table import COMMANDS, SEARCH_COMMANDS, SEARCH_WORDS
+from recall.system.streams import prepare_streams
 
 _HELP = ("help", "--help", "-help", "-h")
 _VERSION = ("version", "--version", "-version", "-v")
@@ -12,6 +13,7 @@ _TYPER_FLAGS = ("--install-completion", "--show-completion")
 
 
 def main() -> None:
+    prepare_streams()
     arguments = sys.argv[1:]
     if len(arguments) == 1 and arguments[0] in _VERSION:
         print(__version__)
@@ -43,9 +45,6 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
     if arguments[:1] == ["hook"] and not set(_HELP).intersection(arguments):
         from recall.cli.commands.hook import run_hook
 

@@ -11,7 +11,16 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.memories.record import Memory, decode_record, encode_record
 from recall.memories.scan import MemoryScan, scan_records
-from recall.system.files import locked, locked_folder, make_folder, read_regular, staged, sync_path, write_atomically
+from recall.system.files import (
+    locked,
+    locked_folder,
+    make_folder,
+    read_regular,
+    replace_file,
+    staged,
+    sync_path,
+    write_atomically,
+)
 from recall.text.terminal import first_few
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
@@ -171,7 +180,7 @@ class MemoryStore:
             # Syncthing and the Go tool take no lock, so look again after the slow part.
             if (self.load(memory.id) if os.path.lexists(path) else None) != previous:
                 raise RecallError("changed", f"another program has just changed {path}: try again")
-            os.replace(temporary, path)
+            replace_file(temporary, path)
         try:
             sync_path(path.parent)
         except OSError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall.errors import RecallError
-from recall.system.files import make_folder
+from recall.system.files import delete_file, make_folder, replace_file
 
 _MAGIC = b"SQLite format 3\0"
 _BUSY_SECONDS = 1.0
@@ -119,7 +119,7 @@ def sibling(path: Path, suffix: str) -> Path:
 
 def discard(path: Path) -> None:
     for suffix in ("", "-wal", "-shm", "-journal"):
-        sibling(path, suffix).unlink(missing_ok=True)
+        delete_file(sibling(path, suffix))
 
 
 def initialise(db: sqlite3.Connection, layout: Layout) -> None:
@@ -140,7 +140,7 @@ def create_database(path: Path, layout: Layout) -> sqlite3.Connection:
     with closing(_connect(draft, "mode=rw")) as db:
         initialise(db, layout)
     discard(path)
-    draft.replace(path)
+    replace_file(draft, path)
     return _connect(path, "mode=rw")
 
 

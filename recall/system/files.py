@@ -3,12 +3,24 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 BOM = b"\xef\xbb\xbf"
+
+if sys.platform == "win32":
+    _READING = os.O_RDONLY | os.O_BINARY
+    _CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_BINARY
+    # A file cannot be replaced or deleted while a reader or a virus scanner has it open.
+    _PAUSES: tuple[float, ...] = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.4, 0.4, 0.4)
+else:
+    _READING = os.O_RDONLY | os.O_NONBLOCK
+    _CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    _PAUSES: tuple[float, ...] = ()
 
 
 def make_folder(path: Path) -> None:
@@ -20,7 +32,7 @@ def make_folder(path: Path) -> None:
 
 def open_regular(path: str | Path, buffering: int = -1) -> BinaryIO:
     """Open for reading, raising OSError for a FIFO or a device instead of hanging on it."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    descriptor = os.open(path, _READING)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "not a regular file", str(path))
@@ -43,12 +55,31 @@ def read_regular(path: str | Path) -> bytes:
         return file.read()
 
 
+def _once_free(change: Callable[[], object]) -> None:
+    for pause in _PAUSES:
+        try:
+            change()
+            return
+        except PermissionError:
+            time.sleep(pause)
+    change()
+
+
+def replace_file(source: Path, target: Path) -> None:
+    _once_free(lambda: os.replace(source, target))
+
+
+def delete_file(path: Path) -> None:
+    """It need not exist."""
+    _once_free(lambda: path.unlink(missing_ok=True))
+
+
 @contextmanager
 def staged(path: Path, data: bytes, *, sync: bool = True) -> Iterator[Path]:
     """A private file beside `path` that holds `data`. It is deleted afterwards, unless it has been renamed."""
     temporary = path.with_name(f".recall-{os.urandom(6).hex()}.tmp")
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with open(os.open(temporary, _CREATING, 0o600), "wb") as file:
             file.write(data)
             file.flush()
             if sync:
@@ -63,12 +94,14 @@ def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
     """Replace the file whole, or leave it as it was. Without `sync` that holds for a crash but not a power cut."""
     make_folder(path.parent)
     with staged(path, data, sync=sync) as temporary:
-        os.replace(temporary, path)
+        replace_file(temporary, path)
     if sync:
         sync_path(path.parent)
 
 
 def sync_path(path: Path) -> None:
+    if sys.platform == "win32":
+        return  # It cannot open a folder, and its file system keeps a journal of names.
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -78,8 +111,9 @@ def sync_path(path: Path) -> None:
 
 def copy_permissions(original: os.stat_result, path: Path) -> None:
     """Give a file the mode of the one that it replaced, and its owner where that is allowed."""
-    with suppress(PermissionError):
-        os.chown(path, original.st_uid, original.st_gid)
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(path, original.st_uid, original.st_gid)
     path.chmod(stat.S_IMODE(original.st_mode))
 
 
@@ -101,7 +135,10 @@ def locked(path: Path, *, wait: bool) -> Iterator[bool]:
 
 @contextmanager
 def locked_folder(path: Path) -> Iterator[None]:
-    """Lock the folder itself, which adds no file to it. Some network disks cannot, and are left unlocked."""
+    """Lock the folder itself, which adds no file to it. Windows and some network disks cannot, and go without."""
+    if sys.platform == "win32":
+        yield
+        return
     from filelock import lock_descriptor
 
     descriptor = os.open(path, os.O_RDONLY)

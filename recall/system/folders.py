@@ -18,13 +18,15 @@ GIT_SYSTEM_FILES = (
 )
 
 
-def home_folder(environment: Environment) -> Path:
-    return Path(environment.get("HOME") or os.path.expanduser("~"))
+def home_folder(environment: Environment, platform: str = sys.platform) -> Path:
+    """On Windows the harnesses go by USERPROFILE, even where Git Bash has set HOME to something else."""
+    profile = environment.get("USERPROFILE") if platform == "win32" else None
+    return Path(profile or environment.get("HOME") or os.path.expanduser("~"))
 
 
 def _with_home(path: str, environment: Environment) -> str:
     """No shell expands `~` in a service's unit or a harness's settings."""
-    return f"{home_folder(environment)}{path[1:]}" if path == "~" or path.startswith("~/") else path
+    return f"{home_folder(environment)}{path[1:]}" if path[:2] in ("~", "~/", f"~{os.sep}") else path
 
 
 def xdg_folder(environment: Environment, variable: str, default: str) -> Path:
@@ -49,9 +51,24 @@ def application_folder(environment: Environment, platform: str = sys.platform) -
     return xdg_config_folder(environment)
 
 
+def _windows_local_folder(environment: Environment) -> Path:
+    """platformdirs asks Windows about the real user, so it answers only where the environment names nobody else."""
+    if named := environment.get("LOCALAPPDATA"):
+        return Path(named)
+    if environment.get("USERPROFILE") or environment.get("HOME"):
+        return home_folder(environment) / "AppData/Local"
+    from platformdirs import user_data_path
+
+    return user_data_path()
+
+
 def _own_folder(environment: Environment, kind: str, default: str) -> Path:
     """platformdirs sees only `os.environ`, which threads share, so it cannot answer for another environment."""
     variable = f"XDG_{kind.upper()}_HOME"
+    if sys.platform == "win32":
+        if os.path.isabs(_with_home(environment.get(variable, ""), environment)):
+            return xdg_folder(environment, variable, default) / "recall"
+        return _windows_local_folder(environment) / ("recall/Cache" if kind == "cache" else "recall")
     if environment.get(variable, "").startswith("~"):
         named = xdg_folder(environment, variable, default) / "recall"
         usual = home_folder(environment) / default / "recall"

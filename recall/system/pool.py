@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from recall.errors import RecallError
 
@@ -22,6 +22,12 @@ Reply = TypeVar("Reply")
 _MOST_WORKERS = 4  # More would only wait for the one writer.
 _ITEM_OVERHEAD_BYTES = 10_000  # Even an empty item takes time, so a batch cannot hold too many.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from recall.system.worker import serve; serve()"
+
+# Ctrl-C reaches only the parent, which then ends its workers.
+if sys.platform == "win32":
+    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
+else:
+    _APART: dict[str, Any] = {"process_group": 0}
 
 
 def worker_count() -> int:
@@ -51,7 +57,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pipesize=1 << 20,
-            process_group=0,  # Ctrl-C reaches only the parent, which then ends its workers.
+            **_APART,
         )
         self._unsent = function
 

@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 Variables = Mapping[str, str | None]  # None removes a variable.
 
 _LONGEST_ARGUMENT = 128 * 1024  # Linux refuses more in one argument, however much all may hold together.
+_LONGEST_WINDOWS_LINE = 32_767
 _RESERVE = 4096  # for the other arguments, and those that a wrapper adds
 
 
@@ -23,6 +25,8 @@ class Launch(NamedTuple):
 
 def argument_room(environment: Mapping[str, str]) -> int:
     """The bytes that one argument may have. Arguments share their space with the variables and a pointer to each."""
+    if sys.platform == "win32":
+        return _LONGEST_WINDOWS_LINE - _RESERVE
     taken = sum(len(os.fsencode(f"{name}={value}")) + 9 for name, value in environment.items())
     return min(os.sysconf("SC_ARG_MAX") - taken, _LONGEST_ARGUMENT) - _RESERVE
 

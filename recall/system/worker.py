@@ -11,12 +11,13 @@ from recall.system.debug import trace_exception
 
 
 def serve() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.nice(5)  # The one writer must not wait for a core.
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.nice(5)  # The one writer must not wait for a core.
     gc.disable()  # Garbage is collected once for each batch instead.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not corrupt the replies.
-    with suppress(EOFError, pickle.UnpicklingError):
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
         function = pickle.load(sys.stdin.buffer)
         while True:
             batch = pickle.load(sys.stdin.buffer)

@@ -11,7 +11,7 @@ from recall.api import Recall
 from recall.cli.parsing.parameters import JsonFlag
 from recall.cli.render.output import report, tell, warn
 from recall.errors import RecallError, UsageError, describe
-from recall.system.files import copy_permissions, staged
+from recall.system.files import copy_permissions, replace_file, staged
 from recall.text.terminal import printable
 
 
@@ -80,4 +80,4 @@ def _replace(path: Path, data: bytes) -> None:
         raise OSError("it is not a regular file")
     with staged(path, data) as temporary:
         copy_permissions(path.stat(), temporary)
-        os.replace(temporary, path)
+        replace_file(temporary, path)

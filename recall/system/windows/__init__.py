@@ -1,0 +1,1 @@
+"""What only Windows needs. The modules above choose it."""
