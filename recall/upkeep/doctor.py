@@ -34,7 +34,10 @@ from recall.model.results import Result
 from recall.model.sources import Source
 from recall.projects.remembered import load_projects
 from recall.storage.database import Layout, Unusable, open_database, passes_quick_check
+from recall.system.schedulers import scheduler_of
+from recall.system.shell import shell_line
 from recall.text.terminal import counted
+from recall.upkeep.timer import timer_ran_lately
 
 _DAY = 86_400_000
 _SYNC_MARKERS = (".stfolder", ".dropbox", ".sync", ".nextcloudsync.log")
@@ -138,15 +141,29 @@ def _retention(
         remedy = f'add "{harness.name}" to archive.keep, then run `recall index`'
         yield _warn("retention", f"{message}, and they are not archived", remedy)
     elif unread:
-        remedy = "run `recall index`, and `recall setup timer`"
-        yield _warn("retention", f"{message}; {unread:,} not archived yet", remedy)
+        yield _warn("retention", f"{message}; {unread:,} not archived yet", "run `recall index`")
     else:
         yield _ok("retention", f"{message}; the archive has them")
         folder = own_folder(config)
         kept = [copies.copy_path(folder, harness.name, indexed[source.key].ref) for source in doomed]
         if config.archive_output and (bare := sum(not output.beside(path).exists() for path in kept)):
             message = f"the tool output of {counted(bare, 'session')} will expire within a week, and is not archived"
-            yield _warn("retention", message, "run `recall index`, and `recall setup timer`")
+            yield _warn("retention", message, "run `recall index`")
+
+
+def _timer(config: Config, findings: list[Finding]) -> Iterator[Finding]:
+    """A timer is missed only once a harness is about to delete something."""
+    if timer_ran_lately(config.environment):
+        yield _ok("timer", "ran in the last day")
+    elif config.archive_keep and any(finding.check == "retention" for finding in findings):
+        scheduler = scheduler_of(config.environment)
+        if scheduler.is_installed():
+            message = "transcripts are about to expire, and the installed timer has not run in the last day"
+            status = shell_line(scheduler.status_command)
+            yield _warn("timer", message, f"if it is new, give it 15 minutes; otherwise see `{status}`")
+        else:
+            message = "transcripts are about to expire, and no timer has run in the last day"
+            yield _warn("timer", message, "run `recall setup timer`")
 
 
 def _copies(config: Config, rows: list[SessionRow]) -> Iterator[Finding]:
@@ -251,6 +268,7 @@ def diagnose(config: Config) -> Diagnosis:
     findings += [_warn("configuration", one.message, "correct or remove the item") for one in idle_exclusions]
     for name, harness in HARNESSES.items():
         findings += _adapter(config, harness, indexed[name]) if name in config.harnesses else [_ok(name, "disabled")]
+    findings += list(_timer(config, findings))
     for notice in problems[:_LISTED]:
         findings.append(_warn("sources", notice.message, "repair the file; the rest is indexed"))
     findings += [*_schema(config.index, LAYOUT), *_schema(config.memory_index, MEMORY_LAYOUT), *_permissions(config)]

@@ -8,7 +8,7 @@ import pytest
 
 from recall.agents.hooks.answers import REMINDER
 from recall.agents.setup.integration import INTEGRATIONS
-from recall.system.scheduler import units
+from recall.system.schedulers.systemd import units
 from tests.home import RECALL
 
 REPOSITORY = Path(__file__).parents[2]

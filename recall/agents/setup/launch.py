@@ -1,4 +1,4 @@
-"""How a harness or systemd can start this very recall, with the configuration and sources that the user has now."""
+"""How a harness or a timer can start this very recall, with the configuration and sources that the user has now."""
 
 import os
 import sys

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 from importlib.util import find_spec
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -16,8 +17,11 @@ from recall.agents.setup.launch import current_launch
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
 from recall.model.results import Result
-from recall.system import scheduler
 from recall.system.folders import Environment
+from recall.system.schedulers import scheduler_of
+from recall.system.schedulers.base import ARGUMENTS, Command, Scheduler, run
+from recall.system.schedulers.systemd import cron_line
+from recall.system.shell import shell_line
 from recall.text.masking import Masker
 
 
@@ -59,22 +63,20 @@ def missing_start_hook(environment: Environment) -> list[Notice]:
 
 
 def _cron_line(launch: Launch) -> str:
-    return scheduler.cron_line(launch.shell_line("index", "--quiet"))
+    return cron_line(launch.shell_line(*ARGUMENTS))
 
 
-def _timer_edits(environment: Environment, launch: Launch | None) -> list[FileEdit]:
-    folder = scheduler.unit_folder(environment)
+def _timer_edits(scheduler: Scheduler, launch: Launch | None) -> list[FileEdit]:
     if launch is None:
-        return [whole_file(folder / name, "") for name in (scheduler.SERVICE, scheduler.TIMER)]
-    if not scheduler.HAS_TIMERS:
+        return [whole_file(path, "") for path in scheduler.paths]
+    if not scheduler.is_available:
         message = f"the timer needs systemd. Add this line with `crontab -e`:\n  {_cron_line(launch)}"
         raise RecallError("unsupported", message)
 
-    def replacing(name: str, text: str) -> FileEdit:
-        return FileEdit(folder / name, lambda _: text)  # The Go tool's units have these names, and are replaced.
+    def replacing(path: Path, text: str) -> FileEdit:
+        return FileEdit(path, lambda _: text)  # The Go tool's units have these names, and are replaced.
 
-    units = scheduler.units(scheduler.service_command(launch.program), launch.variables)
-    return [replacing(name, text) for name, text in units.items()]
+    return [replacing(path, text) for path, text in scheduler.files(launch.program, launch.variables).items()]
 
 
 class Setup:
@@ -85,6 +87,7 @@ class Setup:
             raise UsageError(f"{target!r} is not one of {targets}. To search instead:\n  {search}")
         self._target = target
         self._environment = environment
+        self._scheduler = scheduler_of(environment)
         self._hooks: list[str] = []
         self._steps: list[str] = []
         self._warnings: list[Notice] = []
@@ -93,7 +96,7 @@ class Setup:
             raise UsageError("--hooks does not apply to the timer")
         self._launch = None if remove and named is None else current_launch(environment)
         self._edits = (
-            _timer_edits(environment, self._launch) if target == "timer" else self._harness_edits(named, remove)
+            _timer_edits(self._scheduler, self._launch) if target == "timer" else self._harness_edits(named, remove)
         )
 
     def plan(self) -> SetupReport:
@@ -104,13 +107,14 @@ class Setup:
         revisions, warnings = self._revisions()
         report = self._report(revisions, warnings)
         commands = self._commands(revisions)
-        # A unit is stopped while its file is still there, and started once it is written.
-        failure = None if self._launch else scheduler.run(commands)
+        # A timer is stopped while its file is still there, and started once it is written.
+        failure = None if self._launch else run(commands)
         for revision in revisions:
             revision.write()
-        if self._launch and (failure := scheduler.run(commands)):
+        if self._launch and (failure := run(commands)):
             report.next_steps.append(f"Start the timer: {' && '.join(report.commands)}")
-            report.next_steps.append(f"Or without systemd, add to `crontab -e`: {_cron_line(self._launch)}")
+            if self._scheduler.suggests_cron:
+                report.next_steps.append(f"Or without systemd, add to `crontab -e`: {_cron_line(self._launch)}")
         if failure:
             report.warnings.append(failure)
         return replace(report, applied=True)
@@ -153,19 +157,19 @@ class Setup:
                 warnings.append(Notice("foreign_file", f"left {edit.path} alone: {reason}", str(edit.path)))
         return [revision for revision in revisions if revision], warnings
 
-    def _commands(self, revisions: list[Revision]) -> Sequence[Sequence[str]]:
+    def _commands(self, revisions: list[Revision]) -> Sequence[Command]:
         if self._target != "timer":
             return ()
         if self._launch is None:
-            return scheduler.STOP if revisions else ()
-        return scheduler.START if revisions or not scheduler.is_enabled(self._environment) else ()
+            return self._scheduler.stop_commands(has_files=bool(revisions))
+        return self._scheduler.start_commands() if revisions or not self._scheduler.is_installed() else ()
 
     def _report(self, revisions: list[Revision], warnings: list[Notice]) -> SetupReport:
         return SetupReport(
             target=self._target,
             hooks=self._hooks,
             changes=shown_changes(revisions),
-            commands=[shlex.join(command) for command in self._commands(revisions)],
+            commands=[shell_line(command) for command in self._commands(revisions)],
             applied=False,
             next_steps=self._steps.copy() if revisions else [],
             warnings=warnings,

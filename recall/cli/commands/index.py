@@ -1,5 +1,6 @@
 """`index` and `purge`. Each docstring is the command's help."""
 
+import os
 from typing import Annotated
 
 import msgspec
@@ -14,6 +15,7 @@ from recall.index.purge import Purge
 from recall.model.options import split_names
 from recall.text.terminal import counted, one_line
 from recall.upkeep.indexing import IndexReport
+from recall.upkeep.timer import note_timer_run
 
 
 def _remask(recall: Recall, yes: bool) -> Remask:
@@ -52,6 +54,8 @@ def index(
     remasked = _remask(recall, yes) if remask else None
     names = split_names(harness or ())
     done = recall.index(harnesses=names, rebuild=rebuild, reembed=reembed, download_models=download_models)
+    if quiet and not names:
+        note_timer_run(os.environ)
     done.warnings.extend(remasked.warnings if remasked else ())
     result = msgspec.to_builtins(done) | {"remask": remasked} if remasked and as_json else done
     report(result, as_json, "" if quiet or done.busy else _describe_index(done))

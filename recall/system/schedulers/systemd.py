@@ -1,21 +1,14 @@
 """The systemd user units that run `recall index`. Those in contrib/systemd are this text, with the usual path."""
 
 import re
-import shlex
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from recall.errors import Notice
 from recall.system.folders import Environment, xdg_config_folder
-from recall.text.terminal import one_line
+from recall.system.schedulers.base import Command, Scheduler
 
-HAS_TIMERS = sys.platform == "linux"
-TIMER = "recall-index.timer"
-SERVICE = "recall-index.service"
-START = (("systemctl", "--user", "daemon-reload"), ("systemctl", "--user", "enable", "--now", TIMER))
-STOP = (("systemctl", "--user", "disable", "--now", TIMER),)
+_TIMER_NAME = "recall-index.timer"
+_SERVICE_NAME = "recall-index.service"
 
 _SERVICE = """\
 # Written by `recall setup`, or copied from contrib/systemd.
@@ -52,34 +45,36 @@ def _quoted(word: str) -> str:
 def units(program: str, variables: dict[str, str]) -> dict[str, str]:
     """The text of each unit, by file name. `program` is already in systemd's syntax."""
     lines = "".join(f"Environment={_quoted(f'{name}={value}')}\n" for name, value in variables.items())
-    return {SERVICE: _SERVICE.format(variables=lines, program=program), TIMER: _TIMER}
+    return {_SERVICE_NAME: _SERVICE.format(variables=lines, program=program), _TIMER_NAME: _TIMER}
 
 
-def service_command(words: list[str]) -> str:
+def _service_command(words: list[str]) -> str:
     """A program and its arguments in systemd's syntax."""
     if re.search(r"""["'\\$]""", words[0]):  # systemd refuses these in a program's path, but not in an argument.
         words = ["/bin/sh", "-c", 'exec "$0" "$@"', *words]
     return " ".join(_quoted(word.replace("$", "$$")) for word in words)
 
 
-def unit_folder(environment: Environment) -> Path:
-    return xdg_config_folder(environment) / "systemd/user"
+class Systemd(Scheduler):
+    status_command = ("systemctl", "--user", "status", _SERVICE_NAME)
+    suggests_cron = True
 
+    def __init__(self, environment: Environment, *, is_available: bool) -> None:
+        self._folder = xdg_config_folder(environment) / "systemd/user"
+        self.paths = [self._folder / _SERVICE_NAME, self._folder / _TIMER_NAME]
+        self.is_available = is_available
 
-def is_enabled(environment: Environment) -> bool:
-    return (unit_folder(environment) / "timers.target.wants" / TIMER).exists()
+    def files(self, program: list[str], variables: dict[str, str]) -> dict[Path, str]:
+        return {self._folder / name: text for name, text in units(_service_command(program), variables).items()}
 
+    def start_commands(self) -> Sequence[Command]:
+        return [("systemctl", "--user", "daemon-reload"), ("systemctl", "--user", "enable", "--now", _TIMER_NAME)]
 
-def run(commands: Sequence[Sequence[str]]) -> Notice | None:
-    """Stop at the first command that fails, and return a warning about it."""
-    for command in commands:
-        try:
-            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30)
-        except (OSError, subprocess.SubprocessError) as error:
-            said = getattr(error, "stderr", None)
-            cause = one_line(said.decode(errors="replace") if said else str(error), 200)
-            return Notice("systemctl_failed", f"`{shlex.join(command)}` failed: {cause}")
-    return None
+    def stop_commands(self, *, has_files: bool) -> Sequence[Command]:
+        return [("systemctl", "--user", "disable", "--now", _TIMER_NAME)] if has_files else []
+
+    def is_installed(self) -> bool:
+        return (self._folder / "timers.target.wants" / _TIMER_NAME).exists()
 
 
 def cron_line(shell_line: str) -> str:
