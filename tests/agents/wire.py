@@ -3,14 +3,22 @@
 import json
 import subprocess
 
+ENVELOPE = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+
 
 class Wire:
-    def __init__(self, home, cwd, *, client="test", capabilities=None, env=None):
+    def __init__(self, home, cwd, *, client="test", capabilities=None, env=None, discover=False):
         self.process = home.start("mcp", cwd=cwd, env=env, stdin=subprocess.PIPE, stderr=None)
         self.answer = None  # to a request for confirmation
         self.questions = []
         hello = {"protocolVersion": "2025-06-18", "capabilities": capabilities or {}}
-        self.request("initialize", hello | {"clientInfo": {"name": client, "version": "1"}})
+        hello["clientInfo"] = {"name": client, "version": "1"}
+        if discover:  # as a client that gives up waiting for the answer, and falls back to the older handshake
+            self._send(id="discover", method="server/discover", params={"_meta": ENVELOPE})
+            self._send(id="hello", method="initialize", params=hello)
+            self.opening = {reply["id"]: reply for reply in (self._receive(), self._receive())}
+        else:
+            self.request("initialize", hello)
         self._send(method="notifications/initialized")
 
     def __enter__(self):
@@ -22,9 +30,12 @@ class Wire:
     def _send(self, **message):
         print(json.dumps({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
 
+    def _receive(self):
+        return json.loads(self.process.stdout.readline())
+
     def request(self, method, params):
         self._send(id="asked", method=method, params=params)
-        while (message := json.loads(self.process.stdout.readline())).get("method"):
+        while (message := self._receive()).get("method"):
             self.questions.append(message["params"]["message"])
             self._send(id=message["id"], result=self.answer)
         assert "result" in message, message
@@ -34,7 +45,7 @@ class Wire:
         """Whole replies, in the order of the requests, all of which are sent before any is read."""
         for number, params in enumerate(all_params):
             self._send(id=number, method=method, params=params)
-        return sorted((json.loads(self.process.stdout.readline()) for _ in all_params), key=lambda reply: reply["id"])
+        return sorted((self._receive() for _ in all_params), key=lambda reply: reply["id"])
 
     def tools(self):
         return {tool["name"]: tool for tool in self.request("tools/list", {})["tools"]}

@@ -10,13 +10,13 @@ import msgspec
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from msgspec.structs import replace
 
 from recall import __version__
 from recall.agents.access import DATA_NOTICE, Access, open_access, read_config
 from recall.agents.mcp.confirmation import Confirmations
+from recall.agents.mcp.opening import serve_stdio
 from recall.agents.mcp.tools import counting, digest, finding, reading, work, writing
 from recall.agents.mcp.tools.base import Call, Proposal, Reply, Tool, as_arguments
 from recall.agents.mcp.tools.schema import read_arguments, schema_of
@@ -138,8 +138,7 @@ async def _serve() -> None:
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
     )
-    async with stdio_server() as (requests, replies):
-        await server.run(requests, replies, server.create_initialization_options())
+    await serve_stdio(server)
 
 
 def serve() -> None:
