@@ -155,6 +155,7 @@ def _prices(tables: object, where: object) -> dict[str, Price]:
 
 
 def _expand(key: str, text: str, environment: Environment, base: Path) -> Path:
+    text = slashed(text)
     if "\0" in text or (text.startswith("~") and text.partition("/")[0] != "~"):
         raise _invalid(f"{key}: cannot use the path {text!r}; only ~ and ~/ are expanded")
     return Path(absolute_path(text, environment, base))

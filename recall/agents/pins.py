@@ -1,6 +1,5 @@
 """Pins: past sessions whose briefs the start hook puts into a project's new sessions."""
 
-import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
@@ -13,6 +12,7 @@ from recall.model.results import Result
 from recall.projects.repository import find_project
 from recall.reports.brief import Brief
 from recall.storage.pins import Pin, changing_pins, load_pins
+from recall.system.paths import real_path
 
 _MOST_PINS = 4  # Their briefs must fit in the 10,000 characters that harnesses take from a hook.
 
@@ -36,7 +36,7 @@ class Pins:
         self._recall = recall
         self._config = config
         project = find_project(cwd, config.environment)
-        self._project = project.identity if project else f"folder:{spelt_out(os.path.realpath(cwd))}"
+        self._project = project.identity if project else f"folder:{spelt_out(real_path(cwd))}"
 
     def add(self, name: str) -> str:
         ref = self._recall.brief(name).session.ref

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 from unicodedata import normalize
-from urllib.parse import unquote
 
 from msgspec import Struct
 
 from recall.errors import RecallError
 from recall.projects.repository import Project, find_project, normalise_remote
-from recall.system.folders import Environment, absolute_path, home_folder
+from recall.system.folders import Environment, home_folder
+from recall.system.paths import is_absolute, path_in_url, portable, resolved, slashed
+from recall.system.same_paths import folded_path, local_path, typed_path
 from recall.text.terminal import first_few, valid_text
 
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
@@ -43,8 +44,8 @@ class Exclusion(Struct, frozen=True):
             return True
         if (key and _folded(key) == self.remote) or (git_directory and _folded(git_directory) == self.git_directory):
             return True
-        places = {cwd, os.path.realpath(cwd)} if os.path.isabs(cwd) and "\0" not in cwd else {cwd}
-        return any(is_under(_folded(place), folder) for place in places for folder in self.folders)
+        places = {_folded(folded_path(place)) for place in (cwd, resolved(local_path(cwd, {})))}
+        return any(is_under(place, _folded(folded_path(folder))) for place in places for folder in self.folders)
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -57,22 +58,23 @@ def _folded(text: str) -> str:
 
 def _expanded(typed: str, environment: Environment) -> str:
     """With a `file:` URL as its path, and a leading variable as its value."""
-    if url := re.fullmatch(r"file://(?:localhost)?(/.*)", typed, re.IGNORECASE):
-        return unquote(url[1])
+    if path := path_in_url(typed):
+        return path
+    typed = slashed(typed)
     variable = re.match(r"\$\{?(\w+)\}?(?=/|$)", typed)
     if not variable:
         return typed
-    value = str(home_folder(environment)) if variable[1] == "HOME" else environment.get(variable[1])
+    value = slashed(home_folder(environment)) if variable[1] == "HOME" else environment.get(variable[1])
     return value + typed[variable.end() :] if value else typed
 
 
 def _is_path(text: str) -> bool:
-    return text.startswith(("/", "~")) or text.partition("/")[0] in (".", "..")
+    return is_absolute(text) or text.startswith("~") or text.partition("/")[0] in (".", "..")
 
 
 def _folder(text: str, environment: Environment, base: str) -> str:
     """Keyboards and file systems differ in how they compose accents, so the form that exists is taken."""
-    paths = [absolute_path(one, environment, base) for one in (text, *(normalize(form, text) for form in _FORMS))]
+    paths = [typed_path(one, environment, base) for one in (text, *(normalize(form, text) for form in _FORMS))]
     return next(filter(os.path.isdir, paths), paths[0])
 
 
@@ -108,13 +110,13 @@ def resolve_project(typed: str, known: Iterable[tuple[str, str]], cwd: str, envi
     folder = _folder(text, environment, cwd)
     here = Meant(folder=folder, project=find_project(folder, environment))
     # A bare `api` that is only a subfolder of some repository more likely means the project of that name.
-    if _is_path(text) or (here.project and here.project.root == os.path.realpath(folder)):
+    if _is_path(text) or (here.project and here.project.root == resolved(folder)):
         return here
     if key := _known_key(typed, {(key, name) for key, name in known if key}):
         return Meant(key=key)
     if os.path.isdir(folder):
         return here
-    folder = _folder(text, environment, str(home_folder(environment)))
+    folder = _folder(text, environment, slashed(home_folder(environment)))
     return Meant(folder=folder, project=find_project(folder, environment)) if os.path.isdir(folder) else Meant()
 
 
@@ -136,14 +138,14 @@ def _known_key(typed: str, known: set[tuple[str, str]]) -> str:
 
 def resolve_exclusion(typed: str, environment: Environment) -> Exclusion:
     """Where `--project` must choose one meaning, this takes all. A relative path starts at the home folder."""
-    text = _expanded(re.sub(r"/\*{1,2}$", "/", typed.strip()), environment)
+    text = _expanded(re.sub(r"/\*{1,2}$", "/", slashed(portable(typed.strip()))), environment)
     if not text or "\0" in text:
         return Exclusion(typed)
     if (not _is_path(text) and normalise_remote(text)) or "://" in text:
         return Exclusion(as_key(text), _comparable(as_key(text)))  # A URL may hold a password.
-    folder = _folder(text, environment, str(home_folder(environment)))
+    folder = _folder(text, environment, slashed(home_folder(environment)))
     folder = folder.removesuffix("/.git")
-    real = os.path.realpath(folder)
+    real = resolved(folder)
     project = find_project(real, environment) if os.path.lexists(f"{real}/.git") else None
     return Exclusion(
         typed,

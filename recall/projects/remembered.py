@@ -1,7 +1,6 @@
 """The project of each folder that a session ran in, remembered so that it outlives the folder."""
 
-import os
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
@@ -10,6 +9,8 @@ from recall.errors import Notice, RecallError
 from recall.projects.repository import find_project, normalise_remote
 from recall.storage.documents import read_document, write_document
 from recall.system.folders import Environment, home_folder
+from recall.system.paths import is_absolute, is_local, real_path
+from recall.system.same_paths import is_folder_here, local_path
 from recall.text.terminal import valid_text
 
 _PROJECTS_VERSION = 1
@@ -44,33 +45,34 @@ def save_projects(config: Config, folders: dict[str, KnownProject]) -> None:
 
 
 def project_on_disk(folder: str, environment: Environment) -> KnownProject | None:
-    found = find_project(folder, environment) if os.path.isabs(folder) and "\0" not in folder else None
+    folder = local_path(folder, environment)
+    found = find_project(folder, environment) if is_local(folder) else None
     return KnownProject(found.key, found.name, valid_text(found.common_directory)) if found else None
 
 
 def project_above(folder: str, remembered: dict[str, KnownProject], environment: Environment) -> KnownProject:
     """For a folder that is gone, such as a worktree: the project of the nearest one above that is known or exists."""
-    if not is_gone(folder):
+    if not is_gone(folder, environment):
         return KnownProject()
     by_git_directory = {project.git_directory: project for project in remembered.values()}
     home = home_folder(environment)
-    for parent in Path(folder).parents:
-        if os.path.isdir(parent):
+    for parent in PurePosixPath(folder).parents:
+        if is_folder_here(str(parent), environment):
             found = project_on_disk(str(parent), environment)
             # A repository of dotfiles lies above every project, and is none of them.
-            return found if found and found.git_directory != os.path.realpath(home / ".git") else KnownProject()
+            return found if found and found.git_directory != real_path(home / ".git") else KnownProject()
         if known := remembered.get(str(parent)) or by_git_directory.get(str(parent / ".git")):
             return known
     return KnownProject()
 
 
-def is_gone(folder: str) -> bool:
-    return os.path.isabs(folder) and not os.path.isdir(folder)
+def is_gone(folder: str, environment: Environment) -> bool:
+    return is_absolute(folder) and not is_folder_here(folder, environment)
 
 
-def key_of_lost_folder(folder: str) -> str:
+def key_of_lost_folder(folder: str, environment: Environment) -> str:
     """All that is left of a project that was never seen is its folder's name. Empty if the folder exists."""
-    return f"local/{Path(folder).name}" if is_gone(folder) else ""
+    return f"local/{PurePosixPath(folder).name}" if is_gone(folder, environment) else ""
 
 
 def project_of_remote(url: str) -> KnownProject:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from recall.system.files import read_regular, write_atomically
 from recall.system.folders import GIT_SYSTEM_FILES, Environment, cache_folder, home_folder, xdg_config_folder
 from recall.system.paths import real_path
+from recall.system.same_paths import local_path, with_stored_case
 from recall.text.terminal import valid_text
 
 _SCP_LIKE = re.compile(r"(?:[^/@]*@)?(\[[^\]/]+\]|[^/:@]+):(.+)")
@@ -56,10 +57,11 @@ def normalise_remote(url: str) -> str:
 
 def find_project(folder: str, environment: Environment) -> Project | None:
     """The nearest repository at or above `folder`. None outside Git, and for a folder that does not exist."""
+    folder = with_stored_case(folder, environment)
     if not os.path.isdir(folder):
         return None
     for root in _upwards(real_path(folder), environment):
-        if directories := _git_directories(root):
+        if directories := _git_directories(root, environment):
             own, common = directories
             remote = _origin(own, common, environment)
             name = valid_text(os.path.basename(root))
@@ -84,14 +86,15 @@ def _read(path: str | Path) -> str:
         return ""
 
 
-def _git_directories(root: str) -> tuple[str, str] | None:
+def _git_directories(root: str, environment: Environment) -> tuple[str, str] | None:
     """The work tree's own Git directory, and the one it shares with other worktrees."""
     own = os.path.join(root, ".git")
     if not os.path.isdir(own):
         pointer = _read(own)
         if not pointer.startswith("gitdir: "):
             return None
-        own = os.path.join(root, pointer.removeprefix("gitdir: ").rstrip("\r\n"))
+        named = local_path(pointer.removeprefix("gitdir: ").rstrip("\r\n"), environment)
+        own = with_stored_case(os.path.join(root, named), environment)
     if not os.path.lexists(os.path.join(own, "HEAD")):
         return None
     common = os.path.join(own, _read(os.path.join(own, "commondir")).rstrip("\r\n"))

@@ -184,7 +184,7 @@ def _days(reader: Reader, selection: Selection) -> Iterator[DigestDay]:
     for day, ref in sorted(parts, key=lambda key: (parts[key].began, key)):
         part = parts[day, ref]
         if told := _told(part):
-            days[day][reader.completed(part.row).project or part.row.cwd].append(told)
+            days[day][reader.completed(part.row).project or reader.spellings.usual(part.row.cwd)].append(told)
     for day, projects in days.items():
         listed = [DigestProject(project=key or None, sessions=sessions) for key, sessions in projects.items()]
         yield DigestDay(date=day.isoformat(), projects=listed)

@@ -12,6 +12,7 @@ from recall.index.schema import SessionRow
 from recall.model.results import Result, Session
 from recall.reports.brief import read_brief
 from recall.reports.listing import sessions_here
+from recall.system.same_paths import local_path
 from recall.system.shell import Launch, argument_room, shell_line
 from recall.text.terminal import one_line, printable
 
@@ -48,7 +49,7 @@ class Handoff(Result, frozen=True, kw_only=True):
 
     @property
     def launch(self) -> Launch | None:
-        return Launch(self.session.cwd or "", {}, self.command) if self.command else None
+        return Launch(local_path(self.session.cwd or "", os.environ), {}, self.command) if self.command else None
 
 
 def _start_command(name: str) -> tuple[str, ...]:
@@ -93,7 +94,7 @@ def _as_argument(reader: Reader, row: SessionRow, text: str) -> str:
 def _obstacle(reader: Reader, row: SessionRow, start: tuple[str, ...]) -> str | None:
     if not shutil.which(start[0], path=reader.config.environment.get("PATH")):
         return f"the program `{start[0]}` is not on PATH: install it, then try again"
-    if row.cwd and not os.path.isdir(row.cwd):
+    if row.cwd and not os.path.isdir(local_path(row.cwd, reader.config.environment)):
         elsewhere = f'{shell_line(start)} "$(recall handoff {row.ref})"'
         return f"its folder {row.cwd} is missing: restore or create it, or start in another with `{elsewhere}`"
     return None

@@ -18,6 +18,7 @@ from recall.model.options import ListOptions, SessionFilter
 from recall.model.results import Result, Session, SessionList
 from recall.projects.repository import find_project
 from recall.reports.costs import Estimator
+from recall.system.same_paths import local_path
 from recall.system.shell import Launch, launch_line
 
 
@@ -31,7 +32,7 @@ class Resume(Result, frozen=True, kw_only=True):
 
     @property
     def launch(self) -> Launch:
-        return Launch(self.session.cwd or "", self.variables, self.command, self.preparation)
+        return Launch(local_path(self.session.cwd or "", os.environ), self.variables, self.command, self.preparation)
 
 
 def list_sessions(reader: Reader, options: ListOptions, cwd: str, *, estimate: bool) -> SessionList:
@@ -84,7 +85,7 @@ def _refusal(reader: Reader, row: SessionRow) -> str:
 def _obstacle(reader: Reader, row: SessionRow, program: str) -> str | None:
     environment = reader.config.environment
     harness = HARNESSES[row.harness]
-    if row.cwd and not os.path.isdir(row.cwd):
+    if row.cwd and not os.path.isdir(local_path(row.cwd, reader.config.environment)):
         return f"its folder {row.cwd} is missing: restore or create it, then try again"
     if not shutil.which(program, path=environment.get("PATH")):
         return f"the program `{program}` is not on PATH: install it, then try again"

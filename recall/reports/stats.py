@@ -92,7 +92,9 @@ def count_usage(reader: Reader, by: str, wanted: SessionFilter, cwd: str) -> Sta
         total.add(row, calls)
         parts = defaultdict[str, list[Usage]](list)
         if by in ("project", "harness"):
-            parts[row.harness if by == "harness" else row.project or row.cwd or "unknown"] = calls
+            parts[row.harness if by == "harness" else row.project or reader.spellings.usual(row.cwd) or "unknown"] = (
+                calls
+            )
         else:
             for call in calls or [Usage(min(max(row.first_at, low), high), row.models.partition("\n")[0])]:
                 key = call.model or "unknown" if by == "model" else period((call.at or row.last_at) // _QUARTER_HOUR)

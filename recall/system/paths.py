@@ -26,7 +26,7 @@ def is_absolute(path: str) -> bool:
 
 def is_local(path: str, platform: str = sys.platform) -> bool:
     """It is absolute, and of a form that this system can look up."""
-    return "\0" not in path and (is_windows_path(path) if platform == "win32" else path.startswith("/"))
+    return "\0" not in path and is_absolute(path) and is_windows_path(path) == (platform == "win32")
 
 
 def portable(path: str) -> str:

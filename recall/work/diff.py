@@ -12,6 +12,7 @@ from recall.index.read.reader import Reader
 from recall.index.read.steps import Step, public_change
 from recall.index.schema import SessionRow
 from recall.model.results import Change, Result
+from recall.system.paths import portable
 from recall.text.terminal import counted, first_few
 from recall.work.history import file_history
 from recall.work.misses import is_binary, require_patches, without_diffs
@@ -44,7 +45,7 @@ def _names_session(reader: Reader, target: str, cwd: str) -> bool:
         return True
     name = target.partition(":")[0]
     is_word = name.isalpha() and len(name) < _SHORTEST_WORD_AS_ID
-    if is_word or "/" in target or os.path.lexists(os.path.join(cwd, target)):
+    if is_word or "/" in portable(target) or os.path.lexists(os.path.join(cwd, target)):
         return False
     try:
         reader.resolve(name)
@@ -109,7 +110,7 @@ def _of_path(reader: Reader, target: str, cwd: str, notices: list[Notice]) -> li
             raise RecallError("binary_file", message) from error
         raise
     newest = steps[-1].change
-    if newest.applied and newest.moved_to and os.path.basename(newest.moved_to) != os.path.basename(target):
+    if newest.applied and newest.moved_to and os.path.basename(newest.moved_to) != os.path.basename(portable(target)):
         notices.append(Notice("changes_elsewhere", f"{target} was moved: its history goes on as {newest.moved_to}"))
     return steps
 

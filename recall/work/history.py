@@ -9,6 +9,7 @@ from recall.index.read.forks import own_steps
 from recall.index.read.reader import Reader
 from recall.index.read.steps import Step
 from recall.index.schema import SessionRow
+from recall.system.paths import portable
 from recall.system.shell import shell_line
 from recall.work.misses import require_patches, untouched, without_diffs
 from recall.work.paths import File, Locator, names_of
@@ -101,7 +102,7 @@ def file_history(reader: Reader, typed: str, cwd: str) -> list[Step]:
         line = shell_line(["recall", "sessions", "--file", typed])
         raise UsageError(f"{typed} is a folder: name one file. To list the sessions that worked in it:\n  {line}")
     require_patches(reader)
-    search = _Search(reader, locator, os.path.basename(typed))
+    search = _Search(reader, locator, os.path.basename(portable(typed)))
     history = _follow(search, search.with_project(file))
     lacking = list(search.lacking.values())
     if history and lacking:

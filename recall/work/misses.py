@@ -1,14 +1,15 @@
 """Why there is no change to show, and what to try instead."""
 
 import os
+import posixpath
 from collections.abc import Sequence
 
 from recall.errors import RecallError
 from recall.index.read.files import Touch, touches_containing
 from recall.index.read.reader import Reader
 from recall.index.schema import SessionRow
-from recall.projects.naming import is_under
-from recall.system.folders import absolute_path
+from recall.system.paths import is_absolute
+from recall.system.same_paths import is_within, typed_path
 from recall.system.shell import shell_line
 from recall.text.terminal import first_few
 from recall.work.paths import File, Locator
@@ -27,7 +28,7 @@ def require_patches(reader: Reader) -> None:
 
 def is_binary(reader: Reader, typed: str, cwd: str) -> bool:
     """A confined caller learns nothing of what is on the disk."""
-    path = absolute_path(typed, reader.config.environment, cwd)
+    path = typed_path(typed, reader.config.environment, cwd)
     if reader.confined or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:
@@ -58,7 +59,7 @@ def _near(reader: Reader, locator: Locator, file: File, everything: list[Touch])
     for touch in list(touches.values())[:_MOST_CANDIDATES]:
         other = locator.recorded(reader.row(touch.session), touch.path)
         if file.project & other.project:
-            own.append(os.path.join(file.place.root, other.place.relative))
+            own.append(posixpath.join(file.place.root, other.place.relative))
         else:
             others.append(touch.path)
     return reader.mask(list(dict.fromkeys(own or others))[:_SUGGESTIONS])
@@ -70,11 +71,12 @@ def untouched(reader: Reader, locator: Locator, typed: str, file: File, *, was_r
         message = f"sessions read {typed}, but none changed it with an edit tool. To list them:\n  {listing}"
         return RecallError("not_found", message)
     everything = touches_containing(reader, "/")
-    if any(is_under(touch.path, file.place.path) and touch.path != file.place.path for touch in everything):
+    folders = {posixpath.dirname(touch.path) for touch in everything}
+    if any(is_within(folder, file.place.path, reader.config.environment) for folder in folders):
         message = f"{typed} is a folder: name one file. To list the sessions that worked in it:\n  {listing}"
         return RecallError("not_found", message)
     message = f"no session changed {typed if reader.confined else file.place.path}"
-    if not file.project and not typed.startswith(("/", "~")):
+    if not file.project and not is_absolute(typed) and not typed.startswith("~"):
         message += ", which is outside any Git project: run this in a clone of the project, or give the whole path"
     if near := _near(reader, locator, file, everything):
         message += ". Did you mean:" + "".join(f"\n  {path}" for path in near)

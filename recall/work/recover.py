@@ -11,6 +11,7 @@ from recall.index.read.reader import Reader
 from recall.index.read.steps import Step, steps_in
 from recall.index.schema import SessionRow
 from recall.model.results import Result
+from recall.system.same_paths import is_same_path
 from recall.text.masking import MARK
 from recall.text.terminal import counted, first_few
 from recall.work.gaps import Moment, commands_between, last_seen, lost_edits
@@ -105,7 +106,8 @@ def _in_one_checkout(steps: list[Step]) -> list[Step]:
 
 
 def _leads_to(step: Step, later: Step) -> bool:
-    return (step.change.moved_to or step.change.path) == later.change.path and step.row.machine == later.row.machine
+    left = step.change.moved_to or step.change.path
+    return step.row.machine == later.row.machine and is_same_path(left, later.change.path, environment={})
 
 
 def _starting_text(step: Step) -> str | None:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from recall.system.paths import joined
+
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)\n\s*\1(?=\W|\Z)", re.DOTALL)
 _TOKEN = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|>[>|&]?|[;&|()\n]""", re.DOTALL)
 _WRITES_IN_CODE = re.compile(r"write_text|write_bytes|writeFile|\.write\(")
@@ -45,7 +47,7 @@ def may_change(script: str, cwd: str, path: str) -> bool:
         if program in _INTERPRETERS and arguments[:1] == ["-m"] and arguments[1:]:
             program, *arguments = arguments[1:]
         if program == "cd" and arguments:
-            cwd = posixpath.normpath(posixpath.join(cwd, arguments[-1]))
+            cwd = joined(cwd, arguments[-1])
         if program in _SHELLS and len(arguments) > 1 and may_change(arguments[-1], cwd, path):
             return True
         if program in _INTERPRETERS and name in script and _WRITES_IN_CODE.search(script):
@@ -75,7 +77,7 @@ def _commands(script: str) -> Iterator[tuple[list[str], list[str]]]:
 
 def _covers(target: str, cwd: str, path: str) -> bool:
     """The target is the file, a folder above it, or a pattern for either."""
-    full = posixpath.normpath(posixpath.join(cwd, target.removesuffix("...")))
+    full = joined(cwd, target.removesuffix("..."))
     *unknown, rest = _EXPANDED.split(full)
     if unknown:  # Only the shell knew the start of it.
         return bool(rest) and path.endswith(rest)

@@ -10,7 +10,8 @@ from recall.config import Config
 from recall.errors import RecallError, UsageError, describe
 from recall.projects.naming import is_under
 from recall.projects.repository import find_project
-from recall.system.folders import absolute_path
+from recall.system.paths import resolved
+from recall.system.same_paths import typed_path, with_stored_case
 from recall.system.shell import shell_line
 from recall.text.terminal import counted, valid_text
 
@@ -38,13 +39,13 @@ def read_target(target: str, config: Config, cwd: str, *, confined: bool) -> Tar
         raise UsageError("name a file, as PATH, PATH:LINE or PATH:FIRST-LAST")
 
     def exists(typed: str) -> bool:
-        path = absolute_path(typed, config.environment, cwd)
+        path = typed_path(typed, config.environment, cwd)
         return (not confined or _is_in_project(path, config, cwd)) and os.path.lexists(path)
 
     typed, _, suffix = target.rpartition(":")
     numbers = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", suffix)
     if not typed or exists(target) or not (numbers or exists(typed)):
-        return Target(target, absolute_path(target, config.environment, cwd))
+        return Target(target, typed_path(target, config.environment, cwd))
     if not numbers:
         raise UsageError(f"{suffix!r} is not a range of lines: write {typed}:12 or {typed}:12-30")
     first = int(numbers[1])
@@ -53,12 +54,13 @@ def read_target(target: str, config: Config, cwd: str, *, confined: bool) -> Tar
         raise UsageError(f"lines are counted from 1, so {target} is not a range")
     if last < first:
         raise UsageError(f"the range in {target} ends before it starts")
-    return Target(typed, absolute_path(typed, config.environment, cwd), first, last)
+    return Target(typed, typed_path(typed, config.environment, cwd), first, last)
 
 
 def _is_in_project(path: str, config: Config, cwd: str) -> bool:
     project = find_project(cwd, config.environment)
-    return is_under(os.path.realpath(path), os.path.realpath(project.root if project else cwd))
+    real = with_stored_case(resolved(path), config.environment)
+    return is_under(real, project.root if project else with_stored_case(resolved(cwd), config.environment))
 
 
 def decode(data: bytes) -> str:

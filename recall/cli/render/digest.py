@@ -8,6 +8,7 @@ from recall.cli.render.search import left_out_text
 from recall.cli.render.style import styled
 from recall.model.results import Quoted
 from recall.reports.digest import Digest, DigestDay, DigestProject, DigestSession
+from recall.system.paths import is_absolute
 from recall.text.terminal import one_line
 
 _WIDTH = 130
@@ -23,7 +24,7 @@ def _day_title(day: DigestDay) -> str:
 def _project_title(project: DigestProject) -> str:
     """A key is shown without its host, and a folder whole."""
     key = one_line(project.project or "no folder")
-    return key if key.startswith("/") else key.partition("/")[2] or key
+    return key if is_absolute(key) else key.partition("/")[2] or key
 
 
 def _ends(items: list[Quoted], most: int) -> list[Quoted]:

@@ -1,11 +1,14 @@
 """Which sessions read or changed a file."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from recall.index.read.reader import Reader
 from recall.text.terminal import valid_text
+
+_LONGEST_PATTERN = 255
 
 
 class Touch(NamedTuple):
@@ -18,17 +21,19 @@ class Touch(NamedTuple):
 
 
 def touches_containing(reader: Reader, text: str) -> list[Touch]:
-    query = "SELECT session, path, reads, changes FROM touched WHERE instr(path, ?)"
-    return [Touch(*row) for row in reader.db.execute(query, (valid_text(text),)) if row[0] not in reader.hidden]
+    """At least all whose path holds the text, in whatever case."""
+    plain = max(re.split(r"[^ -~]|%", text), key=len)[:_LONGEST_PATTERN]  # LIKE knows the case of ASCII only.
+    query = "SELECT session, path, reads, changes FROM touched WHERE path LIKE ?"
+    return [Touch(*row) for row in reader.db.execute(query, (f"%{plain}%",)) if row[0] not in reader.hidden]
 
 
 def touches_named(reader: Reader, names: Iterable[str]) -> list[Touch]:
-    """Of the files that have one of these names, in whatever folder."""
+    """Of the files that have one of these names, in whatever folder and case."""
     return [
         touch
         for name in map(valid_text, names)
         for touch in touches_containing(reader, name)
-        if os.path.basename(touch.path) == name
+        if os.path.basename(touch.path).casefold() == name.casefold()
     ]
 
 

@@ -1,12 +1,14 @@
 """What `--file` selects: a file, the files in a folder, or those that match a glob."""
 
 import os
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
-from recall.projects.naming import is_under
-from recall.system.folders import Environment, absolute_path
+from recall.system.folders import Environment
+from recall.system.paths import is_absolute, is_windows_path, portable, slashed
+from recall.system.same_paths import comparable, ignores_case, is_within, typed_path
 from recall.text.accents import composed
 
 _WILDCARD = r"[*?]|\[[^/]*\]"
@@ -30,15 +32,19 @@ class FilePattern:
     """A relative one also matches as the tail of a longer path, so that other clones and worktrees count."""
 
     def __init__(self, typed: str, environment: Environment, cwd: str) -> None:
-        self._typed = typed = composed(typed)
-        self._whole = composed(absolute_path(typed, environment, cwd))
-        is_relative = not os.path.isabs(typed) and not typed.startswith("~")
-        self._tail = "/" + os.path.normpath(typed) if is_relative else None
+        self._environment = environment
+        self._whole = composed(typed_path(typed, environment, cwd))
+        self._is_folder = typed.endswith("/") or (typed.endswith("\\") and ignores_case(self._whole, environment))
+        typed = composed(slashed(portable(typed)))
+        self._is_glob = re.search(_WILDCARD, typed) is not None
+        is_relative = not is_absolute(typed) and not typed.startswith("~")
+        self._tail = "/" + posixpath.normpath(typed) if is_relative else ""
 
     @property
     def fixed_text(self) -> str:
-        """Every path that matches holds this, however its accents are encoded."""
-        return max(re.split(rf"{_WILDCARD}|[^ -~]", os.path.basename(self._whole)), key=len)
+        """Every path that matches holds this, however its accents are encoded and in some case."""
+        name = os.path.basename(self._whole).rpartition("\\")[2]
+        return max(re.split(rf"{_WILDCARD}|[^ -~]", name), key=len)
 
     def select(self, paths: Collection[str]) -> set[str]:
         chosen = self._select(set(map(composed, paths)))
@@ -46,11 +52,24 @@ class FilePattern:
 
     def _select(self, paths: Collection[str]) -> set[str]:
         """It is a glob only if it names none of the paths as it stands: brackets are common in real names."""
+        named = set(filter(self._names, paths))
+        return named if named or not self._is_glob else set(filter(self._fits, paths))
+
+    def _with_tail(self, path: str) -> tuple[str, str]:
+        """The path and the tail, to be compared by the rules of the path's system."""
         tail = self._tail
-        named = {path for path in paths if is_under(path, self._whole) or (tail and f"{tail}/" in f"/{path}/")}
-        if named or not re.search(_WILDCARD, self._typed):
-            return named
-        globs = [self._whole, f"**{tail}"] if tail else [self._whole]
-        inside = ["**", "*"] if self._typed.endswith("/") else []
-        patterns = [glob.split("/") + inside for glob in globs]
-        return {path for path in paths if any(_matches(path.split("/"), pattern) for pattern in patterns)}
+        if tail and "\\" in tail and is_windows_path(path):
+            tail = posixpath.normpath(tail.replace("\\", "/"))
+        return (path.casefold(), tail.casefold()) if ignores_case(path, self._environment) else (path, tail)
+
+    def _names(self, path: str) -> bool:
+        spelt, tail = self._with_tail(path)
+        return bool(tail and f"{tail}/" in f"/{spelt}/") or is_within(path, self._whole, self._environment)
+
+    def _fits(self, path: str) -> bool:
+        spelt, tail = self._with_tail(path)
+        pairs = [comparable(path, self._whole, self._environment)]
+        if tail:
+            pairs.append((spelt, f"**{tail}"))
+        inside = ["**", "*"] if self._is_folder else []
+        return any(_matches(one.split("/"), glob.split("/") + inside) for one, glob in pairs)

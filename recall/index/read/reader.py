@@ -19,6 +19,7 @@ from recall.index.ambiguity import only_match
 from recall.index.blocks import decode_turn, unpack
 from recall.index.purged.exclusions import excluded_ids, idle_exclusions
 from recall.index.read.orphans import Orphans
+from recall.index.read.places import Spellings
 from recall.index.rowid import LAST_TURN, TURN_BITS
 from recall.index.schema import SESSION_COLUMNS, SessionRow
 from recall.index.sources import Job, Sources
@@ -27,6 +28,7 @@ from recall.model.session import TranscriptEntry, Turn, Usage
 from recall.projects.remembered import key_of_lost_folder
 from recall.storage.database import get_meta
 from recall.storage.fulltext import FullText
+from recall.system.same_paths import local_path
 from recall.system.shell import Launch, launch_line
 from recall.text.dates import to_datetime
 from recall.text.terminal import valid_text
@@ -71,6 +73,7 @@ class Reader:
         self.freshness = freshness
         self.fulltext = FullText(db)
         self.orphans = Orphans(self.rows, self.entries, self.usage)
+        self.spellings = Spellings(db, config.environment)
         self.confined = False
         self.hidden = excluded_ids(db, config, outdated=outdated)  # sessions that must look as if they did not exist
         self._sources = Sources(db)
@@ -264,13 +267,16 @@ class Reader:
         if row.expired or row.machine or row.relation == "subagent" or row.harness not in HARNESSES:
             return None
         program = HARNESSES[row.harness].program(row.program)
-        launch = program.launch(row.native_id, row.source_path, row.cwd, self.config.environment)
+        folder = local_path(row.cwd, self.config.environment)
+        launch = program.launch(row.native_id, row.source_path, folder, self.config.environment)
         return launch if launch.arguments else None
 
     def completed(self, row: SessionRow) -> SessionRow:
         """The row as it is shown and counted, which depends on whether its parent and its folder exist."""
         row = self.orphans.completed(row)
-        return row if row.project or row.machine else replace(row, project=key_of_lost_folder(row.cwd))
+        if row.project or row.machine:
+            return row
+        return replace(row, project=key_of_lost_folder(self.spellings.usual(row.cwd), self.config.environment))
 
     def session_fields(self, row: SessionRow) -> dict[str, Any]:
         """The fields of a `Session`. One that has a column of its name and type needs no line here."""

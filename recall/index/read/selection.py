@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -17,12 +18,14 @@ from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
 from recall.projects.naming import as_key, resolve_project
 from recall.projects.remembered import is_gone
 from recall.projects.repository import Project, find_project
-from recall.system.folders import absolute_path
+from recall.system.paths import is_windows_path, resolved
+from recall.system.same_paths import folded_path, ignores_case, is_within, typed_path
 from recall.text.accents import composed
 from recall.text.dates import parse_bound
 from recall.text.terminal import valid_text
 
 CURRENT_SESSION = "currentSession"
+_ON_WINDOWS = "cwd NOT GLOB '/[^/]*'"
 _CONDITIONS = {
     "is": "{column} = ?",
     "is not": "{column} != ?",
@@ -80,12 +83,23 @@ def _compared(reader: Reader, where: Where, given: object) -> set[int]:
     return found
 
 
+def _with_folder(reader: Reader, condition: str, fits: Callable[[str], bool]) -> set[int]:
+    """For what SQL cannot compare. Each folder is tried once."""
+    fits = cache(fits)
+    rows = reader.db.execute(f"SELECT id, cwd FROM session WHERE {condition}")
+    return {session for session, cwd in rows if cwd and fits(composed(cwd))}
+
+
 def under_folder(reader: Reader, folder: str, condition: str = "1") -> set[int]:
     found: set[int] = set()
-    for path in {composed(valid_text(one)) for one in (folder, os.path.realpath(folder))}:
+    environment = reader.config.environment
+    for path in {composed(valid_text(one)) for one in (folder, resolved(folder))}:
         inside = path.rstrip("/") + "/"
         cwd = _comparable(reader, "cwd", path)
         found |= _ids(reader, f"{condition} AND ({cwd} = ? OR substr({cwd}, 1, ?) = ?)", path, len(inside), inside)
+        suspects = "1" if is_windows_path(path) or ignores_case(path, environment) else _ON_WINDOWS
+        is_inside = partial(is_within, folder=path, environment=environment)
+        found |= _with_folder(reader, f"{suspects} AND {condition}", is_inside)
     return found
 
 
@@ -104,13 +118,21 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
         return in_project(reader, meant.project) if meant.project else under_folder(reader, meant.folder)
     # Sessions whose repository was never seen are known by their folder's name.
     tail = "/" + composed(name).removeprefix("local/")
-    column = _comparable(reader, "cwd", tail)
-    found = _ids(reader, f"project = '' AND substr({column}, -?) = ?", len(tail), tail) - reader.hidden
+    environment = reader.config.environment
+
+    def has_that_name(folder: str) -> bool:
+        return (
+            folded_path(folder).endswith(tail.casefold())
+            if ignores_case(folder, environment)
+            else folder.endswith(tail)
+        )
+
+    found = _with_folder(reader, "project = ''", has_that_name) - reader.hidden
     if key := meant.key:
         rows = reader.db.execute("SELECT DISTINCT git_directory FROM session WHERE project = ?", (key,))
         roots = [os.path.dirname(folder) for (folder,) in rows if folder.endswith("/.git")]
         inside = [under_folder(reader, root, "project = ''") for root in roots]
-        lost = {session for session in found if is_gone(reader.row(session).cwd)}
+        lost = {session for session in found if is_gone(reader.row(session).cwd, environment)}
         return _ids(reader, "project = ?", key).union(lost, *inside)
     if not found:
         some = ", ".join(sorted({key for key, _ in known})[:10]) or "none"
@@ -120,7 +142,7 @@ def _in_named_project(reader: Reader, name: str, cwd: str) -> set[int]:
 
 
 def _in_folder(reader: Reader, request: _Request) -> set[int]:
-    return under_folder(reader, absolute_path(request.wanted.path or "", reader.config.environment, request.cwd))
+    return under_folder(reader, typed_path(request.wanted.path or "", reader.config.environment, request.cwd))
 
 
 def _touching(reader: Reader, request: _Request) -> set[int]:

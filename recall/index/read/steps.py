@@ -32,7 +32,7 @@ class Step(NamedTuple):
         return self.change.action == "create" and not any(hunk.old for hunk in read_hunks(self.entry.text))
 
     def place(self, path: str) -> Place:
-        return place_of(self.row, path)
+        return place_of(self.row, path, environment={})
 
 
 def steps_in(row: SessionRow, entries: Iterable[TranscriptEntry]) -> Iterator[Step]:

@@ -8,6 +8,7 @@ from recall.model.session import TranscriptEntry
 from recall.reports.brief.layout import BriefItem, Line
 from recall.reports.brief.runs import Status, last_runs, runs_in, sequels
 from recall.reports.brief.setbacks import objections, refusals, unfixed_errors
+from recall.system.paths import is_absolute
 from recall.text.remarks import without_cheer
 from recall.text.terminal import one_line
 
@@ -88,7 +89,9 @@ class Lists:
         for path, entry in changes:
             sizes[path] += choices.size_of_change(entry)
         last = dict(changes)
-        ordered = sorted(last, key=lambda path: (path.startswith(("/", "~")), -sizes[path], -last[path].seq))
+        ordered = sorted(
+            last, key=lambda path: (is_absolute(path) or path.startswith("~"), -sizes[path], -last[path].seq)
+        )
         return [self._line(last[path], path, _FACT_WIDTH) for path in ordered]
 
     def commits(self) -> list[Line]:

@@ -14,6 +14,8 @@ from recall.config import Config
 from recall.index.read.steps import Step
 from recall.projects.naming import is_under
 from recall.system.files import read_regular
+from recall.system.paths import resolved
+from recall.system.same_paths import local_path
 from recall.text.diffs import Hunk, compare, read_hunks
 from recall.text.patches import file_patch, is_numbered
 from recall.work.patching.rebasing import BOM, DoesNotApply, hunks_alone, replay, replay_all, text_before
@@ -43,7 +45,7 @@ def _base(steps: Sequence[Step], files: Sequence[File], locator: Locator) -> Fil
 
     def rank(file: File) -> tuple[bool, bool, bool, int]:
         root = file.place.root
-        is_own = is_under(os.path.realpath(steps[0].row.cwd.replace("\0", "")), root)
+        is_own = is_under(resolved(local_path(steps[0].row.cwd, file.environment)), root)
         is_callers = bool(locator.checkout_of(file.project))
         return bool(root), is_callers, is_own, sum(file.name_for(other) is not None for other in files)
 
