@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import zstandard
 
 from recall.errors import RecallError
+from recall.storage import zstd
 from recall.storage.documents import Versioned
 from recall.system.files import open_regular, read_regular, write_atomically
 
@@ -26,8 +26,8 @@ def opened(path: str | Path) -> Iterator[io.BufferedReader]:
     """The file's text. Whatever fails to decode while it is open is reported as damage."""
     try:
         with open_regular(path) as file:
-            yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-    except (zstandard.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
+            yield io.BufferedReader(zstd.Reader(file))
+    except (zstd.ZstdError, msgspec.MsgspecError, UnicodeError) as error:
         raise damaged(path, error) from error
 
 
@@ -51,14 +51,13 @@ def read(
 
 def write(path: Path, lines: Sequence[object], *, sync: bool) -> None:
     text = msgspec.json.Encoder().encode_lines(lines)
-    write_atomically(path, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(text), sync=sync)
+    write_atomically(path, zstd.compress(text), sync=sync)
 
 
 def is_whole(path: Path) -> bool:
     """By zstd's checksum, without parsing it."""
     try:
-        stream = zstandard.ZstdDecompressor().decompressobj()
-        stream.decompress(read_regular(path))
-    except (OSError, zstandard.ZstdError):
+        zstd.decompress(read_regular(path))
+    except (OSError, zstd.ZstdError):
         return False
-    return stream.eof
+    return True

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
-import zstandard
 
 from recall.index.rowid import LAST_TURN, group_of, row_id
 from recall.model.kinds import KINDS, WORK_KINDS
 from recall.model.session import TranscriptEntry, Turn
+from recall.storage import zstd
 from recall.storage.fulltext import Passage
 from recall.text.diffs import changed_lines
 from recall.text.terms import fold
@@ -34,13 +34,13 @@ class DamagedBlock(sqlite3.DatabaseError):
 
 
 def pack(value: object) -> bytes:
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(msgspec.msgpack.encode(value))
+    return zstd.compress(msgspec.msgpack.encode(value))
 
 
 def decompress(data: bytes) -> bytes:
     try:
-        return zstandard.ZstdDecompressor().decompress(data)
-    except (zstandard.ZstdError, MemoryError, TypeError) as error:
+        return zstd.decompress(data)
+    except (zstd.ZstdError, MemoryError, TypeError) as error:
         raise DamagedBlock(str(error)) from error
 
 

@@ -221,4 +221,4 @@ def test_a_scan_loads_no_parser(home):
     )
     count, *modules = subprocess.check_output([sys.executable, "-c", script], env=home.env, text=True).split()
     assert int(count) == len(every_harness)
-    assert not {"zstandard", "orjson", "recall.harnesses.kit.conversation"} & set(modules)
+    assert not {"recall.storage.zstd", "orjson", "recall.harnesses.kit.conversation"} & set(modules)

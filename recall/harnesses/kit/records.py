@@ -74,19 +74,15 @@ def open_transcript(path: str) -> Iterator[BinaryIO]:
         import gzip
         import zlib
 
-        import zstandard
+        from recall.storage import zstd
 
-        stream: Any
-        if path.endswith(".gz"):
-            stream = gzip.GzipFile(fileobj=file)
-        else:
-            stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        stream: Any = gzip.GzipFile(fileobj=file) if path.endswith(".gz") else zstd.Reader(file)
         try:
             with io.BufferedReader(stream, BUFFER) as reader:
                 yield cast(BinaryIO, reader)
-                if not stream.tell() and file.tell():  # zstandard takes a frame that was cut short for an empty one
+                if not stream.tell() and file.tell():  # a zstd frame that was cut within its first block
                     raise EOFError("it holds no data")
-        except (zstandard.ZstdError, zlib.error, EOFError) as error:
+        except (zstd.ZstdError, zlib.error, EOFError) as error:
             raise OSError(errno.EIO, f"damaged compressed file: {error}", path) from error
 
 

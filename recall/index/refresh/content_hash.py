@@ -3,9 +3,9 @@
 import zlib
 
 import msgspec
-import zstandard
 
 from recall.model.session import TranscriptEntry, Turn
+from recall.storage import zstd
 
 # The talk, as against the record of the work that goes with it: plans, to-dos, calls, patches and commits.
 _CONVERSATION_KINDS = frozenset({"user", "assistant", "summary", "command", "file", "error", "reasoning"})
@@ -20,7 +20,6 @@ def _fields(entry: TranscriptEntry) -> tuple[object, ...]:
 
 def content_hash(turns: list[Turn]) -> str:
     """It skips turn 0, so that a new title or summary does not change it."""
-    compressor = zstandard.ZstdCompressor(level=_FASTEST, write_checksum=True)
     checksums = []
     part = []
     size = 0
@@ -29,7 +28,7 @@ def content_hash(turns: list[Turn]) -> str:
         part.append([_fields(entry) for entry in entries])
         size += sum([len(entry.text) for entry in entries])
         if size >= _PART_CHARACTERS or number == len(turns):
-            checksums.append(compressor.compress(msgspec.msgpack.encode(part))[-4:])
+            checksums.append(zstd.compress(msgspec.msgpack.encode(part), _FASTEST)[-4:])
             part = []
             size = 0
     return f"{len(checksums) + 1}:{zlib.crc32(b''.join(checksums)):08x}"
