@@ -10,8 +10,9 @@ import pytest
 
 from recall.agents.setup.base import whole_file
 from recall.system.schedulers import scheduler_of
+from tests import marks
 
-needs_unix = pytest.mark.skipif(sys.platform == "win32", reason="launchd's domain is named after a Unix user id")
+needs_unix = pytest.mark.skipif(marks.WINDOWS, reason="launchd's domain is named after a Unix user id")
 
 
 def age(path, days):
@@ -29,7 +30,7 @@ def test_the_launchd_agent_carries_awkward_paths_and_catches_up():
     assert [when["Minute"] for when in agent["StartCalendarInterval"]] == [0, 15, 30, 45]
 
 
-@needs_unix
+@marks.posix_shell
 @pytest.mark.parametrize(
     ("platform", "status", "start", "stop"),
     [
@@ -79,17 +80,18 @@ def test_doctor_misses_a_timer_only_when_transcripts_are_about_to_expire(home):
     assert timer_warnings(home) == []
     age(session.path, 25)
     home.run("index")
-    assert timer_warnings(home) == ["run `recall setup timer`"]
+    assert len(timer_warnings(home)) == 1
     home.run("index", "--quiet")
     assert timer_warnings(home) == []
     [stamp] = home.path.rglob("timer-ran")
     age(stamp, 2)
-    assert timer_warnings(home) == ["run `recall setup timer`"]
+    assert len(timer_warnings(home)) == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it enables a systemd unit")
 def test_doctor_tells_a_stalled_timer_from_none(home):
     age(home.session("old", "x", "y").path, 25)
+    assert timer_warnings(home) == ["run `recall setup timer`"]
     enabled = home.path / ".config/systemd/user/timers.target.wants/recall-index.timer"
     enabled.parent.mkdir(parents=True)
     enabled.touch()
