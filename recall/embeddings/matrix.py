@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Sequence
 from math import hypot, isfinite
-from operator import mul
 from struct import iter_unpack, pack
 from typing import Any
 
@@ -35,10 +34,3 @@ def cosines(matrix: bytes, row: bytes) -> list[float]:
     products = array("d", bytes(tensor))
     inverses = _inverse_lengths(matrix, width)
     return [product * inverse * scale for product, inverse in zip(products, inverses, strict=True)]
-
-
-def mean_row(matrix: bytes, width: int) -> bytes:
-    """The mean direction of the rows."""
-    values = array("b", matrix)
-    inverses = _inverse_lengths(matrix, width)
-    return as_row([sum(map(mul, values[column::width], inverses)) for column in range(width - _LENGTH_BYTES)])

@@ -137,7 +137,7 @@ class SessionSearch(Struct):
 
         def held(item: Ranked) -> float:
             terms = len(rankings[item.alternative].expansion.terms)
-            return share_held(len(missing(item)), terms, by_meaning="semantic" in item.shares)
+            return share_held(len(missing(item)), terms, by_meaning=item.by_meaning)
 
         unshown = 0
         gathered = None

@@ -37,7 +37,7 @@ def share_held(missing: int, terms: int, *, by_meaning: bool) -> float:
 
 def _quote(rankings: list[Ranking], hit: Ranked) -> Quote | None:
     """What would be printed; None for a hit that does not rest on its words."""
-    if "exact" in hit.shares or "semantic" in hit.shares:
+    if "exact" in hit.shares or hit.by_meaning:
         return None
     hit.quotes = hit.quotes or rankings[hit.alternative].quotes(hit.session, TURNS_READ)
     return telling(hit.quotes) if hit.quotes else None

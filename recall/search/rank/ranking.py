@@ -60,6 +60,7 @@ class Ranked(Struct):
     quotes: list[Quote] = []  # the best first; empty until the session has been read
     close: bool = False  # one turn holds every term
     similarity: float | None = None
+    by_meaning: bool = False  # a passage is as similar as the threshold asks
     alternative: int = 0  # which of the queries it matches best
     matches: int = 0  # their number, if `quotes` holds only some
     semantic_rank: int | None = None

@@ -3,14 +3,13 @@
 Adding measured better than rank fusion, which measured worse than no embeddings at all.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
-from itertools import chain, groupby, islice
-from math import log
+from itertools import groupby, islice
 
 from recall.config import Config
 from recall.embeddings.choice import is_requested
-from recall.embeddings.matrix import CHANGED_SIZE, as_row, cosines, mean_row
+from recall.embeddings.matrix import CHANGED_SIZE, as_row, cosines
 from recall.embeddings.vectors import PLACE, stored_packs, vectors_path
 from recall.errors import ModelError, Notice, RecallError
 from recall.index.read.reader import Reader
@@ -19,31 +18,20 @@ from recall.search.rank.ranking import Quote, Ranked
 
 QUERY_SECONDS = 2.0
 COSINE_WEIGHT = 2.0  # of a memory
-_SESSION_WEIGHT = 4.0  # where the best score by words is 1
-_PASSAGE_SHARE = 1 / 3  # A mean alone hides a matter that a long session only touches.
+_SESSION_WEIGHT = 3.0  # where the best score by words is 1
 _RERANKED = 30
 _MOST_ADMITTED = 200
-_CHANCE = 0.03  # The best of n cosines rises with log n by chance alone, which would favour long sessions.
 
 
 class Closeness:
     """Of the query to one session or memory."""
 
-    def __init__(self, query: bytes, matrices: Sequence[bytes], places: bytes) -> None:
-        self._query = query
-        self._matrices = matrices
-        by_pack = [cosines(matrix, query) for matrix in matrices]
-        passages = list(chain.from_iterable(by_pack))
+    def __init__(self, query: bytes, matrix: bytes, places: bytes) -> None:
+        passages = cosines(matrix, query)
         self.cosine = max(passages)  # of the nearest passage
         self.place = PLACE.unpack_from(places, passages.index(self.cosine) * PLACE.size)
-        # Titles and prompts say what a session is about, so their best counts as much as the best of all.
-        self.by_passages = (self.cosine + max(by_pack[0])) / 2 - _CHANCE * log(len(passages))
-
-    def merit(self) -> float:
-        """Mostly the cosine of the session's own vector, the mean of its passages'. Only candidates need that."""
-        session_vector = mean_row(b"".join(self._matrices), len(self._query))
-        [as_a_whole] = cosines(session_vector, self._query)
-        return max((1 - _PASSAGE_SHARE) * as_a_whole + _PASSAGE_SHARE * self.by_passages, 1e-6)
+        # This is the query's product with the session's own vector, the mean of its passages'.
+        self.as_a_whole = max(sum(passages) / len(passages), 1e-6)
 
 
 class Semantic:
@@ -88,15 +76,16 @@ class Semantic:
             item.shares = {name: share / top for name, share in item.shares.items()}
         leading = ranked[:_RERANKED]
         candidates = [item for item in leading if item.session in nearest]
-        others = sorted(nearest.keys() - {item.session for item in leading}, key=lambda one: -nearest[one].by_passages)
+        others = sorted(nearest.keys() - {item.session for item in leading}, key=lambda one: -nearest[one].cosine)
         close = (session for session in others if nearest[session].cosine >= self.threshold)
         admitted = (items.get(session) or _by_meaning(reader, session, nearest[session], kinds) for session in close)
         candidates += islice(filter(None, admitted), _MOST_ADMITTED)
-        shares = {item.session: _SESSION_WEIGHT * nearest[item.session].merit() for item in candidates}
+        shares = {item.session: _SESSION_WEIGHT * nearest[item.session].as_a_whole for item in candidates}
         for rank, item in enumerate(sorted(candidates, key=lambda one: -shares[one.session]), 1):
             item.shares["semantic"] = shares[item.session]
             item.score += shares[item.session]
             item.similarity = nearest[item.session].cosine
+            item.by_meaning = item.similarity >= self.threshold
             item.semantic_rank = rank
             items[item.session] = item
         # A session that is not embedded yet, often the newest, must not fall behind for that.
@@ -119,11 +108,11 @@ def _by_meaning(reader: Reader, session: int, near: Closeness, kinds: Collection
 
 
 def _closeness_of_each(packs: list[tuple[str, bytes, bytes]], query: bytes) -> dict[str, Closeness]:
-    """`packs` come by owner, each one's prompts first."""
+    """`packs` come by owner."""
     if any(len(matrix) != len(places) // PLACE.size * len(query) for _, places, matrix in packs):
         raise ModelError(CHANGED_SIZE)
     by_owner = {}
     for owner, group in groupby(packs, lambda pack: pack[0]):
         _, places, matrices = zip(*group, strict=True)
-        by_owner[owner] = Closeness(query, matrices, b"".join(places))
+        by_owner[owner] = Closeness(query, b"".join(matrices), b"".join(places))
     return by_owner
