@@ -137,3 +137,12 @@ def test_ollama_needs_no_numpy(home, ollama, tmp_path):
     written = home.session("one", "zeppelin zeppelin zeppelin", "Done.")
     home.run("index", env=base_install)
     assert home.refs("airship", env=base_install) == [written.ref]
+
+
+def test_a_scrap_that_the_model_does_not_find_close_is_not_printed(home, ollama):
+    full = home.session("full", "boiler valve", "Done.", "rusty", "Done.")
+    scrap = home.session("scrap", "paint the rusty gate green before winter comes again", "Done.")
+    home.run("index")
+    printed = home.run("search", "rusty boiler valve").stdout
+    assert full.ref in printed
+    assert scrap.ref not in printed
