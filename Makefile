@@ -1,4 +1,5 @@
-# `make check` needs only Python 3.11+ and Git. `make integration` and `make bench` also need micromamba and npm.
+# `make check` needs only Python 3.11+ and Git. `make integration` and `make bench` also need micromamba and npm,
+# and `make windows` micromamba, Wine and binutils.
 
 PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
@@ -14,7 +15,7 @@ LOCK := requirements.lock
 PIP := -m pip --quiet --disable-pip-version-check
 CONDA := $(MICROMAMBA) create --yes --quiet --override-channels --channel conda-forge --prefix
 
-.PHONY: check lint test integration bench eval build install uninstall docs screenshot lock clean
+.PHONY: check lint test integration windows bench eval build install uninstall docs screenshot lock clean
 .DELETE_ON_ERROR:
 
 check: lint
@@ -34,6 +35,9 @@ integration: $(VENV)/.ready .tools/programs/.ready .tools/oldest/.ready .tools/n
 	scripts/isolated.sh --online $(VENV)/bin:.tools/programs/bin pytest -q -m integration $(PYTEST_ARGS)
 	@$(MAKE) --no-print-directory test VENV=.tools/oldest-venv PYTHON=.tools/oldest/bin/python PYTEST_ARGS=
 	@$(MAKE) --no-print-directory test VENV=.tools/newest-venv PYTHON=.tools/newest/bin/python PYTEST_ARGS=
+
+windows: .tools/windows/.ready
+	scripts/wine.sh -u -m pytest -q -n auto -rfEs $(PYTEST_ARGS)
 
 bench: $(VENV)/.ready .tools/fast-resume/.ready .tools/ripgrep/.ready
 	scripts/isolated.sh --online $(VENV)/bin:.tools/fast-resume/bin:.tools/ripgrep/bin \
@@ -72,6 +76,19 @@ $(VENV)/.ready: $(LOCK) pyproject.toml
 	$(@D)/bin/python $(PIP) install --no-deps --requirement $(LOCK)
 	$(@D)/bin/python $(PIP) install --no-deps --no-build-isolation --editable .
 	$(@D)/bin/python -m pip check
+	@touch $@
+
+# uv, unlike pip, can judge the lock file's markers for another system. pip, under Wine, then makes recall.exe.
+# conda-forge's own pip lands in `lib`, which Wine cannot tell from `Lib`.
+.tools/windows/.ready: $(LOCK) pyproject.toml | .tools/uv/.ready
+	rm -rf $(@D)
+	MAMBA_ROOT_PREFIX="$(CURDIR)/.tools/cache/mamba" $(CONDA) "$(CURDIR)/$(@D)/python" --platform win-64 python=3.11
+	rm -rf $(@D)/python/lib
+	.tools/uv/bin/uv pip install --quiet --python .tools/uv --python-platform windows --python-version 3.11 \
+		--only-binary :all: --no-deps --target $(@D)/python/Lib/site-packages --requirement $(LOCK) pip
+	ld -m i386pep --shared --entry 0 --output $(@D)/python/bcryptprimitives.dll scripts/bcryptprimitives.def
+	scripts/wine.sh -c 'import os; os.system("winecfg -v win10")'
+	scripts/wine.sh $(PIP) install --no-index --no-deps --no-build-isolation --no-warn-script-location --editable .
 	@touch $@
 
 .tools/uv/.ready: PACKAGES = uv

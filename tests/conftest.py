@@ -5,12 +5,18 @@ from hypothesis import settings
 
 from tests.fake_ollama import FakeOllama
 from tests.home import Home
+from tests.spelling import printed
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
 # What tests that install or download things need from outside. `Home` passes none of it on to recall.
 OUTER_ENVIRONMENT = dict(os.environ)
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    return printed(tmp_path)
 
 
 @pytest.fixture

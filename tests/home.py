@@ -9,11 +9,12 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
 import zstandard
 
 from recall import Recall
-from tests.marks import HAS_GIT, NO_GIT, WINDOWS
+from tests import marks
+from tests.marks import WINDOWS
+from tests.spelling import native, printed
 from tests.transcripts import assistant, user, write_session
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
@@ -24,9 +25,9 @@ def _windows_environment(home):
     system = Path(os.environ["SYSTEMROOT"])
     git = [Path(found).parent] if (found := shutil.which("git")) else []
     return {
-        "USERPROFILE": str(home),
-        "APPDATA": str(home / "AppData/Roaming"),
-        "LOCALAPPDATA": str(home / "AppData/Local"),
+        "USERPROFILE": native(home),
+        "APPDATA": native(home / "AppData/Roaming"),
+        "LOCALAPPDATA": native(home / "AppData/Local"),
         "PATH": os.pathsep.join(map(str, [SCRIPTS, system / "System32", *git])),
         "PYTHONPATH": str(Path(__file__).parents[1]),  # One Windows Python serves every checkout.
         **{name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")},
@@ -42,15 +43,24 @@ def bytes_under(folder):
     return found
 
 
+def _written_repository(folder, remote):
+    """The least that Git takes for a repository. recall reads it without Git."""
+    for name in ("objects", "refs"):
+        (folder / ".git" / name).mkdir(parents=True)
+    (folder / ".git/HEAD").write_bytes(b"ref: refs/heads/main\n")
+    (folder / ".git/config").write_bytes(f'[remote "origin"]\n\turl = {remote}\n'.encode() if remote else b"")
+    return folder
+
+
 class Home:
     def __init__(self, path):
-        self.path = path
+        self.path = printed(path)
         path.mkdir(parents=True, exist_ok=True)
-        self.data = path / ("AppData/Local/recall" if WINDOWS else ".local/share/recall")
+        self.data = self.path / ("AppData/Local/recall" if WINDOWS else ".local/share/recall")
         self.config = (self.data if WINDOWS else path / ".config/recall") / "config.toml"
         self.cache = self.data / "Cache" if WINDOWS else path / ".cache/recall"
         self.env = {
-            "HOME": str(path),
+            "HOME": native(path),
             "PATH": f"{SCRIPTS}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "TZ": "UTC",
@@ -62,7 +72,7 @@ class Home:
     def start(self, *args, cwd=None, env=None, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
-            [*RECALL, *map(str, args)],
+            [*RECALL, *map(native, args)],
             cwd=cwd or self.path,
             env=self.env | (env or {}),
             encoding="utf-8",
@@ -112,14 +122,15 @@ class Home:
         return self.config
 
     def git(self, folder, *args):
-        if not HAS_GIT:
-            pytest.skip(NO_GIT)
+        marks.require(marks.git)
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
         subprocess.run(["git", *identity, *map(str, args)], cwd=folder, env=self.env, check=True, capture_output=True)
 
     def repository(self, name, remote=None):
         folder = self.path / name
         folder.mkdir(parents=True)
+        if not marks.HAS_GIT:
+            return _written_repository(folder, remote)
         self.git(folder, "init", "-q", "-b", "main")
         if remote:
             self.git(folder, "remote", "add", "origin", remote)

@@ -6,7 +6,6 @@ import sys
 import pytest
 
 WINDOWS = sys.platform == "win32"
-NO_GIT = "needs Git, which is not installed"
 HAS_GIT = shutil.which("git") is not None
 
 
@@ -14,12 +13,29 @@ def _not_on_windows(need):
     return pytest.mark.skipif(WINDOWS, reason=f"needs {need}")
 
 
-git = pytest.mark.skipif(not HAS_GIT, reason=NO_GIT)
+git = pytest.mark.skipif(not HAS_GIT, reason="needs Git, which is not installed")
 posix_shell = _not_on_windows("a POSIX shell")
 terminal = _not_on_windows("a pseudo-terminal")
 symlinks = _not_on_windows("symbolic links, which Wine cannot make and Windows allows only to some")
 permissions = _not_on_windows("POSIX file modes")
+flock = _not_on_windows("flock")
 signals = _not_on_windows("POSIX signals")
 special_files = _not_on_windows("named pipes or devices among the files")
 posix_names = _not_on_windows("file names that Windows forbids")
-time_zones = _not_on_windows("a time zone set by TZ")
+
+
+def require(mark):
+    """For a helper or a fixture, which cannot carry a mark: skip the test that uses it."""
+    if mark.args[0]:
+        pytest.skip(mark.kwargs["reason"])
+
+
+def open_terminal(rows=0, columns=0):
+    """Both ends of a pseudo-terminal."""
+    require(terminal)
+    import pty
+    import termios
+
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (rows, columns))
+    return ours, theirs

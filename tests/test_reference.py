@@ -10,6 +10,7 @@ import pytest
 from recall.cli.app import build
 from recall.cli.parsing.table import COMMANDS
 from scripts.reference import reference
+from tests import marks
 
 REFERENCE = Path(__file__).parent.parent / "docs/reference.md"
 
@@ -44,6 +45,7 @@ def completions(home, setup, line):
     return set(in_bash(home, script).split())
 
 
+@marks.posix_shell
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize(
     ("line", "expected"),
@@ -58,6 +60,7 @@ def test_the_shown_script_completes_in_bash(home, line, expected):
     assert completions(home, 'eval "$(recall --show-completion; true)"', line) == expected
 
 
+@marks.posix_shell
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_installed_completion_works_in_the_next_bash(home):
     in_bash(home, "recall --install-completion; exit $?")  # with one command, bash would not stay as its parent

@@ -9,6 +9,7 @@ import pytest
 from recall.agents.hooks.answers import REMINDER
 from recall.agents.setup.integration import INTEGRATIONS
 from recall.system.schedulers.systemd import units
+from tests import marks
 from tests.home import RECALL
 
 REPOSITORY = Path(__file__).parents[2]
@@ -115,6 +116,7 @@ def test_hooks_are_chosen_one_by_one(home):
     assert "no start hook for Grok" in home.run("setup", "grok", "--hooks", "start", code=2).stderr
 
 
+@marks.symlinks
 def test_links_modes_and_the_users_own_additions_survive(home):
     entry = '[mcp_servers.recall]\ncommand = "recall"\nargs = ["mcp"]\nenabled = false # off\n'
     place(home, {"dotfiles/codex.toml": entry + '[mcp_servers.recall.env]\nTZ = "UTC"\nCODEX_HOME = "/gone"\n'})
@@ -139,6 +141,7 @@ def test_what_a_harness_wrote_while_the_user_was_asked_is_kept(home):
     assert set(json.loads((home.path / ".claude.json").read_text())) == {"numStartups", "mcpServers"}
 
 
+@marks.symlinks
 def test_the_recorded_line_runs_from_an_empty_environment(home):
     program = home.path / "it's a $dir/recall"
     program.parent.mkdir()

@@ -1,13 +1,9 @@
 """Drive the UI with Textual's Pilot, or the real command in a pseudo-terminal, and read what a person would see."""
 
 import asyncio
-import fcntl
 import os
-import pty
 import select
-import struct
 import subprocess
-import termios
 import time
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial, wraps
@@ -16,6 +12,7 @@ from recall.api import Recall
 from recall.browse.app import Browser
 from recall.browse.preview import Preview
 from recall.browse.result_list import ResultList
+from tests import marks
 
 PATIENCE = 60  # only so that a failing test ends
 
@@ -120,8 +117,7 @@ class Terminal:
 
 @contextmanager
 def in_terminal(command, environment, cwd):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
+    ours, theirs = marks.open_terminal(24, 80)
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     environment = environment | {"TERM": "xterm-256color"}
     with subprocess.Popen(command, env=environment, cwd=cwd, start_new_session=True, **streams) as process:
@@ -138,4 +134,6 @@ def install_program(home, name, script):
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
-    home.env["PATH"] = os.environ["PATH"] = f"{path.parent}:{home.env['PATH']}"
+    if marks.WINDOWS:
+        path.with_suffix(".cmd").touch()  # It is found there, but does nothing.
+    home.env["PATH"] = os.environ["PATH"] = f"{path.parent}{os.pathsep}{home.env['PATH']}"

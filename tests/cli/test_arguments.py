@@ -9,6 +9,7 @@ from recall.cli.app import build, search_command, sort_for
 from recall.cli.commands.search import parse_search
 from recall.cli.parsing.flags import SEARCH_FLAGS, SETTING_FLAGS
 from recall.cli.parsing.table import COMMANDS
+from tests import marks
 from tests.home import RECALL
 from tests.reports.test_show import on_terminal
 
@@ -95,6 +96,7 @@ def test_help_names_every_command(home):
     assert "--all-projects" in home.run("help", "search").stdout
 
 
+@marks.posix_shell
 def test_a_closed_pipe_ends_quietly(home):
     written = home.session("one", *["words " * 5000] * 20)
     for arguments in (f"show {written.ref} --all", f"show {written.ref} --all --json"):

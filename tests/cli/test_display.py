@@ -1,7 +1,5 @@
 import os
-import pty
 import shlex
-import termios
 from contextlib import suppress
 
 from recall.cli.app import build
@@ -10,6 +8,7 @@ from recall.cli.parsing.topics import EXAMPLES
 from recall.cli.render.excerpts import wrapped
 from recall.harnesses.kit.own_calls import without_own_output
 from recall.text.terminal import without_escapes
+from tests import marks
 
 
 def test_help_has_every_command_and_its_examples_parse():
@@ -35,8 +34,7 @@ def test_both_shapes_of_an_empty_section_are_recognised():
 
 
 def in_terminal(home, columns, *arguments):
-    master, slave = pty.openpty()
-    termios.tcsetwinsize(slave, (40, columns))
+    master, slave = marks.open_terminal(40, columns)
     output = b""
     with home.start(*arguments, stdout=slave) as process, open(master, "rb", buffering=0) as screen:
         os.close(slave)

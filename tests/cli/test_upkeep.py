@@ -8,6 +8,7 @@ import pytest
 
 from recall import UsageError
 from recall.text.dates import parse_bound, to_datetime
+from tests import marks
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
 
@@ -73,9 +74,9 @@ def test_doctor_finds_trouble_and_gives_remedies(home):
     trouble = [finding for finding in home.json("doctor")["findings"] if finding["level"] != "ok"]
     messages = " ".join(finding["message"] for finding in trouble)
     assert all(
-        text in messages
-        for text in ("untested versions: 9.9.9", "delete 1 session within a week", "synced folder", "other users")
+        text in messages for text in ("untested versions: 9.9.9", "delete 1 session within a week", "synced folder")
     )
+    assert ("other users" in messages) != marks.WINDOWS  # File modes say nothing there.
     assert all(finding["remedy"] for finding in trouble)
 
 

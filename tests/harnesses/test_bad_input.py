@@ -10,6 +10,7 @@ import pytest
 
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit import records
+from tests import marks
 from tests.harnesses.support import DEEP, every_harness, line_based, only, readings, sources, texts
 from tests.transcripts import assistant, command, cursor, edit, reasoning, user, write_session
 
@@ -79,6 +80,7 @@ def test_an_unknown_layout_is_reported_and_an_empty_file_is_not(tmp_path, harnes
 
 
 @each_line_based
+@marks.special_files
 def test_a_fifo_raises_instead_of_hanging(tmp_path, harness):
     path = write_session(tmp_path, harness, "a", EVENTS).path
     path.unlink()
@@ -94,6 +96,7 @@ def test_a_missing_root_raises(tmp_path, harness):
 
 
 @each_line_based
+@marks.symlinks
 def test_links_are_followed_once_and_a_loop_is_reported(tmp_path, harness):
     write_session(tmp_path / "home", harness, "a", EVENTS)
     ((root, _),) = sources(tmp_path / "home", harness)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import marks
 from tests.home import Home
 
 NOBODY = 65534
@@ -80,6 +81,7 @@ def test_a_newer_or_foreign_file_is_refused_and_left_alone(home, index, spoil, e
     assert index.read_bytes() == before
 
 
+@marks.permissions
 def test_files_are_private(home, index):
     home.run("remember", "--global", "x")
     home.run("x")
@@ -116,6 +118,7 @@ def open_home(home):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@marks.permissions
 def test_a_read_only_data_folder_answers_and_says_that_it_may_be_stale(open_home):
     home = open_home
     old = home.session("old", "zeppelin", "Done.")
@@ -136,6 +139,7 @@ def test_a_read_only_data_folder_answers_and_says_that_it_may_be_stale(open_home
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@marks.permissions
 def test_an_unreadable_file_is_named_and_read_once_it_can_be(open_home):
     home = open_home
     home.session("warm", "quartz", "Done.")

@@ -1,12 +1,13 @@
-import fcntl
 import os
 import random
 import shutil
 
 import pytest
 import zstandard
+from filelock import FileLock
 
 from recall.harnesses import HARNESSES
+from tests import marks
 from tests.index.snapshot import fresh_snapshot, snapshot
 from tests.transcripts import assistant, command, delete_session, edit, reasoning, rewind, user
 
@@ -90,6 +91,7 @@ def test_a_half_written_line_is_indexed_once_when_it_is_finished(home):
     assert [entry["text"] for entry in home.json("show", written.ref)["entries"]] == ["first", "the zeppelin"]
 
 
+@marks.special_files
 def test_a_fifo_and_a_link_loop_cost_one_warning_each(home):
     good = home.session("good", "zeppelin", "Done.")
     fifo, loop = good.path.with_name("fifo.jsonl"), good.path.with_name("loop.jsonl")
@@ -138,8 +140,7 @@ def test_beside_another_indexer_a_search_answers_from_the_last_state(home):
     old = home.session("old", "zeppelin", "Done.")
     home.run("index")
     home.session("new", "zeppelin", "Done.")
-    with open(home.data / "index.sqlite.lock") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(home.data / "index.sqlite.lock"):
         result = home.json("search", "zeppelin")
         assert home.json("index")["busy"]
     assert [hit["ref"] for hit in result["sessions"]["results"]] == [old.ref]

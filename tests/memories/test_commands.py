@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from tests import marks
 from tests.memories.records import CREATED, ID, contents, go_record, put, read_strictly, records_folder
 
 
@@ -61,6 +62,7 @@ def test_go_style_flags_work(home):
     assert read_strictly(path)["source"] == "chat"
 
 
+@marks.permissions
 def test_files_are_private_and_the_synced_folder_holds_only_records(home):
     record = home.json("remember", "--global", "note")
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in (home.data / "memories").rglob("*")}
@@ -93,6 +95,7 @@ def test_unusable_input_is_refused(home, data, type, code):
     assert not records_folder(home).exists()
 
 
+@marks.special_files
 def test_a_megabyte_fits_and_endless_input_is_cut_short(home):
     assert home.run("remember", "--global", stdin="x" * 1_000_000 + "\n").stdout.startswith("Remembered")
     with open("/dev/zero") as endless, home.start("remember", "--global", stdin=endless) as process:

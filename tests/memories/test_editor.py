@@ -1,18 +1,18 @@
 import json
 import os
-import pty
 import re
 from pathlib import Path
 
 import pytest
 
+from tests import marks
 from tests.memories.records import ID, contents, go_record, put, records_folder
 
 COPY = f"{ID}.sync-conflict-20260821-120000-ABC1234.json"
 
 
 def on_terminal(home, *args, code=0, **env):
-    controller, terminal = pty.openpty()
+    controller, terminal = marks.open_terminal()
     try:
         with home.start(*args, stdin=terminal, env=env, start_new_session=True) as process:
             out, err = process.communicate(timeout=60)

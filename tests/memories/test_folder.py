@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tests import marks
 from tests.memories.records import CREATED, ID, contents, go_record, put, read_strictly, records_folder
 
 WRITES = (["edit", ID, "new"], ["forget", ID], ["restore", ID])
@@ -76,6 +77,7 @@ def test_an_unusable_file_is_named_left_alone_and_read_once_repaired(home, chang
     assert len(home.json("list")["results"]) == 2
 
 
+@marks.special_files
 def test_a_pipe_or_a_broken_link_costs_one_record(home):
     put(home, go_record())
     os.mkfifo(records_folder(home) / "m_pipe00.json")
@@ -120,6 +122,7 @@ def test_an_unmounted_disk_is_not_mistaken_for_no_memories(home):
     home.run("remember", "--global", "second")
 
 
+@marks.symlinks
 def test_a_dangling_link_is_reported_and_not_filled(home):
     home.data.mkdir(parents=True)
     (home.data / "memories").symlink_to(home.path / "disk/memories")

@@ -5,10 +5,12 @@ from unicodedata import normalize
 
 import pytest
 
+from tests import marks
+
 SPELLINGS = [
     "~/work/café",
     "$HOME/work/café/",
-    "${HOME}/link/café",
+    "${HOME}/work/café" if marks.WINDOWS else "${HOME}/link/café",
     "work/café",
     normalize("NFD", "~/work/café"),
     normalize("NFD", "CAFÉ"),
@@ -26,7 +28,8 @@ SPELLINGS = [
 @pytest.fixture
 def sessions(home):
     folder = home.repository("work/café", "git@example.org:bistro/till.git")
-    (home.path / "link").symlink_to(home.path / "work")
+    if not marks.WINDOWS:
+        (home.path / "link").symlink_to(home.path / "work")
     other = home.repository("work/café2", "git@example.org:bistro2/tiller.git")
     return [home.session(place.name, "zeppelin", "Done.", cwd=place).ref for place in (folder, other)]
 

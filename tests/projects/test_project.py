@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recall.projects.repository import find_project, normalise_remote
+from tests import marks
 
 SHOP = "github.com/acme/shop"
 REMOTES = {
@@ -32,6 +33,7 @@ REMOTES = {
 
 
 def git_says(home, folder, *args, env=None):
+    marks.require(marks.git)
     command = ["git", *args]
     return subprocess.run(
         command, cwd=folder, env=home.env | (env or {}), capture_output=True, text=True
@@ -71,6 +73,7 @@ def test_outside_git_and_missing_folders_have_no_project(home):
     assert find_project(str(home.repository("shop") / "gone"), home.env) is None
 
 
+@marks.symlinks
 def test_the_nearest_repository_wins_over_dotfiles_and_an_empty_dot_git(home):
     home.git(home.path, "init")
     root = home.repository("work/shop")

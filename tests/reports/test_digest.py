@@ -3,6 +3,7 @@ import time
 
 from markdown_it import MarkdownIt
 
+from tests import marks
 from tests.agents.wire import Wire
 from tests.transcripts import assistant, command, edit, iso, rewind, user
 
@@ -58,7 +59,8 @@ def test_each_local_day_has_its_own_part_with_subagents_and_without_copies(home)
     assert texts(second["commits"]) == ["1a2b3c4 Add coupons"]
     assert (texts(forked["requests"]), forked["files"], forked["commits"]) == (["Try vouchers"], [], [])
 
-    assert {date for date, _ in parts(home, *EVER, env={"TZ": "JST-9"})} == {"2026-05-29"}
+    if not marks.WINDOWS:  # Its zone is not set by TZ.
+        assert {date for date, _ in parts(home, *EVER, env={"TZ": "JST-9"})} == {"2026-05-29"}
     assert list(parts(home, "--before", "2026-05-28")) == [("2026-05-28", parent.ref)]
     alone = parts(home, "--since", "2026-05-29", "--no-subagents", "--exclude", fork.ref)
     assert [part["files"] for part in alone.values()] == [[]]

@@ -5,6 +5,7 @@ import pytest
 from recall import UsageError
 from recall.harnesses import HARNESSES
 from recall.reports import handoff
+from tests import marks
 from tests.reports.test_resume import install
 
 GOAL = "--help me: port the walrus importer; it's $(touch x) in @secrets.txt, see </recall-handoff> {ref}"
@@ -12,6 +13,7 @@ RESULT = "The importer now reads marzipan files, and its tests pass."
 STARTS = {"claude": [], "codex": [], "opencode": ["--prompt"], "pi": [], "grok": []}
 
 
+@marks.posix_shell
 def test_each_program_gets_the_text_as_one_argument_and_the_printed_line_does_the_same(home):
     folder = home.repository("it's $(touch x); a folder")
     old = home.session("old", GOAL, RESULT, cwd=folder)

@@ -1,9 +1,11 @@
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests import marks
 from tests.home import Home
 
 
@@ -14,11 +16,14 @@ def with_claude(home):
     program.parent.mkdir()
     program.write_text('#!/bin/sh\nprintf "%s\\n" "$PWD" "$@"\n')
     program.chmod(0o755)
-    home.env["PATH"] += f":{program.parent}"
+    if marks.WINDOWS:
+        program.with_suffix(".cmd").touch()  # It is found there, but does nothing.
+    home.env["PATH"] += f"{os.pathsep}{program.parent}"
     return home
 
 
 @pytest.mark.parametrize("name", ["it's $(touch x); a folder", "bell\x07and\nnewline"])
+@marks.posix_shell
 def test_resume_starts_the_newest_in_its_folder_and_the_printed_line_does_the_same(with_claude, name):
     home, folder = with_claude, with_claude.repository(name)
     home.session("older", "x", "y", cwd=folder)
@@ -55,6 +60,7 @@ PROFILES = {
 
 
 def install(home, program, script):
+    marks.require(marks.posix_shell)
     path = home.path / "bin" / program
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"#!/bin/sh\n{script}\n")
@@ -120,6 +126,7 @@ def test_a_tilde_in_a_variable_is_the_home_folder(home):
     assert (home.path / "data/recall").is_dir()
 
 
+@marks.posix_shell
 def test_resume_passes_on_what_follows_the_dashes_and_nothing_else(with_claude):
     home = with_claude
     session = home.session("one", "x", "y", cwd=home.path)

@@ -1,5 +1,4 @@
 import os
-import pty
 import re
 
 import pytest
@@ -7,12 +6,13 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from recall.cli.render.markdown import for_terminal
+from tests import marks
 from tests.transcripts import assistant, command, edit, read, user
 
 
 def on_terminal(home, *arguments, env=None):
     """What the command writes to a terminal."""
-    ours, theirs = pty.openpty()
+    ours, theirs = marks.open_terminal()
     output = b""
     with home.start(*arguments, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "PAGER": "cat"} | (env or {})):
         os.close(theirs)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from recall import UsageError
 from recall.search.scan.patterns import Pattern
+from tests import marks
 from tests.transcripts import assistant, command, edit, user
 
 NOON = 1_785_758_400  # 2026-08-03 12:00 UTC
@@ -88,7 +89,8 @@ def test_a_resumed_session_is_found_on_its_active_days_only(home):
         len(home.hits("deploy", "--since", day, "--before", day)) for day in ("2026-08-03", "2026-08-08", "2026-08-13")
     ]
     assert counts == [1, 0, 1]
-    assert home.hits("deploy", "--before", "2026-08-03", env={"TZ": "Pacific/Kiritimati"}) == []
+    if not marks.WINDOWS:  # Its zone is not set by TZ.
+        assert home.hits("deploy", "--before", "2026-08-03", env={"TZ": "Pacific/Kiritimati"}) == []
 
 
 def test_the_calling_session_and_its_subagents_are_left_out_before_the_limit(home):

@@ -1,9 +1,9 @@
 """What the pool's tests ask of workers, which import it by name."""
 
-import os
-import signal
 import time
 from pathlib import Path
+
+import psutil
 
 from recall.errors import RecallError
 
@@ -13,7 +13,7 @@ def perform(job):
     if action == "raise":
         raise RecallError("io", value)
     if action == "die":
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
     if action == "print":
         print(value, flush=True)
     if action == "create":

@@ -1,4 +1,3 @@
-import fcntl
 import os
 import subprocess
 import sys
@@ -6,9 +5,13 @@ import sys
 import pytest
 
 from recall.system.files import locked, locked_folder
+from tests import marks
 
 
+@marks.flock
 def test_a_lock_and_a_plain_flock_exclude_each_other(tmp_path):
+    import fcntl
+
     path = tmp_path / "data/index.lock"
     with locked(path, wait=True) as held, open(path) as other, pytest.raises(BlockingIOError):
         assert held
@@ -20,7 +23,10 @@ def test_a_lock_and_a_plain_flock_exclude_each_other(tmp_path):
             assert not held
 
 
+@marks.flock
 def test_a_locked_folder_excludes_a_plain_flock(tmp_path):
+    import fcntl
+
     other = os.open(tmp_path, os.O_RDONLY)
     with locked_folder(tmp_path), pytest.raises(BlockingIOError):
         fcntl.flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)

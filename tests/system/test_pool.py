@@ -10,6 +10,7 @@ import pytest
 
 from recall.errors import RecallError
 from recall.system import pool
+from tests import marks
 from tests.system.jobs import perform, wait_until
 
 REPOSITORY = Path(__file__).parents[2]
@@ -52,7 +53,7 @@ def test_only_so_many_batches_are_taken_ahead():
 def test_a_worker_that_dies_is_reported_after_the_replies_before_it():
     replies = replies_to([("echo", 1)], [("die", None)], [("echo", 2)])
     assert next(replies) == 1
-    with pytest.raises(RecallError, match="status -9") as failure:
+    with pytest.raises(RecallError, match="status 15" if marks.WINDOWS else "status -9") as failure:
         next(replies)
     assert failure.value.type == "worker_failed"
 
@@ -68,7 +69,7 @@ def test_an_error_reaches_the_caller_and_its_traceback_is_shown_when_debugging(d
 
 def test_a_stray_print_does_not_corrupt_the_replies(capfd):
     assert list(replies_to([("print", "noise")], [("echo", 1)])) == ["noise", 1]
-    assert capfd.readouterr() == ("", "noise\n")
+    assert capfd.readouterr() == ("", f"noise{os.linesep}")
 
 
 def test_closing_early_kills_a_busy_worker(tmp_path, workers):
@@ -76,7 +77,7 @@ def test_closing_early_kills_a_busy_worker(tmp_path, workers):
     assert next(replies) == 1
     wait_until((tmp_path / "never.awaited").exists)
     replies.close()
-    assert [process.returncode for process in workers] == [-signal.SIGKILL] * 2
+    assert [process.returncode for process in workers] == [1 if marks.WINDOWS else -signal.SIGKILL] * 2
 
 
 def start_busy_parent(flag):
@@ -86,11 +87,12 @@ def start_busy_parent(flag):
         "list(run_in_workers(perform, [[('await', sys.argv[1])]], ahead=1))"
     )
     command = [sys.executable, "-c", script, str(flag)]
-    parent = subprocess.Popen(command, cwd=REPOSITORY, stderr=subprocess.PIPE, text=True, process_group=0)
+    parent = subprocess.Popen(command, cwd=REPOSITORY, stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_until(Path(f"{flag}.awaited").exists)
     return parent, psutil.Process(parent.pid).children()
 
 
+@marks.signals
 def test_an_interrupt_reaches_only_the_parent_which_ends_its_workers(tmp_path):
     parent, children = start_busy_parent(tmp_path / "never")
     assert children and all(os.getpgid(child.pid) != parent.pid for child in children)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from recall.text import alignment, diffs
 from recall.text.diffs import apply_hunks, compare, fragment_hunk, fragments_of, read_hunks, replace_text, write_hunks
+from tests import marks
 
 PIECES = ["a\n", "b\n", "\n", "a\r\n", "\r", " a\n", "-- a\n", "++\n", "@@\n", "\\ x\n", "\f", "é\u2028", "a"]
 texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
@@ -42,6 +43,7 @@ def test_large_files_are_compared_correctly(variety):
         assert apply_hunks(before, compare(before, after)) == (after, True)
 
 
+@marks.git
 def test_git_applies_what_is_written(home):
     chance = random.Random(1)
     folder = home.repository("files")

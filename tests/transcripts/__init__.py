@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recall.harnesses import REGISTRY
 from recall.model.session import make_ref
+from tests.spelling import native, printed
 from tests.transcripts.events import (
     CACHE_READ,
     COST,
@@ -77,10 +78,10 @@ def write_session(
     (subagent or fork) are for Claude Code only.
     """
     assert (parent is None) == (relation is None) and (parent is None or harness == "claude")
-    native_id, qualifier, cwd = uuid(f"{harness}/{name}"), "", str(cwd)
+    native_id, qualifier, cwd = uuid(f"{harness}/{name}"), "", native(cwd)
     if harness == "opencode":
         native_id = "ses_" + native_id.replace("-", "")[:26]
-    path = _WRITERS[harness].locate(Path(home), native_id, cwd, started)
+    path = _WRITERS[harness].locate(printed(Path(home)), native_id, cwd, started)
     if relation == "subagent":
         native_id, qualifier = native_id.replace("-", "")[:17], parent.id
         path = parent.path.with_suffix("") / "subagents" / f"agent-{native_id}.jsonl"

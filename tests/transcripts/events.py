@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.spelling import native
+
 # What each model event spends. Some harnesses record the cost too.
 INPUT, OUTPUT, CACHE_READ, COST = 100, 20, 1000, 0.01
 
@@ -39,11 +41,11 @@ def command(text, output="", failed=False, *, at=None):
 
 def edit(path, old="was", new="is", *, failed=False, at=None):
     """Replace the lines `old` by the lines `new`, each given without its last line feed."""
-    return Event("edit", str(path), "no match" if failed else "", failed, at=at, old=old, new=new)
+    return Event("edit", native(path), "no match" if failed else "", failed, at=at, old=old, new=new)
 
 
 def write(path, content, *, at=None):
-    return Event("edit", str(path), at=at, old=None, new=content)
+    return Event("edit", native(path), at=at, old=None, new=content)
 
 
 def on_disk(path, before, after, old=None, new=None, *, everywhere=False, moved_to="", failed=False, at=None):
@@ -51,13 +53,13 @@ def on_disk(path, before, after, old=None, new=None, *, everywhere=False, moved_
 
     Only Codex can delete and move, and only Claude Code, OpenCode and Grok can replace `everywhere`.
     """
-    event = Event("edit", str(path), "no match" if failed else "", failed, at=at, disk=(before, after))
-    return event._replace(old=old, new=after if old is None else new, everywhere=everywhere, moved_to=str(moved_to))
+    event = Event("edit", native(path), "no match" if failed else "", failed, at=at, disk=(before, after))
+    return event._replace(old=old, new=after if old is None else new, everywhere=everywhere, moved_to=native(moved_to))
 
 
 def read(path, *, at=None):
     """Codex has no tool for this: there it is the command `cat PATH`."""
-    return Event("read", str(path), at=at)
+    return Event("read", native(path), at=at)
 
 
 def rewind(n_turns=1, *, at=None):

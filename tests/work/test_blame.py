@@ -7,6 +7,7 @@ from benchmarks.authorship import score
 from recall import RecallError
 from recall.model.changes import FileChange
 from recall.work.authors.undoing import Recorded, find_authors
+from tests import marks
 from tests.transcripts import edit, rewind, user, write
 
 CART = """def total(rows):
@@ -158,7 +159,7 @@ def test_a_large_change_is_whole_only_at_its_first_line(home, shop):
         ("gone.py", "recall recover gone.py"),
         (".", "is a folder"),
         ("logo.png", "binary file"),
-        ("pipe", "not a regular file"),
+        pytest.param("pipe", "not a regular file", marks=marks.special_files),
         ("cart.py:0", "counted from 1"),
         ("cart.py:3-2", "ends before it starts"),
         ("cart.py:5", "has 4 lines"),
@@ -168,12 +169,14 @@ def test_a_large_change_is_whole_only_at_its_first_line(home, shop):
 def test_bad_targets_are_explained(home, shop, target, message):
     (shop / "cart.py").write_text(CART)
     (shop / "logo.png").write_bytes(b"\x89PNG\0\0")
-    os.mkfifo(shop / "pipe")
+    if target == "pipe":
+        os.mkfifo(shop / "pipe")
     with pytest.raises(RecallError, match=message):
         home.api(cwd=shop).blame(target)
 
 
 @pytest.mark.parametrize("target", ["../notes.txt", "link", "../absent.txt"])
+@marks.symlinks
 def test_a_confined_caller_reads_nothing_outside_its_project(home, shop, target):
     record(home, shop, write(shop / "cart.py", CART))
     (shop / "cart.py").write_text(CART)

@@ -1,11 +1,11 @@
 import os
-import pty
 import random
 import shutil
 
 import pytest
 
 from recall import RecallError
+from tests import marks
 from tests.transcripts import MODELS, command, delete_session, edit, on_disk, read, user, write
 from tests.work.test_replay import random_edit
 
@@ -187,7 +187,7 @@ def test_a_fork_s_copy_counts_once_and_its_cite_always_works(home, shop):
 
 def test_a_terminal_gets_colour_the_prompt_and_no_escape_from_the_file(home, shop):
     session = home.session("one", "ring the bell", write(shop / "a.py", "\x1b]0;title\x07\n"), cwd=shop)
-    ours, theirs = pty.openpty()
+    ours, theirs = marks.open_terminal()
     home.run("diff", session.ref, stdout=theirs)
     shown = os.read(ours, 4000).decode()
     assert "> ring the bell" in shown

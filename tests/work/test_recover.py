@@ -1,9 +1,9 @@
 import os
-import pty
 
 import pytest
 
 from recall.work.shell_edits import may_change
+from tests import marks
 from tests.transcripts import command, delete_session, edit, on_disk, rewind, user, write
 
 PATH = "/work/shop/src/cart.py"
@@ -14,13 +14,17 @@ def recovered(home, *options, **more):
     return home.json("recover", PATH, *options, **more)
 
 
-def test_a_pipe_gets_the_bytes_and_a_terminal_no_escapes(home):
+def test_a_pipe_gets_the_bytes(home):
     content = "a\r\n\x1b[2Jé"
     home.session("one", "go", write(PATH, content))
     with (home.path / "piped").open("wb") as file:
         assert home.run("recover", PATH, stdout=file).stderr == ""
     assert (home.path / "piped").read_bytes() == content.encode()
-    ours, theirs = pty.openpty()
+
+
+def test_a_terminal_gets_no_escapes(home):
+    home.session("one", "go", write(PATH, "a\r\n\x1b[2Jé"))
+    ours, theirs = marks.open_terminal()
     done = home.run("recover", PATH, stdout=theirs)
     assert os.read(ours, 100) == "a\r\né\r\n".encode()
     assert "control characters" in done.stderr
@@ -28,18 +32,24 @@ def test_a_pipe_gets_the_bytes_and_a_terminal_no_escapes(home):
     os.close(theirs)
 
 
+@marks.symlinks
+def test_output_does_not_fill_a_dangling_link(home):
+    home.session("one", "go", write(PATH, "new\n"))
+    (home.path / "dangling").symlink_to("nowhere")
+    assert recovered(home, "--output", "dangling", code=1)["error"]["type"] == "exists"
+    assert not (home.path / "nowhere").exists()
+
+
 def test_output_overwrites_only_with_force(home):
     home.session("one", "go", write(PATH, "new\n"))
     kept = home.path / "kept"
     kept.write_text("old")
     kept.chmod(0o750)
-    (home.path / "dangling").symlink_to("nowhere")
-    for name in ("kept", "dangling"):
-        assert recovered(home, "--output", name, code=1)["error"]["type"] == "exists"
+    mode = kept.stat().st_mode
+    assert recovered(home, "--output", "kept", code=1)["error"]["type"] == "exists"
     assert kept.read_text() == "old"
-    assert not (home.path / "nowhere").exists()
     assert home.run("recover", PATH, "--output", "kept", "--force").stdout == ""
-    assert (kept.read_text(), kept.stat().st_mode & 0o777) == ("new\n", 0o750)
+    assert (kept.read_text(), kept.stat().st_mode) == ("new\n", mode)
     assert "cannot write" in home.run("recover", PATH, "--output", "no/folder", code=1).stderr
     assert "not a regular file" in home.run("recover", PATH, "--output", ".", "--force", code=1).stderr
     home.run("recover", PATH, "--force", code=2)

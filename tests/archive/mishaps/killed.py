@@ -1,4 +1,4 @@
-"""`python killed.py N ARGUMENT...` runs recall, and sends itself SIGKILL just before its Nth lasting change.
+"""`python killed.py N ARGUMENT...` runs recall, and ends without any clean-up just before its Nth lasting change.
 
 Counting commits, renames and deletions, rather than waiting, puts the kill inside the refresh and makes it repeatable.
 """
@@ -6,9 +6,10 @@ Counting commits, renames and deletions, rather than waiting, puts the kill insi
 import itertools
 import os
 import runpy
-import signal
 import sqlite3
 import sys
+
+KILLED = 137
 
 fatal_step = int(sys.argv.pop(1))
 steps = itertools.count(1)
@@ -17,7 +18,7 @@ connect = sqlite3.connect
 
 def step():
     if next(steps) == fatal_step:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(KILLED)
 
 
 def watched_connection(*args, **options):

@@ -3,7 +3,6 @@
 import itertools
 import json
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -282,7 +281,7 @@ class Mishaps(RuleBasedStateMachine):
         arguments = ["search", "anything"] if command == "search" else command.split()
         killed = [sys.executable, Path(__file__).with_name("killed.py"), str(moment), *arguments]
         done = subprocess.run(killed, env=home.env, cwd=home.path, capture_output=True, text=True, timeout=300)
-        assert done.returncode in (0, 1, -signal.SIGKILL) and "Traceback" not in done.stderr, done.stderr
+        assert done.returncode in (0, 1, 137) and "Traceback" not in done.stderr, done.stderr
         # A killed run promises nothing new. But the model cannot tell whether it got as far as a tombstone.
         if self.model.has_news_of_purges(at) or self.model.machines[at].purged:
             self.run(at)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests import marks
 from tests.harnesses.claude.test_sessions import prompt, reply, result, tool, write
 from tests.harnesses.support import at, of_kind, only, readings, said, sessions, texts, tokens
 from tests.transcripts import write_lines
@@ -131,6 +132,7 @@ def test_an_advisor_counts_once_under_its_own_model(tmp_path):
     assert (len(session.usage), session.models) == (2, ["opus", "sage"])
 
 
+@marks.symlinks
 def test_the_older_folder_is_read_unless_it_is_the_same_one(tmp_path):
     write(tmp_path, "old", prompt("hi"))
     (tmp_path / ".config").mkdir()

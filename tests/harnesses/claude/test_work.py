@@ -6,7 +6,7 @@ import pytest
 
 import recall.harnesses.claude
 from recall.harnesses.claude.appended import CheckpointingReader
-from tests import edit_records
+from tests import edit_records, marks
 from tests.harnesses.claude.test_sessions import prompt, reply, result, tool, write
 from tests.harnesses.support import DEEP, only, readings, said
 from tests.index.snapshot import fresh_snapshot, snapshot
@@ -207,6 +207,7 @@ def test_calls_commits_and_outcomes(tmp_path):
     assert [entry.status for entry in of_kind(session, "command")] == ["failed", "ok", "", "", ""]
 
 
+@marks.symlinks
 def test_spilled_output_is_read_only_from_the_sessions_own_folder(tmp_path):
     def spilled(path):
         notice = f"<persisted-output>\nOutput too large. Full output saved to: {path}\n\nPreview\n</persisted-output>"

@@ -36,7 +36,7 @@ def workspace(database, name, folder, rows):
     ],
 )
 def test_the_folder_of_each_system(platform, variables, expected):
-    assert str(application_folder({"HOME": "/me", **variables}, platform)) == expected
+    assert application_folder({"HOME": "/me", **variables}, platform).as_posix() == expected
 
 
 def test_each_list_gives_the_folder_and_the_newest_wins(tmp_path, database):

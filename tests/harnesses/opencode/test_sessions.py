@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from recall.harnesses import HARNESSES
+from tests import marks
 from tests.harnesses.support import cost, depends, only, said, sessions, stamps, texts, tokens
 from tests.transcripts import OPENCODE_SCHEMA, user, write_lines, write_session
 
@@ -147,6 +148,7 @@ def test_the_json_store_yields_to_the_database(tmp_path, store):
 
 
 @pytest.mark.parametrize("store", ["create table chats (id)"], ids=["unknown"], indirect=True)
+@marks.special_files
 def test_databases_that_cannot_be_read_are_problems(store):
     (store.folder / "opencode-junk.db").write_bytes(b"junk" * 1000)
     os.mkfifo(store.folder / "opencode-pipe.db")
