@@ -7,6 +7,7 @@ from msgspec import Struct
 from recall.config import Config
 from recall.errors import Notice, RecallError
 from recall.storage.documents import read_document, write_document
+from recall.system.files import delete_file
 from recall.text.accents import composed
 from recall.text.terminal import one_line
 
@@ -38,7 +39,7 @@ def save_name(config: Config, ref: str, name: str) -> None:
     if name:
         write_document(_path(config, ref), _NameFile(name=name))
     else:
-        _path(config, ref).unlink(missing_ok=True)
+        delete_file(_path(config, ref))
 
 
 def load_names(config: Config) -> tuple[dict[str, str], dict[str, Notice]]:

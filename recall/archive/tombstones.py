@@ -20,7 +20,7 @@ from recall.config import Config
 from recall.errors import RecallError
 from recall.harnesses.kit.folders import names_in
 from recall.storage.documents import read_document, write_document
-from recall.system.files import read_regular, write_atomically
+from recall.system.files import delete_file, read_regular, write_atomically
 
 TOMBSTONE_VERSION = 1
 _LIFTED = ".lifted"
@@ -97,7 +97,7 @@ def _found(config: Config, *, foreign_everywhere: bool = False) -> list[tuple[Gr
 def write_tombstone(config: Config, harness: str, ref: str, purged_with: str) -> None:
     """The next refresh passes it on to the archive."""
     tombstone = Tombstone(ref=ref, purged_at=datetime.now(UTC), purged_with=purged_with)
-    _lifted_path(config, ref).unlink(missing_ok=True)
+    delete_file(_lifted_path(config, ref))
     write_document(_kept_path(config, Grave(ref, harness)), tombstone)
 
 
@@ -148,7 +148,7 @@ def exchange_tombstones(config: Config, indexed: Iterable[Grave] = ()) -> Exchan
     for grave, path in [*kept_files, *_found(config, foreign_everywhere=is_first)]:
         if _was_lifted(config, grave, path):
             try:
-                path.unlink(missing_ok=True)
+                delete_file(path)
             except OSError:
                 complete = False
             continue
@@ -159,7 +159,7 @@ def exchange_tombstones(config: Config, indexed: Iterable[Grave] = ()) -> Exchan
         _copy(seen[grave], _kept_path(config, grave))
     for grave in (kept | seen.keys()) - published:
         if grave.machine and _was_withdrawn(config, grave):
-            _kept_path(config, grave).unlink(missing_ok=True)
+            delete_file(_kept_path(config, grave))
         elif not grave.machine and grave in seen:
             complete &= _publish(config, grave)
     listing = names_in(str(kept_folder(config)))
@@ -205,7 +205,7 @@ def remove_tombstones(config: Config, name: str, refs: Collection[str]) -> list[
     for ref in lifted:
         write_document(_lifted_path(config, ref), _Lifted(lifted_at=datetime.now(UTC)))
     for grave in liftable:  # The next refresh removes those in the archive.
-        _kept_path(config, grave).unlink(missing_ok=True)
+        delete_file(_kept_path(config, grave))
     if others:  # Where both have purged it, each must be able to lift its own, or neither ever could.
         exchange_tombstones(config)
         how = "is no longer purged here, but also was" if lifted else "was purged"

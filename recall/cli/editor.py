@@ -11,9 +11,9 @@ from typing import TypeVar
 from recall.cli.render.output import tell
 from recall.errors import RecallError, UsageError, describe
 from recall.memories.service import CONTENT_LIMIT
-from recall.system.files import make_folder
+from recall.system.files import delete_file, make_folder
 from recall.system.folders import data_folder
-from recall.system.programs import run_editor
+from recall.system.programs import DEFAULT_EDITOR, run_editor
 
 Result = TypeVar("Result")
 _READ_LIMIT = CONTENT_LIMIT + 4096  # This leaves room for a BOM and outer whitespace, which are not stored.
@@ -40,7 +40,7 @@ def compose(initial: str, store: Callable[[str], Result]) -> Result | None:
 
     Typed text is deleted only once `store` has succeeded. It waits in the data folder, since a reboot clears /tmp.
     """
-    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or DEFAULT_EDITOR
     if not editor:
         raise UsageError("no text: give it as arguments or on standard input, or set $VISUAL or $EDITOR")
     offered = f"{initial}\n".encode() if initial else b""
@@ -51,14 +51,14 @@ def compose(initial: str, store: Callable[[str], Result]) -> Result | None:
         result = None if typed is None else store(_decoded(typed, "the saved text"))
     except BaseException as error:
         if _holds_nothing_new(draft, offered):
-            draft.unlink(missing_ok=True)
+            delete_file(draft)
         elif isinstance(error, RecallError):
             error.message += f"\nYour text is kept in {draft}"
         else:
             tell(f"Your text is kept in {draft}")
         raise
     with suppress(OSError):
-        draft.unlink()
+        delete_file(draft)
     return result
 
 

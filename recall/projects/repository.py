@@ -134,11 +134,15 @@ def _ask_git(own: str, environment: Environment) -> str | None:
     """None if Git is missing or fails. Naming the directory lets it read a repository that another user owns."""
     import subprocess
 
+    from recall.system.programs import runnable
+
     command = ["git", "--git-dir", own, "remote", "get-url", "origin"]
     # Inside a Git hook, GIT_COMMON_DIR may point to another repository.
     variables = {name: value for name, value in environment.items() if name != "GIT_COMMON_DIR"}
     try:
-        done = subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
+        done = subprocess.run(
+            runnable(command), env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=5
+        )
     except (OSError, subprocess.SubprocessError):
         return None
     return normalise_remote(os.fsdecode(done.stdout)) if done.returncode in (0, _NO_SUCH_REMOTE) else None

@@ -3,15 +3,19 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
+
+from recall.system.programs import runnable
 
 # A program is tried only if its variable shows that its desktop is running.
 _PROGRAMS = (
-    ("", ["pbcopy"]),
+    ("", ["clip" if sys.platform == "win32" else "pbcopy"]),
     ("WAYLAND_DISPLAY", ["wl-copy"]),
     ("DISPLAY", ["xclip", "-selection", "clipboard"]),
     ("DISPLAY", ["xsel", "--clipboard", "--input"]),
 )
+_ENCODING = "utf-16-le" if sys.platform == "win32" else "utf-8"
 
 
 def copy_to_desktop(text: str) -> None:
@@ -19,5 +23,6 @@ def copy_to_desktop(text: str) -> None:
         if (not variable or os.environ.get(variable)) and shutil.which(command[0]):
             with suppress(OSError, subprocess.SubprocessError):
                 quiet = subprocess.DEVNULL
-                subprocess.run(command, input=text.encode(), stdout=quiet, stderr=quiet, timeout=5, check=True)
+                data = text.encode(_ENCODING)
+                subprocess.run(runnable(command), input=data, stdout=quiet, stderr=quiet, timeout=5, check=True)
                 return

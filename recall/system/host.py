@@ -2,6 +2,7 @@
 
 import platform
 import re
+import sys
 from pathlib import Path
 
 
@@ -14,6 +15,11 @@ def host_name() -> str:
 def host_id() -> bytes:
     """Empty where the system keeps none."""
     try:
+        if sys.platform == "win32":
+            import winreg
+
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, r"SOFTWARE\Microsoft\Cryptography") as key:
+                return str(winreg.QueryValueEx(key, "MachineGuid")[0]).encode()
         return Path("/etc/machine-id").read_bytes()
     except OSError:
         return b""

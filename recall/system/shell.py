@@ -1,4 +1,4 @@
-"""Command lines, spelt so that the user can paste them into a shell."""
+"""Command lines, spelt so that the user can paste them into a shell: PowerShell on Windows."""
 
 import os
 import re
@@ -26,21 +26,38 @@ class Launch(NamedTuple):
 def argument_room(environment: Mapping[str, str]) -> int:
     """The bytes that one argument may have. Arguments share their space with the variables and a pointer to each."""
     if sys.platform == "win32":
-        return _LONGEST_WINDOWS_LINE - _RESERVE
+        return (_LONGEST_WINDOWS_LINE - _RESERVE) // 2  # Quoting may double a character.
     taken = sum(len(os.fsencode(f"{name}={value}")) + 9 for name, value in environment.items())
     return min(os.sysconf("SC_ARG_MAX") - taken, _LONGEST_ARGUMENT) - _RESERVE
 
 
-def shell_line(command: Iterable[str]) -> str:
+def shell_line(command: Iterable[str], platform: str = sys.platform) -> str:
+    if platform == "win32":
+        from recall.system.windows.powershell import command_line
+
+        return command_line(command)
     return shlex.join(command)
 
 
-def launch_line(launch: Launch) -> str:
+def one_off_line(variables: Mapping[str, str], command: Sequence[str], platform: str = sys.platform) -> str:
+    """For a shell of the system's usual kind that is started for this one line."""
+    if platform == "win32":
+        from recall.system.windows.powershell import assignments
+
+        return "; ".join([*assignments(variables), shell_line(command, platform)])
+    return launch_line(Launch("", variables, command), platform)
+
+
+def launch_line(launch: Launch, platform: str = sys.platform) -> str:
+    if platform == "win32":
+        from recall.system.windows.powershell import script_line
+
+        return script_line(*launch)
     unset = [f"-u {name}" for name, value in launch.variables.items() if value is None]
     assigned = [f"{name}={shlex.quote(value)}" for name, value in launch.variables.items() if value is not None]
     prefix = ["env", *unset, *assigned] if unset else assigned
-    steps = [shell_line(["cd", launch.folder])] if launch.folder else []
-    steps += [" ".join([*prefix, shell_line(command)]) for command in (launch.preparation, launch.arguments) if command]
+    steps = [shlex.join(["cd", launch.folder])] if launch.folder else []
+    steps += [" ".join([*prefix, shlex.join(command)]) for command in (launch.preparation, launch.arguments) if command]
     return " && ".join(steps)
 
 

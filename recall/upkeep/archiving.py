@@ -20,7 +20,7 @@ from recall.model.kinds import DEEP_KINDS
 from recall.model.progress import Progress
 from recall.storage.database import sibling
 from recall.system.debug import trace, trace_exception
-from recall.system.files import locked
+from recall.system.files import delete_file, locked
 from recall.system.pool import batches, run_in_workers
 from recall.text.terminal import valid_text
 
@@ -65,7 +65,7 @@ class _Archiver:
         output.write(path, output.Output(job.source.stamp, lines), sync=path.exists())
         # A purge does not wait for this pass. It writes its tombstone first, so one of the two removes the file.
         if has_tombstone(self._config, job.harness, ref):
-            path.unlink(missing_ok=True)
+            delete_file(path)
 
 
 def _is_due(task: _Task, warnings: list[Notice]) -> bool:

@@ -1,12 +1,12 @@
 """What an integration with a harness is made of. Each one is a module in `integrations/`."""
 
-import shlex
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall.harnesses.kit.folders import located
 from recall.system.folders import Environment
+from recall.system.shell import one_off_line
 
 HOOKS = ("start", "prompt", "compact")
 MARK = "Written by `recall setup`"  # Each file that is wholly ours contains this.
@@ -20,9 +20,9 @@ class Launch(NamedTuple):
     variables: dict[str, str]
     recordable: frozenset[str]  # the names that setup manages, set or not
 
-    def shell_line(self, *arguments: str) -> str:
-        assignments = [f"{name}={shlex.quote(value)}" for name, value in self.variables.items()]
-        return " ".join([*assignments, shlex.join([*self.program, *arguments])])
+    def shell_line(self, *arguments: str, for_bash: bool = False) -> str:
+        command = [*self.program, *arguments]
+        return one_off_line(self.variables, command, "linux") if for_bash else one_off_line(self.variables, command)
 
 
 class Unsuitable(ValueError):

@@ -1,17 +1,17 @@
 """The command that adds an extra to this very installation. None names recall on PyPI, where it is not published."""
 
 import os
-import shlex
 import shutil
 import sys
 from importlib.metadata import Distribution, distributions
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 import orjson
 
 import recall
+from recall.system.paths import path_in_url
+from recall.system.shell import shell_line
 
 _NAME = "recall-search"
 _IN_A_CLONE = "make install EXTRAS=all  # in a clone of recall"
@@ -23,11 +23,7 @@ def _origin(installed: Distribution) -> str:
     url: str = record.get("url", "")
     if repository := record.get("vcs_info"):
         return f"{repository['vcs']}+{url}@{repository.get('requested_revision', repository['commit_id'])}"
-    return "" if url.startswith("file:") and not os.path.exists(_path_of(url)) else url
-
-
-def _path_of(url: str) -> str:
-    return unquote(urlsplit(url).path)
+    return "" if url.startswith("file:") and not os.path.exists(path_in_url(url)) else url
 
 
 def _make_install(folder: Path, origin: str, extras: str) -> str:
@@ -35,14 +31,14 @@ def _make_install(folder: Path, origin: str, extras: str) -> str:
     prefix = folder.parent.parent
     launcher_folder = Path(sys.argv[0]).absolute().parent
     python = os.path.realpath(sys.executable)
-    words = ["make", *(["-C", _path_of(origin)] if origin else []), "install", f"EXTRAS={extras}"]
+    words = ["make", *(["-C", path_in_url(origin)] if origin else []), "install", f"EXTRAS={extras}"]
     if prefix != Path.home() / ".local":
         words.append(f"PREFIX={prefix}")
     if launcher_folder != prefix / "bin":
         words.append(f"INSTALL_DIR={launcher_folder}")
     if python != os.path.realpath(shutil.which("python3") or ""):
         words.append(f"PYTHON={python}")
-    return shlex.join(words) + ("" if origin else "  # in a clone of recall")
+    return shell_line(words) + ("" if origin else "  # in a clone of recall")
 
 
 def install_command(extra: str) -> str:
@@ -59,9 +55,9 @@ def install_command(extra: str) -> str:
     requirements = [line.partition(";") for line in installed.requires or ()]
     packages = [package.strip() for package, _, marker in requirements if marker.strip(" '\"").endswith(extra)]
     if Path(sys.prefix, "pipx_metadata.json").is_file():
-        return shlex.join(["pipx", "inject", Path(sys.prefix).name, *packages])
+        return shell_line(["pipx", "inject", Path(sys.prefix).name, *packages])
     if Path(sys.prefix, "uv-receipt.toml").is_file() and origin:
-        return shlex.join(["uv", "tool", "install", "--force", f"{_NAME}[{extras}] @ {origin}"])
+        return shell_line(["uv", "tool", "install", "--force", f"{_NAME}[{extras}] @ {origin}"])
     if (installed.read_text("INSTALLER") or "").strip() == "uv":
-        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *packages])
-    return shlex.join([sys.executable, "-m", "pip", "install", *packages])
+        return shell_line(["uv", "pip", "install", "--python", sys.executable, *packages])
+    return shell_line([sys.executable, "-m", "pip", "install", *packages])

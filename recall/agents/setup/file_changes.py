@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from recall.agents.setup.base import FileEdit, NotOurs, Unsuitable
 from recall.errors import RecallError, describe
-from recall.system.files import copy_permissions, read_regular, write_atomically
+from recall.system.files import copy_permissions, delete_file, read_regular, write_atomically
 
 _BOM = "\ufeff"
 
@@ -36,7 +36,7 @@ class Revision(NamedTuple):
         target = Path(os.path.realpath(self.path))
         try:
             if not self.new and not self.path.is_symlink():
-                self.path.unlink()
+                delete_file(self.path)
                 if self.path.parent.name == "recall":
                     with suppress(OSError):
                         self.path.parent.rmdir()

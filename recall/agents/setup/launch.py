@@ -8,6 +8,8 @@ from recall.agents.setup.base import Launch
 from recall.errors import RecallError
 from recall.harnesses import HARNESSES
 from recall.system.folders import Environment, absolute_path
+from recall.system.paths import full_path, slashed
+from recall.system.programs import program_at
 
 _OWN_VARIABLES = ("RECALL_CONFIG", "RECALL_EMBEDDING_PROVIDER")
 _XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
@@ -16,11 +18,11 @@ _XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STA
 def _program() -> list[str]:
     """Links are kept: ~/.local/bin/recall outlives an upgrade, and what it points to may not."""
     if getattr(sys, "frozen", False):
-        return [sys.executable]
-    script = os.path.abspath(sys.argv[0])
-    if not script.endswith(".py") and os.path.isfile(script) and os.access(script, os.X_OK):
+        return [slashed(sys.executable)]
+    if script := program_at(full_path(sys.argv[0])):
         return [script]
-    return [sys.executable, "-P", "-m", "recall"]  # -P keeps a project's own folder named recall from loading.
+    # -P keeps a project's own folder named recall from loading.
+    return [slashed(sys.executable), "-P", "-m", "recall"]
 
 
 def _import_path(program: list[str], environment: Environment) -> dict[str, str]:

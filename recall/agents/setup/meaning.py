@@ -15,6 +15,7 @@ from recall.api import Recall
 from recall.embeddings.choice import builtin_folder, chosen_provider, is_downloaded
 from recall.errors import Notice, RecallError, describe
 from recall.model.progress import Progress
+from recall.system.files import delete_file
 from recall.system.folders import Environment
 from recall.text.terminal import counted
 
@@ -106,7 +107,7 @@ class MeaningSetup:
             revision.write()
         try:
             for name in ("model.onnx", "tokenizer.json"):
-                (self._folder / name).unlink(missing_ok=True)
+                delete_file(self._folder / name)
             if self._folder.exists():
                 self._folder.rmdir()
         except OSError as error:

@@ -1,6 +1,5 @@
 """`setup`: work out every change first, so that one file that cannot be edited stops them all."""
 
-import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 from importlib.util import find_spec
@@ -82,7 +81,7 @@ def _timer_edits(scheduler: Scheduler, launch: Launch | None) -> list[FileEdit]:
 class Setup:
     def __init__(self, target: str, hooks: Sequence[str] | None, environment: Environment, *, remove: bool) -> None:
         if target != "timer" and target not in INTEGRATIONS and target not in HARNESSES:
-            search = shlex.join(["recall", "search", f"setup {target}"])
+            search = shell_line(["recall", "search", f"setup {target}"])
             targets = ", ".join([*INTEGRATIONS, "timer", "meaning"])
             raise UsageError(f"{target!r} is not one of {targets}. To search instead:\n  {search}")
         self._target = target

@@ -176,7 +176,9 @@ def installed_command_hooks(path: Path, harness: str) -> list[str]:
         return []
 
 
-def command_hooks(path: Path, harness: str, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+def command_hooks(
+    path: Path, harness: str, launch: Launch | None, hooks: Collection[str], *, for_bash: bool = False
+) -> list[FileEdit]:
     """Ours are changed in place or added at the end, since Codex remembers by position which hooks are trusted."""
 
     def revise(text: str) -> str:
@@ -188,7 +190,7 @@ def command_hooks(path: Path, harness: str, launch: Launch | None, hooks: Collec
                 is_alone = document.length([*group_place, "hooks"]) == 1
                 document.delete(group_place if is_alone else [*group_place, "hooks", number])
             if launch and wanted:
-                line = launch.shell_line("hook", hook, "--harness", harness)
+                line = launch.shell_line("hook", hook, "--harness", harness, for_bash=for_bash)
                 if places:
                     document.set([*places[0], "command"], line)
                 else:

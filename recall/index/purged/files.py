@@ -14,6 +14,7 @@ from recall.harnesses.kit.folders import names_in
 from recall.index.purged.unnamed import hashed
 from recall.projects.remembered import load_projects, save_projects
 from recall.storage.pins import changing_pins, load_pins
+from recall.system.files import delete_file
 
 _REF = re.compile(r"s_[0-9a-f]{12}")
 
@@ -35,7 +36,7 @@ def remove_own_files(config: Config, refs: Collection[str]) -> list[Notice]:
         for name in names_in(str(folder)):
             if (ref := _REF.search(name)) and ref[0] in refs and TOMBSTONE_SUFFIX not in name:
                 try:
-                    (folder / name).unlink(missing_ok=True)
+                    delete_file(folder / name)
                 except OSError as error:
                     message = f"cannot remove {folder / name}, which belongs to the purged {ref[0]}: {describe(error)}"
                     warnings.append(Notice("archive_failed", message, str(folder / name)))
@@ -47,7 +48,7 @@ def remove_unfinished_files(config: Config) -> None:
     for folder in _own_folders(config):
         for path in folder.glob(".recall-*.tmp"):
             with suppress(OSError):
-                path.unlink()
+                delete_file(path)
 
 
 def forget_folders(config: Config, hashes: Collection[str]) -> list[Notice]:

@@ -29,6 +29,7 @@ from recall.model.progress import Progress
 from recall.projects.remembered import KnownProject, load_projects, save_projects
 from recall.storage.database import set_meta, transaction
 from recall.system.debug import phase, trace
+from recall.system.files import delete_file
 
 _BULK_BYTES = 48_000_000  # below this, starting workers costs more than they save
 _BATCH_BYTES = 16_000_000
@@ -223,7 +224,7 @@ class Refresh:
                 elif ref in self._purges.refs or not self._keeper.holds_on_to(ref):
                     self._remove(ref)
                     if not candidates:  # The user deleted it.
-                        summary_path(self._config, ref).unlink(missing_ok=True)
+                        delete_file(summary_path(self._config, ref))
                 self._sources.settled(ref)
         return jobs
 

@@ -47,7 +47,8 @@ class ClaudeIntegration(Integration):
         fields = {"type": "stdio", **command_fields(launch)} if launch else {}
         # Without alwaysLoad the model sees the tools' names only, and so never learns when to use them.
         server = json_server(state, ["mcpServers"], launch, fields, defaults={"alwaysLoad": True})
-        return [server, *command_hooks(self.folder(environment) / "settings.json", "claude", launch, hooks)]
+        settings = self.folder(environment) / "settings.json"
+        return [server, *command_hooks(settings, "claude", launch, hooks, for_bash=True)]  # Git Bash, on Windows
 
     def installed_hooks(self, environment: Environment) -> list[str]:
         return installed_command_hooks(self.folder(environment) / "settings.json", "claude")

@@ -5,7 +5,8 @@ function runHook(hook, event) {
   if (!HOOKS.includes(hook)) return Promise.resolve("");
   return new Promise((resolve) => {
     const [program, ...words] = [...COMMAND, "hook", hook, "--harness", HARNESS];
-    const options = { env: { ...process.env, ...VARIABLES }, timeout: 3000, killSignal: "SIGKILL" };
+    const env = { ...process.env, ...VARIABLES };
+    const options = { env, timeout: 3000, killSignal: "SIGKILL", windowsHide: true };
     const child = execFile(program, words, options, (error, output) => resolve(error ? "" : output.trim()));
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(event));
