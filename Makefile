@@ -98,7 +98,7 @@ $(VENV)/.ready: $(LOCK) pyproject.toml
 	$(@D)/bin/python $(PIP) install $(PACKAGES)
 	@touch $@
 
-.tools/programs/.ready: PACKAGES = 'ollama=*=cpu*' syncthing actionlint
+.tools/programs/.ready: PACKAGES = 'ollama=*=cpu*' syncthing actionlint powershell
 .tools/ripgrep/.ready: PACKAGES = ripgrep
 .tools/oldest/.ready: PACKAGES = python=3.11 sqlite=3.37
 .tools/newest/.ready: PACKAGES = python=3.14 'libsqlite>=3.54'

@@ -1,6 +1,7 @@
 """Lines for Windows, read by a real PowerShell where one is on PATH."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import pytest
 
 from recall.system.shell import Launch, launch_line, one_off_line, pasteable
 
+POWERSHELL = shutil.which("pwsh")
+OFFLINE = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 TEXTS = [
     "a & b; $(exit 3) `n %PATH% ^",
     "it's \u2019 \u201c",
@@ -34,9 +37,11 @@ def test_a_hook_whose_program_is_quoted_is_called_and_not_printed():
 
 
 def printed_by(line):
-    if not shutil.which("pwsh"):
+    if not POWERSHELL:
         pytest.skip("needs PowerShell 7")
-    done = subprocess.run(["pwsh", "-NoProfile", "-Command", line], capture_output=True, timeout=60)
+    done = subprocess.run(
+        [POWERSHELL, "-NoProfile", "-Command", line], env=os.environ | OFFLINE, capture_output=True, timeout=60
+    )
     return [json.loads(row) for row in done.stdout.splitlines()]
 
 

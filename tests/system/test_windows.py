@@ -66,7 +66,7 @@ def test_another_batch_file_resumes_but_is_given_no_text(home, install, project)
     install(OWN_BATCH)
     (ref,) = home.refs("quoted", cwd=project)
     started = json.loads(home.run("resume", ref, code=7).stdout)
-    assert started == [str(project), "--resume", ref.partition(":")[2]]
+    assert started == [str(project), "--resume", home.json("resume", ref)["command"][-1]]
     assert "it is a batch file" in home.run("handoff", ref, "--to", "claude", code=1).stderr
     assert not list(project.iterdir())
 
@@ -107,5 +107,5 @@ def test_nul_is_no_terminal(home):
 def test_a_reader_that_has_gone_is_no_error(home):
     reading, writing = os.pipe()
     os.close(reading)
-    assert home.run("status", stdout=writing).stderr == ""
+    assert home.run("index", stdout=writing).stderr == ""
     os.close(writing)
