@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +16,10 @@ class Launchd(Scheduler):
     def __init__(self, environment: Environment) -> None:
         self._plist = home_folder(environment) / f"Library/LaunchAgents/{_LABEL}.plist"
         self._log = home_folder(environment) / "Library/Logs/recall-index.log"
-        self._domain = f"gui/{os.getuid()}"
+        user = 0
+        if sys.platform != "win32":  # Windows has no such number, and only tests come here there.
+            user = os.getuid()
+        self._domain = f"gui/{user}"
         self._service = f"{self._domain}/{_LABEL}"
         self.paths = [self._plist]
         self.status_command = ("launchctl", "print", self._service)
