@@ -91,6 +91,13 @@ def comparable(one: str, other: str, environment: Environment, platform: str = s
     return "".join(_in_distribution(one)), "".join(_in_distribution(other))
 
 
+def plain_paths(paths: set[str], other: str, environment: Environment) -> set[str]:
+    """Those that can be compared with `other` to the letter, which is much quicker."""
+    if is_windows_path(other) or ignores_case(other, environment):
+        return set()
+    return {path for path in paths if path[1:2] != ":" and not path.startswith(("//", "/mnt/"))}
+
+
 def is_same_path(one: str, other: str, environment: Environment) -> bool:
     one, other = comparable(one, other, environment)
     return one == other

@@ -9,6 +9,8 @@ from msgspec import Struct
 from recall.harnesses.kit.folders import names_in
 from recall.harnesses.kit.records import Json, RecordReader, Shape, field
 from recall.system.files import BOM, read_regular
+from recall.system.paths import is_local
+from recall.system.same_paths import local_path
 
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*$\n?", re.MULTILINE)
 # A mark with the indented lines below it.
@@ -83,4 +85,7 @@ def folder_of(path: str) -> str:
     """The project's name is a path with dashes. Empty unless just one existing folder fits it."""
     project = os.path.basename(path.rpartition("/agent-transcripts/")[0])
     found = _matching("", _slug(project))
+    drive, _, rest = _slug(project).partition("-")
+    if len(drive) == 1 and is_local(top := local_path(f"{drive}:", environment={})):
+        found += _matching(top.rstrip("/"), rest)
     return found[0] if len(found) == 1 else ""

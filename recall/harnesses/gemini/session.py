@@ -14,6 +14,7 @@ from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
 from recall.model.sources import Reading, Source
 from recall.system.files import read_regular
+from recall.system.paths import is_windows_path
 
 _INJECTED_TAGS = ("session_context", "loaded_context", "hook_context")
 _CANNED = (
@@ -34,8 +35,10 @@ def _project_folder(project: str, project_list: str, log: Log) -> str:
     for call in (call for message in log.messages.values() for call in message.tool_calls or ()):
         arguments = decode_any(call.args)
         for key in ("file_path", "absolute_path", "dir_path", "path"):
-            names = string(arguments, key)[:4096].split("/")
-            paths.update("/".join(names[:end]) for end in range(2, len(names) + 1))
+            path = string(arguments, key)[:4096]
+            separator = "\\" if is_windows_path(path) and "\\" in path else "/"
+            names = path.split(separator)
+            paths.update(separator.join(names[:end]) for end in range(2, len(names) + 1))
     name = os.path.basename(project)
     hashes = (name, log.header.project_hash)
     fitting = (path for path in paths if slugs.get(path) == name or sha256(path.encode()).hexdigest() in hashes)

@@ -3,12 +3,13 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatchcase
 
+from recall.projects.naming import is_under
 from recall.system.folders import Environment
 from recall.system.paths import is_absolute, is_windows_path, portable, slashed
-from recall.system.same_paths import comparable, ignores_case, is_within, typed_path
+from recall.system.same_paths import comparable, ignores_case, plain_paths, typed_path
 from recall.text.accents import composed
 
 _WILDCARD = r"[*?]|\[[^/]*\]"
@@ -26,6 +27,10 @@ def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
             left = reached - {len(parts)}
             reached = {used + 1 for used in left if parts[used] == wanted or fnmatchcase(parts[used], wanted)}
     return len(parts) in reached
+
+
+def _named(paths: set[str], whole: str, tail: str) -> set[str]:
+    return {path for path in paths if is_under(path, whole) or (tail and f"{tail}/" in f"/{path}/")}
 
 
 class FilePattern:
@@ -50,26 +55,31 @@ class FilePattern:
         chosen = self._select(set(map(composed, paths)))
         return {path for path in paths if composed(path) in chosen}
 
-    def _select(self, paths: Collection[str]) -> set[str]:
+    def _select(self, paths: set[str]) -> set[str]:
         """It is a glob only if it names none of the paths as it stands: brackets are common in real names."""
-        named = set(filter(self._names, paths))
-        return named if named or not self._is_glob else set(filter(self._fits, paths))
+        plain = plain_paths(paths, self._whole, self._environment)
+        others = paths - plain
+        named = _named(plain, self._whole, self._tail) | self._among_others(others, _named)
+        if named or not self._is_glob:
+            return named
+        return self._globbed(plain, self._whole, self._tail) | self._among_others(others, self._globbed)
 
-    def _with_tail(self, path: str) -> tuple[str, str]:
-        """The path and the tail, to be compared by the rules of the path's system."""
-        tail = self._tail
-        if tail and "\\" in tail and is_windows_path(path):
-            tail = posixpath.normpath(tail.replace("\\", "/"))
-        return (path.casefold(), tail.casefold()) if ignores_case(path, self._environment) else (path, tail)
-
-    def _names(self, path: str) -> bool:
-        spelt, tail = self._with_tail(path)
-        return bool(tail and f"{tail}/" in f"/{spelt}/") or is_within(path, self._whole, self._environment)
-
-    def _fits(self, path: str) -> bool:
-        spelt, tail = self._with_tail(path)
-        pairs = [comparable(path, self._whole, self._environment)]
-        if tail:
-            pairs.append((spelt, f"**{tail}"))
+    def _globbed(self, paths: set[str], whole: str, tail: str) -> set[str]:
+        globs = [whole, f"**{tail}"] if tail else [whole]
         inside = ["**", "*"] if self._is_folder else []
-        return any(_matches(one.split("/"), glob.split("/") + inside) for one, glob in pairs)
+        patterns = [glob.split("/") + inside for glob in globs]
+        return {path for path in paths if any(_matches(path.split("/"), pattern) for pattern in patterns)}
+
+    def _among_others(self, paths: set[str], select: Callable[[set[str], str, str], set[str]]) -> set[str]:
+        """Each of these is compared by the rules of its own system."""
+        chosen = set()
+        for path in paths:
+            spelt, whole = comparable(path, self._whole, self._environment)
+            tail = self._tail
+            if tail and is_windows_path(path):
+                tail = posixpath.normpath(tail.replace("\\", "/"))
+            if ignores_case(path, self._environment) or ignores_case(self._whole, self._environment):
+                tail = tail.casefold()
+            if select({spelt}, whole, tail):
+                chosen.add(path)
+        return chosen
