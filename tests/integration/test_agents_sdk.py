@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 from tests.home import RECALL
-from tests.transcripts import assistant, command, user, write_session
+from tests.transcripts import assistant, command, user, write, write_session
 
 pytestmark = [pytest.mark.integration, pytest.mark.parametrize("mode", ["auto", "legacy"])]
 
@@ -34,6 +34,8 @@ def test_every_tool_answers_alike_in_text_and_structure(home, mode):
         assistant("The walrus is slow: triggers."),
     ]
     ref = write_session(home.path, "codex", "old", events, cwd=home.path / "shop").ref
+    file = home.path / "shop/rates.py"
+    content = "def yearly_interest_rate():\n    return monthly_interest_rate() * 12\n"
 
     async def scenario(client):
         unused = {tool.name for tool in (await client.list_tools()).tools}
@@ -60,6 +62,12 @@ def test_every_tool_answers_alike_in_text_and_structure(home, mode):
         assert (await call("stats"))["total"]["tokens"]["input"] == 200
         assert (await call("sql", statement="select ref, null, 1.5 from sessions"))["rows"] == [[ref, None, 1.5]]
         assert (await call("pin", ref=ref))["pinned"] == [ref]
+        coded = write_session(home.path, "codex", "new", [user("Add the rate"), write(file, content)], cwd=file.parent)
+        file.write_text(content)
+        assert "+def yearly_interest_rate" in json.dumps(await call("diff", target=coded.ref))
+        assert coded.ref in json.dumps(await call("blame", path=str(file)))
+        assert (await call("recover", path=str(file)))["content"] == content
+        assert "Add the rate" in json.dumps(await call("digest", since="2026-01-01"))
         assert (await client.call_tool("sql", {"statement": "delete from sessions"})).is_error
         assert unused == set()
 
