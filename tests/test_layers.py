@@ -111,6 +111,16 @@ def test_no_folder_is_a_long_flat_list():
     assert [folder.name for folder, files in sizes.items() if files > 15] == []
 
 
+NOT_FOR_AN_IDLE_SEARCH = """
+    filelock orjson regex stringzilla typing_extensions yaml
+    ast dataclasses hashlib inspect json logging random shutil string subprocess tempfile threading tomllib
+    recall.archive.copies recall.archive.names recall.archive.tombstones recall.embeddings.vectors
+    recall.harnesses.claude.session recall.harnesses.copilot recall.harnesses.cursor recall.harnesses.gemini
+    recall.harnesses.qwen recall.index.read.globs recall.index.refresh.run recall.memories.index
+    recall.search.rank.semantic recall.text.diffs recall.text.masking
+"""
+
+
 @pytest.mark.parametrize("arguments", [["zeppelin"], ["search", "zepelin", "--json"]])
 def test_a_plain_search_imports_nothing_heavy(home, arguments):
     write_session(home.path, "claude", "a", [user("The zeppelin has landed.")])
@@ -121,11 +131,13 @@ def test_a_plain_search_imports_nothing_heavy(home, arguments):
     assert loaded & {"typer", "rich", "numpy", "textual", "tomli_w", "tomlkit", "genai_prices"} == set()
 
 
-def test_an_idle_search_takes_no_lock(home):
+def test_an_idle_search_imports_only_what_it_needs(home):
     write_session(home.path, "claude", "a", [user("The zeppelin has landed.")])
     for _ in range(2):  # the second run finds the folders quiet, and stores their times
         home.run("index")
-    command = [sys.executable, "-X", "importtime", "-m", "recall", "zeppelin"]
+    command = [sys.executable, "-v", "-m", "recall", "zeppelin"]
     result = subprocess.run(command, env=home.env, capture_output=True, text=True, check=True)
     assert "has landed" in result.stdout
-    assert not re.search(r"\| +filelock$", result.stderr, re.MULTILINE)
+    loaded = set(re.findall(r"^import '([\w.]+)'", result.stderr, re.MULTILINE))
+    assert "recall.search.engine" in loaded
+    assert loaded.intersection(NOT_FOR_AN_IDLE_SEARCH.split()) == set()

@@ -67,3 +67,7 @@ def prepare_folder(config: Config) -> Path:
         if read_document(_path(config), _Machine, MACHINE_VERSION) != machine:
             write_document(_path(config), machine)
     return folder
+
+
+def kept_tombstones(config: Config) -> Path:
+    return config.data_directory / "tombstones"

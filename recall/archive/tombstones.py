@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from recall.archive.machine import known_archives, own_folder, prepare_folder
+from recall.archive.machine import kept_tombstones, known_archives, own_folder, prepare_folder
 from recall.archive.scan import TOMBSTONE_SUFFIX
 from recall.config import Config
 from recall.errors import RecallError
@@ -52,16 +52,12 @@ class Exchange(NamedTuple):
     complete: bool  # False: the archive has yet to learn of a purge or an undo
 
 
-def kept_folder(config: Config) -> Path:
-    return config.data_directory / "tombstones"
-
-
 def _kept_path(config: Config, grave: Grave) -> Path:
-    return kept_folder(config) / f"{'.'.join(filter(None, grave))}.json"
+    return kept_tombstones(config) / f"{'.'.join(filter(None, grave))}.json"
 
 
 def _lifted_path(config: Config, ref: str) -> Path:
-    return kept_folder(config) / f"{ref}{_LIFTED}"
+    return kept_tombstones(config) / f"{ref}{_LIFTED}"
 
 
 def _kept(listing: Iterable[str]) -> set[Grave]:
@@ -102,7 +98,7 @@ def write_tombstone(config: Config, harness: str, ref: str, purged_with: str) ->
 
 
 def has_tombstone(config: Config, harness: str, ref: str) -> bool:
-    if any(grave.ref == ref for grave in _kept(names_in(str(kept_folder(config))))):
+    if any(grave.ref == ref for grave in _kept(names_in(str(kept_tombstones(config))))):
         return True
     machines = [config.archive_directory / name for name in names_in(str(config.archive_directory))]
     return any(os.path.exists(machine / harness / f"{ref}{TOMBSTONE_SUFFIX}") for machine in machines)
@@ -139,8 +135,8 @@ def _was_withdrawn(config: Config, grave: Grave) -> bool:
 
 def exchange_tombstones(config: Config, indexed: Iterable[Grave] = ()) -> Exchange:
     """Make the data folder and the archive agree. `indexed` are those that an index knew before any were kept."""
-    is_first = not kept_folder(config).is_dir()
-    kept = _kept(names_in(str(kept_folder(config))))
+    is_first = not kept_tombstones(config).is_dir()
+    kept = _kept(names_in(str(kept_tombstones(config))))
     seen: dict[Grave, Path | None] = dict.fromkeys(indexed if is_first else ())
     published = set()
     complete = True
@@ -162,7 +158,7 @@ def exchange_tombstones(config: Config, indexed: Iterable[Grave] = ()) -> Exchan
             delete_file(_kept_path(config, grave))
         elif not grave.machine and grave in seen:
             complete &= _publish(config, grave)
-    listing = names_in(str(kept_folder(config)))
+    listing = names_in(str(kept_tombstones(config)))
     if any(name.endswith(_LIFTED) for name in listing) and not os.path.isdir(own_folder(config)):
         complete = False
     return Exchange(frozenset(grave.ref for grave in _kept(listing)), listing, complete)
@@ -195,7 +191,7 @@ def _has_left(config: Config, machine: str) -> bool:
 
 def remove_tombstones(config: Config, name: str, refs: Collection[str]) -> list[str]:
     """Undo the purge of `name`, which stands for one of `refs`. Returns the refs that may come back."""
-    kept = [(grave, _kept_path(config, grave)) for grave in _kept(names_in(str(kept_folder(config))))]
+    kept = [(grave, _kept_path(config, grave)) for grave in _kept(names_in(str(kept_tombstones(config))))]
     found = [(grave, path) for grave, path in [*kept, *_found(config)] if _concerns(grave, path, refs)]
     if not found:
         raise RecallError("not_found", f"{name} has no tombstone: --undo wants the whole ref or id of a purged session")

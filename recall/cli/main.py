@@ -50,6 +50,9 @@ def _run(arguments: list[str]) -> int:
 
         run_hook(arguments[1:])
         return 0
+    from recall.system.startup import load_libraries
+
+    load_libraries()
     from recall.cli.render.output import report_failure
     from recall.errors import RecallError, describe
 

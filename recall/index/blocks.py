@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from recall.index.rowid import LAST_TURN, group_of, row_id
+from recall.model.changes import changed_lines
 from recall.model.kinds import KINDS, WORK_KINDS
 from recall.model.session import TranscriptEntry, Turn
 from recall.storage import zstd
 from recall.storage.fulltext import Passage
-from recall.text.diffs import changed_lines
 from recall.text.terms import fold
 
 _BLOCK_CHARACTERS = 48_000

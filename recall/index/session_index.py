@@ -10,7 +10,6 @@ from recall.archive.settings import settings_id
 from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
-from recall.index.integrity import is_intact
 from recall.index.read.reader import Freshness, Reader
 from recall.index.refresh.survey import Refreshed, Survey, roots_of, stored_roots, survey
 from recall.index.schema import LAYOUT
@@ -191,6 +190,8 @@ class SessionIndex:
 
     def _open_or_create(self, notices: list[Notice], *, verify: bool = False) -> sqlite3.Connection:
         """`verify` reads all of the index, to find damage that opening it would not."""
+        from recall.index.integrity import is_intact
+
         try:
             if verify:
                 with closing(database.open_database(self.path, LAYOUT)) as db:

@@ -3,7 +3,6 @@
 That tool rejects a file with a field it does not know, so nothing may be added here.
 """
 
-import json
 import re
 from typing import Any
 
@@ -63,13 +62,15 @@ def encode_record(memory: Memory) -> bytes:
 
 def decode_record(data: bytes, stem: str) -> Memory:
     """Read the file `<stem>.json`, or raise `invalid_record` or `newer_format` with the cause."""
+    from json import JSONDecodeError  # A search reads no file unless one has changed.
+
     try:
         memory = msgspec.convert(_fields(data), Memory)
         msgspec.json.encode(memory)  # This fails on half a surrogate pair, which `json` lets through.
         _check_identity(memory, stem)
         _check_history(memory)
         return _with_utc_times(memory)
-    except json.JSONDecodeError as error:
+    except JSONDecodeError as error:
         cause = f"not valid JSON ({error.msg}: line {error.lineno}, column {error.colno})"
     except UnicodeError:
         cause = "not valid UTF-8 text"
@@ -81,6 +82,8 @@ def decode_record(data: bytes, stem: str) -> Memory:
 
 
 def _fields(data: bytes) -> dict[str, Any]:
+    import json
+
     if not data:
         raise ValueError("the file is empty")
     fields = json.loads(data, object_pairs_hook=_without_duplicates)  # orjson cannot report a duplicate key.

@@ -11,6 +11,7 @@ from recall.config import Config
 from recall.errors import Notice, RecallError, describe
 from recall.memories.record import Memory, decode_record, encode_record
 from recall.memories.scan import MemoryScan, scan_records
+from recall.memories.unused import MARKERS, is_default_folder
 from recall.system.files import (
     locked,
     locked_folder,
@@ -199,6 +200,5 @@ def open_store(config: Config) -> MemoryStore:
     directory = config.memory_directory
     synced = config.data_directory.is_relative_to(directory)
     local = config.memory_index.parent if synced else config.data_directory
-    marker = local / "memory-folders" / f"{zlib.crc32(os.fsencode(directory)):08x}"
-    configured = directory != config.data_directory / "memories"
-    return MemoryStore(directory, local / "memories.lock", marker, configured=configured)
+    marker = local / MARKERS / f"{zlib.crc32(os.fsencode(directory)):08x}"
+    return MemoryStore(directory, local / "memories.lock", marker, configured=not is_default_folder(config))

@@ -26,3 +26,8 @@ class FileChange(Struct, array_like=True, omit_defaults=True, kw_only=True, gc=F
     before: str | None = None
     # In place of `before`: the file was just as this session's previous change to it left it.
     continues: bool = False
+
+
+def changed_lines(diff: str) -> str:
+    """The lines that our own hunks add or remove, without their signs."""
+    return "\n".join([line[1:] for line in diff.split("\n") if line.startswith(("+", "-"))])

@@ -9,14 +9,12 @@ from recall.embeddings.choice import chosen_provider
 from recall.errors import Notice
 from recall.index.read.reader import Reader
 from recall.index.read.selection import Selection, select
-from recall.memories.index import open_memory_index
+from recall.memories.unused import is_unused
 from recall.model.options import OTHER_PROJECTS, SearchOptions
 from recall.model.results import Coverage, MemoryResults, SearchResult, SessionResults, Suggestion
-from recall.search.memory_search import MemorySearch
 from recall.search.present.advice import memory_advice, padding_advice, session_advice
 from recall.search.present.outcomes import MemoryOutcome, SessionOutcome
 from recall.search.query.parse import check_query, parse_query
-from recall.search.rank.semantic import Semantic
 from recall.search.session_search import SessionSearch, wanted_kinds
 from recall.system.debug import phase
 
@@ -37,6 +35,8 @@ class Search:
         self._semantic = None
         wanted = options.match == "smart" and not options.lexical_only and not options.deep
         if wanted and (options.semantic or chosen_provider(config) != "none"):
+            from recall.search.rank.semantic import Semantic
+
             text = " ".join(self._queries)
             self._semantic = Semantic(config, text, options.semantic_threshold, insisted=options.semantic)
 
@@ -47,7 +47,10 @@ class Search:
         memories = MemoryOutcome(_NO_MEMORIES)
         warnings = list(reader.warnings if reader else self._config.warnings)
         if options.source != "sessions" and not options.cursor:
-            memories = self._memories(warnings, confined)
+            if reader and is_unused(self._config):
+                memories = MemoryOutcome(replace(_NO_MEMORIES, weak=True))
+            else:
+                memories = self._memories(warnings, confined)
             suggestions += memory_advice(self._queries[0], options, memories)
         suggestions += padding_advice(self._queries[0], options, sessions.unshown, memories.unshown)
         if memories.unknown_project and not reader:
@@ -81,6 +84,9 @@ class Search:
         return search.run(), selection
 
     def _memories(self, warnings: list[Notice], confined: bool) -> MemoryOutcome:
+        from recall.memories.index import open_memory_index
+        from recall.search.memory_search import MemorySearch
+
         options = replace(self._options, all_projects=False, project=None) if confined else self._options
         with phase("memories"), open_memory_index(self._config) as index:
             warnings += index.warnings

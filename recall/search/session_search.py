@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,8 +24,10 @@ from recall.search.present.padding import WithoutScattered, is_concise, is_noise
 from recall.search.query.expand import expand
 from recall.search.rank.commits import Commits
 from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
-from recall.search.rank.semantic import Semantic
 from recall.system.debug import phase
+
+if TYPE_CHECKING:
+    from recall.search.rank.semantic import Semantic
 
 PARTIAL_ALTERNATIVE = 0.6  # Among `--or` queries, one that is matched whole goes first.
 _HITS_BEFORE_OTHERS = 2  # With --group message, further hits wait until every session has had its turn.
@@ -82,7 +85,7 @@ class SessionSearch(Struct):
     options: SearchOptions
     selection: Selection
     kinds: set[str] | None
-    semantic: Semantic | None
+    semantic: "Semantic | None"
 
     def run(self) -> SessionOutcome:
         commits = Commits(self.reader, self.queries, self.options, self.selection.sessions, self.kinds)

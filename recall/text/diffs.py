@@ -128,11 +128,6 @@ def hunks_of_split_text(diff: str, context: int = 3) -> list[Hunk]:
     return hunks
 
 
-def changed_lines(diff: str) -> str:
-    """The lines that our own hunks add or remove, without their signs."""
-    return "\n".join([line[1:] for line in diff.split("\n") if line.startswith(("+", "-"))])
-
-
 class _Finder:
     """Finds hunks in one file. Its lines are indexed only when a hunk is not where its header says."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from recall.index.read.reader import Reader
 from recall.index.read.steps import Step, steps_in
 from recall.index.schema import SessionRow
-from recall.text.diffs import changed_lines
+from recall.model.changes import changed_lines
 
 _Likeness = Callable[[Step], Hashable]
 

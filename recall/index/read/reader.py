@@ -10,12 +10,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from recall.archive.names import refs_called
 from recall.archive.settings import masker_of
 from recall.config import Config
 from recall.errors import Notice, RecallError, UsageError
 from recall.harnesses import HARNESSES
-from recall.index.ambiguity import only_match
 from recall.index.blocks import decode_turn, unpack
 from recall.index.purged.exclusions import excluded_ids, idle_exclusions
 from recall.index.read.orphans import Orphans
@@ -169,10 +167,14 @@ class Reader:
 
     def called(self, name: str, *, whole: bool = True) -> list[SessionRow]:
         """By the name that the user gave it."""
+        from recall.archive.names import refs_called
+
         return [row for ref in refs_called(self.config, name, whole=whole) for row in self.named(ref)]
 
     def resolve(self, name: str) -> SessionRow:
         """By a ref, a native id, the user's name for it, or a unique prefix of a ref or id."""
+        from recall.index.ambiguity import only_match
+
         name = valid_text(name)
         prefix = "ref BETWEEN ?1 AND ?2 OR native_id BETWEEN ?1 AND ?2"
         found = (

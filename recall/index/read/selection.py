@@ -10,8 +10,6 @@ import msgspec
 
 from recall.errors import Notice, UsageError
 from recall.harnesses import HARNESSES
-from recall.index.read.files import touches_containing
-from recall.index.read.globs import FilePattern
 from recall.index.read.reader import Reader
 from recall.model.declarations import Where
 from recall.model.options import FILTERS, OTHER_PROJECTS, SessionFilter
@@ -146,6 +144,9 @@ def _in_folder(reader: Reader, request: _Request) -> set[int]:
 
 
 def _touching(reader: Reader, request: _Request) -> set[int]:
+    from recall.index.read.files import touches_containing
+    from recall.index.read.globs import FilePattern
+
     pattern = FilePattern(request.wanted.file or "", reader.config.environment, request.cwd)
     touches = touches_containing(reader, pattern.fixed_text)
     paths = pattern.select({touch.path for touch in touches})

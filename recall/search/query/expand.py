@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,6 +15,8 @@ from recall.text.terms import IRREGULAR_FORMS, STOP_WORDS, is_unspaced, tokens
 
 Words = tuple[str, ...]  # a phrase
 Forms = tuple[Words, ...]
+
+_ALPHABET = "abcdefghijklmnopqrstuvwxyz"  # Importing `string` for it takes a millisecond.
 
 # How much a match counts, against 1 for the word as typed.
 INFLECTED = 0.8
@@ -269,7 +270,7 @@ class _Rules:
 
     def _one_edit_away(self, word: str) -> set[str]:
         """Spelling out the few hundred possibilities is far quicker than measuring the distance to every word."""
-        letters = set(ascii_lowercase if word.isascii() else "".join(self._index.starting_with(word[0])) + word)
+        letters = set(_ALPHABET if word.isascii() else "".join(self._index.starting_with(word[0])) + word)
         cuts = [(word[:cut], word[cut:]) for cut in range(len(word) + 1)]
         edited = {head + tail[1:] for head, tail in cuts} | {head + tail[1::-1] + tail[2:] for head, tail in cuts}
         edited |= {head + letter + rest for head, tail in cuts for rest in (tail, tail[1:]) for letter in letters}
