@@ -4,6 +4,7 @@ import marshal
 import os
 import sqlite3
 import zlib
+from bisect import bisect_left
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from recall.archive.scan import ARCHIVE, COPY_SUFFIX, REF_LENGTH
 from recall.errors import Notice
 from recall.harnesses import HARNESSES
 from recall.index.schema import NOT_ARCHIVED
-from recall.model.sources import Inventory, Source
+from recall.model.sources import ASK_HARNESS, Inventory, Source
 
 _NO_STAMP = ""  # matches no source, which is therefore read at the next scan
 _WITHHELD = "?"
@@ -77,6 +78,11 @@ def _unpacked(packed: bytes) -> Source:
     return Source(*marshal.loads(packed))
 
 
+def _starts_one(prefix: str, sorted_keys: list[str]) -> bool:
+    place = bisect_left(sorted_keys, prefix)
+    return place < len(sorted_keys) and sorted_keys[place].startswith(prefix)
+
+
 class Sources:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -115,16 +121,20 @@ class Sources:
         for key in gone:
             self._forget(root, key)
         unreadable = self._db.execute("SELECT key FROM source WHERE root = ? AND unreadable", (root,)).fetchall()
-        dependants = dict.fromkeys(self._dependants(root, [*changed, *gone]), "a dependency changed")
+        dependants = dict.fromkeys(self._dependants(root, change, changed, gone), "a dependency changed")
         due = {key: "was unreadable" for (key,) in unreadable} | dependants | changed
         return [Job(root, *change.root, one, due[one.key]) for one in change.inventory.sources if one.key in due]
 
-    def _dependants(self, root: int, keys: list[str]) -> set[str]:
-        if not keys:
+    def _dependants(self, root: int, change: ChangedRoot, changed: Collection[str], gone: list[str]) -> set[str]:
+        if not (keys := sorted([*changed, *gone])):
             return set()
-        names = "\0" + "\0".join(keys)
         rows = self._db.execute("SELECT key, depends_on FROM source WHERE root = ? AND depends_on != ''", (root,))
-        due = {key for key, prefixes in rows if any("\0" + prefix in names for prefix in msgspec.json.decode(prefixes))}
+        needs = {key: msgspec.json.decode(prefixes) for key, prefixes in rows if key not in changed}
+        due = {key for key, prefixes in needs.items() if any(_starts_one(prefix, keys) for prefix in prefixes)}
+        sources = change.inventory.sources
+        if asking := [one for one in sources if ASK_HARNESS in needs.get(one.key, ()) and one.key not in due]:
+            others = [one for one in sources if one.key in changed]
+            due.update(one.key for one in HARNESSES[change.root.harness].concerned(others, asking))
         # Their stamps are cleared now, since after a kill nothing else would tell that they are due.
         for key in due:
             self._db.execute("UPDATE source SET stamp = ? WHERE root = ? AND key = ?", (_NO_STAMP, root, key))

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from recall.model.session import Transcript
 
+# In `depends_on`: a source that cannot be named yet may come to matter, and `Harness.concerned` will tell.
+ASK_HARNESS = "\0"
+
 
 class Source(Struct, array_like=True, gc=False):
     """What one session is read from."""

@@ -35,14 +35,6 @@ def test_it_says_why_a_source_is_read(home):
     assert reasons(home) == {str(copy): f"it now serves {written.ref}"}
 
 
-def test_a_session_whose_title_may_be_in_another_file_is_read_again_with_it(home):
-    old = home.session("old", "zeppelin", "Done.")
-    old.path.write_text(re.sub(r'"version": ?"[^"]*"', '"version":"1.0.72"', old.path.read_text()))
-    home.run("index")
-    new = home.session("new", "ballast", "Done.")
-    assert reasons(home) == {str(new.path): "new", str(old.path): "a dependency changed"}
-
-
 def test_the_audit_says_what_it_found(home):
     written = home.session("one", "zeppelin", "Done.")
     home.run("index")

@@ -1,7 +1,7 @@
 """Claude Code: a JSON-lines file for each session and subagent, in a folder for each start directory."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -46,6 +46,9 @@ class Claude(JsonlHarness):
         return [file for file in files if file.name.endswith(self.suffixes) and file.name not in _OTHER_LOGS]
 
     def scan(self, root: str) -> Inventory:
+        from recall.harnesses.claude.siblings import forget_folders
+
+        forget_folders()
         inventory = super().scan(root)
         # The walk has seen the label files, which is cheaper than asking for each transcript's by name.
         walked = inventory.watched.items()
@@ -73,6 +76,11 @@ class Claude(JsonlHarness):
         from recall.harnesses.claude.appended import CheckpointingReader
 
         return CheckpointingReader(source, deep).read_on(checkpoint, before)
+
+    def concerned(self, changed: Sequence[Source], asking: Sequence[Source]) -> list[Source]:
+        from recall.harnesses.claude.siblings import mentioned_by
+
+        return list(mentioned_by(changed, asking))
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         from recall.harnesses.claude.spilled import all_spilled_output

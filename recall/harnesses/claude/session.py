@@ -15,7 +15,7 @@ from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.records import string
 from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
-from recall.model.sources import Reading, Source
+from recall.model.sources import ASK_HARNESS, Reading, Source
 
 _BLANK = Line()
 _USER_SHELL = "!"  # stands in for the call id of a command that the user ran
@@ -214,16 +214,18 @@ class SessionReader:
         first = self.conversation.entries[0]
         return (len(self.tree.nodes) == 1 and first.kind == "assistant") or first.text == "Warmup"
 
-    def _consult_siblings(self) -> None:
+    def _consult_siblings(self) -> list[str]:
+        """Returns the names of the files that say something about this session."""
         if self.foreign_session and not self.own_prompt_seen:
             self._copied_so_far(self.foreign_session)
-        others = list(siblings.siblings_of(self.session.source_path))
+        others = siblings.siblings_mentioning(self.session.source_path, [*self.tree.nodes, *self.replies])
         for other in others:
             self.titles |= {leaf: title for leaf, title in other.titles.items() if leaf in self.tree.nodes}
         times = {name: reply.at for name, reply in self.replies.items()}
         if not self.fork and (shared := siblings.last_shared_reply(times, others)):
             name, parent = shared
             self.fork = Fork(parent, entries=self.replies[name].entries, replies=list(times).index(name) + 1)
+        return [other.name for other in others]
 
     def _title(self, labels: Labels, fork: Fork) -> str:
         own = list(self.tree.nodes)[fork.nodes :] if self.titles else []
@@ -257,8 +259,7 @@ class SessionReader:
         folder_key = self.source.key[: self.source.key.rfind("/") + 1]
         depends_on = []
         if is_legacy(session.version) and not self.subagent:
-            self._consult_siblings()
-            depends_on.append(folder_key)
+            depends_on = [ASK_HARNESS, *(folder_key + name for name in self._consult_siblings())]
         fork = self._replayed() if self.subagent else self.fork or Fork()
         labels = labels_of(self.source)
         session.title = subagent_title(self.source) if self.subagent else self._title(labels, fork)

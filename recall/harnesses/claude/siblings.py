@@ -1,7 +1,8 @@
 """What a session's file does not say about itself, but others in its folder do."""
 
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -14,6 +15,9 @@ from recall.harnesses.kit.conversation import sane_cost
 from recall.harnesses.kit.folders import names_in, optional_stamp, spelt_out
 from recall.harnesses.kit.records import RecordReader
 from recall.harnesses.kit.times import from_iso
+from recall.model.sources import Source
+
+_TRUSTED_SECONDS = 10  # A server may read a session after another process has done the scan.
 
 
 class Sibling(Struct):
@@ -21,10 +25,14 @@ class Sibling(Struct):
     titles: dict[str, str] = {}  # by the uuid of the record that they describe
     replies: dict[str, int] = {}  # 1.0 only: the time of each message id, known copies apart
 
+    @property
+    def name(self) -> str:
+        return f"{self.id}.jsonl"
 
-@lru_cache(maxsize=2048)
+
+@lru_cache(maxsize=20_000)
 def _summarise(path: str, stamp: str) -> Sibling:
-    """`stamp` only keys the cache, without which a folder of n sessions would be read n times over."""
+    """`stamp` only keys the cache."""
     sibling = Sibling(spelt_out(os.path.basename(path).removesuffix(".jsonl")))
     own = False
     for line in RecordReader().lines(path, LINE):
@@ -39,19 +47,53 @@ def _summarise(path: str, stamp: str) -> Sibling:
     return sibling
 
 
-def siblings_of(path: str) -> Iterator[Sibling]:
-    folder, own_name = os.path.split(path)
-    for name in names_in(folder):
-        if name.endswith(".jsonl") and name != own_name and not name.startswith("agent-"):
-            with suppress(OSError):
-                yield _summarise(f"{folder}/{name}", optional_stamp(f"{folder}/{name}"))
+def _sibling_at(path: str) -> Sibling | None:
+    name = os.path.basename(path)
+    if name.endswith(".jsonl") and not name.startswith("agent-"):
+        with suppress(OSError):
+            return _summarise(path, optional_stamp(path))
+    return None
+
+
+@lru_cache(maxsize=256)
+def _by_mention(folder: str, period: float) -> dict[str, list[Sibling]]:
+    """The sessions of a folder, under each uuid and message id that they mention. `period` only keys the cache."""
+    found: dict[str, list[Sibling]] = {}
+    for sibling in filter(None, (_sibling_at(f"{folder}/{name}") for name in names_in(folder))):
+        for mention in (*sibling.titles, *sibling.replies):
+            found.setdefault(mention, []).append(sibling)
+    return found
+
+
+def forget_folders() -> None:
+    """A scan calls it, so that what is read afterwards is no older than that."""
+    _by_mention.cache_clear()
+
+
+def siblings_mentioning(path: str, ids: Iterable[str]) -> list[Sibling]:
+    """In the order of their files' names. The folder is looked through once, and not for each of its sessions."""
+    known = _by_mention(os.path.dirname(path), time.monotonic() // _TRUSTED_SECONDS)
+    found = {sibling.name: sibling for id in ids for sibling in known.get(id, ())}
+    found.pop(spelt_out(os.path.basename(path)), None)
+    return [found[name] for name in sorted(found)]
+
+
+def mentioned_by(changed: Sequence[Source], sessions: Sequence[Source]) -> Iterator[Source]:
+    """Those of the sessions that a changed file in the same folder mentions. A file of 2.1 or later mentions none."""
+    mentions: dict[str, set[str]] = {os.path.dirname(session.paths[0]): set() for session in sessions}
+    for path in (source.paths[0] for source in changed):
+        if (folder := os.path.dirname(path)) in mentions and (sibling := _sibling_at(path)):
+            mentions[folder].update(sibling.titles, sibling.replies)
+    for session in sessions:
+        path = session.paths[0]
+        if (ids := mentions[os.path.dirname(path)]) and not ids.isdisjoint(_ids_in(path, optional_stamp(path))):
+            yield session
 
 
 def last_shared_reply(times: dict[str, int], siblings: Sequence[Sibling]) -> tuple[str, str] | None:
     """The last of these message ids that another session had first, and that session: a print-mode resume in 1.0."""
-    related = [sibling for sibling in siblings if not sibling.replies.keys().isdisjoint(times)]
     for reply in reversed(times):
-        holders = [(at, other.id) for other in related if 0 < (at := other.replies.get(reply, 0)) < times[reply]]
+        holders = [(at, other.id) for other in siblings if 0 < (at := other.replies.get(reply, 0)) < times[reply]]
         if holders:
             return reply, min(holders)[1]
     return None

@@ -102,6 +102,10 @@ class Harness(ABC):
         """Go on from an earlier reading's `checkpoint`, if that is sure to give what `read` would."""
         return None
 
+    def concerned(self, changed: Sequence[Source], asking: Sequence[Source]) -> list[Source]:
+        """Of the sources that depend on `ASK_HARNESS`, those that may read differently now that others have changed."""
+        return list(asking)
+
     @abstractmethod
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         """The program and arguments that reopen a session, to be run in its cwd."""

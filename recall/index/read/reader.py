@@ -219,8 +219,11 @@ class Reader:
 
     def with_descendants(self, rows: Iterable[SessionRow], relation: str = "subagent") -> list[SessionRow]:
         family = list(rows)
+        seen = {row.id for row in family}
         for row in family:
-            family += [child for child in self.children(row, relation) if child not in family]
+            children = [child for child in self.children(row, relation) if child.id not in seen]
+            seen.update(child.id for child in children)
+            family += children
         return family
 
     def _decode(self, packed: msgspec.Raw) -> Turn:
@@ -233,6 +236,14 @@ class Reader:
                     entry.change.moved_to = self._masker.mask(entry.change.moved_to)
         return turn
 
+    def _block(self, block: int) -> list[msgspec.Raw]:
+        if block not in self._blocks:
+            if len(self._blocks) >= _CACHED_BLOCKS:
+                self._blocks.clear()
+            (data,) = self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()
+            self._blocks[block] = unpack(data, list[msgspec.Raw])  # A search decodes only a turn or two.
+        return self._blocks[block]
+
     def turn(self, session: int, number: int) -> Turn:
         """Empty if there is no such turn."""
         first = session << TURN_BITS
@@ -240,12 +251,7 @@ class Reader:
         (block,) = self.db.execute(query, (first, first + min(number, LAST_TURN))).fetchone()
         if block is None:
             return []
-        if block not in self._blocks:
-            if len(self._blocks) >= _CACHED_BLOCKS:
-                self._blocks.clear()
-            (data,) = self.db.execute("SELECT data FROM block WHERE id = ?", (block,)).fetchone()
-            self._blocks[block] = unpack(data, list[msgspec.Raw])  # A search decodes only a turn or two.
-        turns = self._blocks[block]
+        turns = self._block(block)
         offset = first + number - block
         return self._decode(turns[offset]) if offset < len(turns) else []
 
@@ -258,6 +264,15 @@ class Reader:
     def entries(self, session: int) -> list[TranscriptEntry]:
         """Without the title and the generated summary."""
         return [entry for number, turn in enumerate(self.turns(session)) if number for entry in turn]
+
+    def entries_between(self, session: int, first_seq: int, last_seq: int) -> list[TranscriptEntry]:
+        """Like `entries`, but it unpacks only the blocks that hold these."""
+        first = session << TURN_BITS
+        query = "SELECT id, first_seq FROM block WHERE id BETWEEN ? AND ? AND first_seq <= ? ORDER BY id"
+        blocks = self.db.execute(query, (first + 1, first + LAST_TURN, last_seq)).fetchall()
+        start = max((block for block, seq_before in blocks if seq_before < first_seq), default=first)
+        turns = (turn for block, _ in blocks if block >= start for turn in self._block(block))
+        return [entry for turn in turns for entry in self._decode(turn) if first_seq <= entry.seq <= last_seq]
 
     def usage(self, session: int) -> list[Usage]:
         """As stored, with a fork's copies. `orphans.calls` has those that count."""

@@ -55,8 +55,7 @@ def _context(reader: Reader, session: int, ref: str, found: Found, count: int) -
         public_entry(ref, entry, make_excerpt(searchable_text(entry), found.finder, _CONTEXT_WIDTH).text)
         if len(entry.text) > _CONTEXT_WIDTH
         else public_entry(ref, entry)
-        for entry in reader.entries(session)
-        if abs(entry.seq - hit.seq) <= count
+        for entry in reader.entries_between(session, hit.seq - count, hit.seq + count)
         if KINDS[entry.kind].shown or (entry.seq, entry.kind) == (hit.seq, hit.kind)
     ]
 

@@ -1,0 +1,60 @@
+"""The work of a refresh or a search follows what changed or was asked for, and not all that is stored."""
+
+import os
+import re
+
+from recall.index.read import reader
+from tests.index.test_debug import reasons
+from tests.transcripts import dumps
+
+
+def old_session(home, name):
+    written = home.session(name, "zeppelin", "Done.")
+    written.path.write_text(re.sub(r'"version":"[^"]*"', '"version":"2.0.55"', written.path.read_text()))
+    return written
+
+
+def counted(monkeypatch, owner, name):
+    calls = []
+    real = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *args, **options: calls.append(args) or real(*args, **options))
+    return calls
+
+
+def test_an_old_claude_session_is_read_again_only_with_a_file_that_mentions_it(home):
+    titled, _, neighbour = (old_session(home, name) for name in ("titled", "other", "neighbour"))
+    home.run("index")
+    new = home.session("new", "ballast", "Done.")
+    assert reasons(home) == {str(new.path): "new"}
+
+    leaf = re.findall(r'"uuid":"([^"]*)"', titled.path.read_text())[-1]
+    titled.path.write_text(titled.path.read_text().replace(leaf, "only-here"))
+    home.run("index")
+    with neighbour.path.open("a") as file:
+        file.write(dumps({"type": "summary", "summary": "Airships", "leafUuid": "only-here"}) + "\n")
+    assert reasons(home) == {str(neighbour.path): "changed", str(titled.path): "a dependency changed"}
+    assert home.refs("airships") == [titled.ref]
+
+    neighbour.path.unlink()
+    assert reasons(home)[str(titled.path)] == "a dependency changed"
+
+
+def test_old_claude_sessions_do_not_each_look_at_all_the_others(home, monkeypatch):
+    for number in range(40):
+        old_session(home, f"old{number}")
+    looks = counted(monkeypatch, os, "stat")
+    assert home.api().index().indexed == 40
+    assert sum(str(path).endswith(".jsonl") for path, *_ in looks) < 40 * 10
+
+
+def test_context_unpacks_only_the_text_around_a_hit(home, monkeypatch):
+    said = [f"step{number} " + "ballast " * 1900 for number in range(120)]
+    home.session("long", *said)
+    recall = home.api()
+    recall.index()
+    unpacked = counted(monkeypatch, reader, "unpack")
+    for number in (0, 59, 60, 61, 62, 119):
+        unpacked.clear()
+        (hit,) = recall.search(f"step{number}", match="words", context=2).sessions.results
+        assert [entry.seq - 1 for entry in hit.context] == [one for one in range(120) if abs(one - number) <= 2]
+        assert len(unpacked) < 8
