@@ -85,6 +85,8 @@ def joined(folder: str, path: str) -> str:
 
 def recorded_path(path: str, cwd: str) -> str:
     """A tool's argument as an absolute path, where it is a path and the session's folder is known."""
+    if path[:1] == cwd[:1] == "/" and cwd[1:2] != "/":  # nearly always
+        return path
     if not path.strip() or path.startswith("~") or "://" in path:
         return path
     if is_windows_path(cwd):

@@ -41,6 +41,9 @@ class Patched(NamedTuple):
 
 def split_lines(text: str) -> list[str]:
     """With their endings. `str.splitlines` would also split at form feeds and the like."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) == text.count("\n") + (not text.endswith("\n")):  # It split nowhere else, and is much faster.
+        return lines
     *whole, rest = text.split("\n")
     return [line + "\n" for line in whole] + ([rest] if rest else [])
 
@@ -78,14 +81,15 @@ def _range(offset: int, count: int) -> str:
 def write_hunks(hunks: Iterable[Hunk]) -> str:
     """A hunk without line numbers has a bare `@@` for its header."""
     pieces = []
-    for hunk in hunks:
-        if hunk.old_offset is None or hunk.new_offset is None:
+    for lines, old_offset, new_offset in hunks:
+        if old_offset is None or new_offset is None:
             pieces.append("@@\n")
         else:
-            pieces.append(
-                f"@@ -{_range(hunk.old_offset, len(hunk.old))} +{_range(hunk.new_offset, len(hunk.new))} @@\n"
-            )
-        pieces += [line if line[-1] == "\n" else f"{line}\n{_NO_NEWLINE}" for line in hunk.lines]
+            signs = [line[0] for line in lines]
+            old = _range(old_offset, len(lines) - signs.count("+"))
+            new = _range(new_offset, len(lines) - signs.count("-"))
+            pieces.append(f"@@ -{old} +{new} @@\n")
+        pieces += [line if line[-1] == "\n" else f"{line}\n{_NO_NEWLINE}" for line in lines]
     return "".join(pieces)
 
 
@@ -96,19 +100,19 @@ def _offset(start: str, count: str | None) -> int:
 def read_hunks(diff: str) -> list[Hunk]:
     """What stands before the first hunk is skipped. A header's counts are not trusted, since masking can join lines."""
     hunks: list[Hunk] = []
-    for line in diff.removesuffix("\n").split("\n"):
-        if line.startswith("@@"):
+    lines: list[str] = []  # of the last hunk
+    for line in split_lines(diff.removesuffix("\n") + "\n"):
+        if line[0] in " +-":
+            lines.append(line)
+        elif line.startswith("@@"):
             header = _HEADER.match(line)
             offsets = (_offset(header[1], header[2]), _offset(header[3], header[4])) if header else ()
-            hunks.append(Hunk([], *offsets))
-        elif not hunks:
-            continue
-        elif line.startswith((" ", "+", "-")):
-            hunks[-1].lines.append(line + "\n")
-        elif line.startswith("\\") and hunks[-1].lines:
-            hunks[-1].lines[-1] = hunks[-1].lines[-1].removesuffix("\n")
-        elif not line:  # some writers trim a blank line of context
-            hunks[-1].lines.append(" \n")
+            lines = []
+            hunks.append(Hunk(lines, *offsets))
+        elif line[0] == "\\" and lines:
+            lines[-1] = lines[-1].removesuffix("\n")
+        elif line == "\n":  # some writers trim a blank line of context
+            lines.append(" \n")
     return [hunk for hunk in hunks if hunk.lines]
 
 

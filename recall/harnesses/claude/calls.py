@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
@@ -24,7 +23,7 @@ _NEW_TASK = re.compile(r"Task #(\S+) created")
 _PLAN_FILE = re.compile(r"[/\\]\.claude[^/\\]*[/\\]plans[/\\][^/\\]+\.md$")
 
 
-class _Call(NamedTuple):
+class _Call(Struct, gc=False):
     block: Block
     offset: int  # of its line
     cwd: str

@@ -130,8 +130,8 @@ class Line(Struct, gc=False, rename="camel"):
 
     def results(self) -> list[tuple[Block, Raw]]:
         """Each tool result with the line's record of it. Among several, there is no telling whose that is."""
-        found = [block for block in self.blocks() if block.type == "tool_result"]
-        return [(block, self.tool_use_result if len(found) == 1 else ABSENT) for block in found]
+        found = [(block, self.tool_use_result) for block in self.blocks() if block.type == "tool_result"]
+        return [(block, ABSENT) for block, _ in found] if len(found) > 1 else found
 
 
 def _matters(record: dict[str, Any]) -> bool:

@@ -113,16 +113,20 @@ class SessionReader:
     def _user_blocks(self, line: Line, blocks: list[Block]) -> None:
         at = from_iso(line.timestamp)
         results = line.results()
-        reasons = []
+        reasons: dict[str, None] = {}
         for block, record in results:
             self._note_answer_to(block.tool_use_id)
-            reasons.append(self.calls.finish(block, record, at, self.conversation.records.offset))
-        if texts := [block.text for block in blocks if block.type == "text"]:
-            self._prompt(line, texts, starts_turn=not results)
+            if reason := self.calls.finish(block, record, at, self.conversation.records.offset):
+                reasons[reason] = None
+        texts = []
         for block in blocks:
-            if block.text and block.type != "text":
+            if block.type == "text":
+                texts.append(block.text)
+            elif block.text:
                 self.conversation.records.unknown(block.type, spoken=True)
-        for reason in dict.fromkeys([line.user_feedback] if line.user_feedback else reasons):
+        if texts:
+            self._prompt(line, texts, starts_turn=not results)
+        for reason in [line.user_feedback] if line.user_feedback else reasons:
             if reason.strip() not in map(str.strip, texts):
                 self.conversation.refusal(feedback.own_words(reason), at)
 

@@ -15,20 +15,23 @@ def _number(conversation: Conversation, count: object) -> int:
 
 
 def _spend(conversation: Conversation, at: int, model: str, counts: Counts) -> None:
-    uncached = _number(conversation, counts.input_tokens)
-    output = _number(conversation, counts.output_tokens)
-    read = _number(conversation, counts.cache_read_input_tokens)
-    write = _number(conversation, counts.cache_creation_input_tokens)
+    uncached = counts.input_tokens
+    output = counts.output_tokens
+    read = counts.cache_read_input_tokens
+    write = counts.cache_creation_input_tokens
+    if not type(uncached) is type(output) is type(read) is type(write) is int:
+        uncached, output, read, write = (_number(conversation, count) for count in (uncached, output, read, write))
     conversation.spend(at, model, uncached, output, read, write)
 
 
 def add_usage(conversation: Conversation, reply: Reply) -> None:
-    for model in reply.message.models():
-        conversation.use_model(model)
+    model = reply.message.model
+    conversation.use_model(model)
     if tokens := reply.message.usage:
-        for step in tokens.side_calls():
-            _spend(conversation, reply.at, step.model or reply.message.model, step)
-        _spend(conversation, reply.at, reply.message.model, tokens)
+        for step in tokens.side_calls() if tokens.iterations else ():
+            conversation.use_model(step.model)
+            _spend(conversation, reply.at, step.model or model, step)
+        _spend(conversation, reply.at, model, tokens)
 
 
 def add_cost(conversation: Conversation, state: Line, paying_parent: str) -> None:

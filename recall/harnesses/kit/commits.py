@@ -4,13 +4,16 @@ import re
 
 from recall.model.session import TranscriptEntry
 
-_COMMITTING = re.compile(r"commit|cherry-pick|revert|merge|rebase|\bgit (?:am|ci)\b")
+_SHORT_COMMITTING = re.compile(r"\bgit (?:am|ci)\b")
 _REPORT = re.compile(r"^\[[^\]\n]{1,200}? ([0-9a-f]{7,64})\] (.*?)\r?$", re.MULTILINE)
 
 
 def is_committing(script: str) -> bool:
     """A command that only prints an old log has made none of the commits in it."""
-    return _COMMITTING.search(script) is not None
+    # Every command is asked this, and one pattern for all the words is several times as slow.
+    if "commit" in script or "cherry-pick" in script or "revert" in script or "merge" in script or "rebase" in script:
+        return True
+    return "git " in script and _SHORT_COMMITTING.search(script) is not None
 
 
 def may_commit(entry: TranscriptEntry | None) -> bool:

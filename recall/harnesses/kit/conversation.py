@@ -72,8 +72,9 @@ class Conversation:
             return None
         if kind == "user":
             self._todo = None
-        self.entries.append(TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool))
-        return self.entries[-1]
+        entry = TranscriptEntry(kind=kind, text=text, at=at, copied=self.copied, tool=tool)
+        self.entries.append(entry)
+        return entry
 
     def prompt(self, text: str, at: int, tags: tuple[str, ...] = ()) -> TranscriptEntry | None:
         """What a person typed, less the injected elements: the usual ones and those named in `tags`."""
@@ -91,15 +92,15 @@ class Conversation:
 
     def refusal(self, reason: str, at: int) -> None:
         """Why a person refused a call or a plan. It goes after the call's failed `result`."""
-        self.prompt(reason.strip(), at)
+        if reason:
+            self.prompt(reason.strip(), at)
 
     def say_deep(self, kind: str, content: object, at: int, tool: str = "") -> None:
         if kind in self.deep:
             self.say(kind, text_of(content), at, tool)
 
     def absolute(self, path: str, cwd: str = "") -> str:
-        cwd = cwd or self.cwd
-        return recorded_path(path, cwd)
+        return recorded_path(path, cwd or self.cwd)
 
     def seal(self) -> None:
         """No later to-do list or plan replaces one of the entries so far."""
@@ -189,7 +190,9 @@ class Conversation:
         self.work.abandon_call(call)
         named: set[str] = set()
         proposals = self.work.proposals[call] = []
-        for edit in filter(lambda edit: edit.path.strip(), map(self._located, edits)):
+        for edit in map(self._located, edits):
+            if not edit.path.strip():
+                continue
             patch = TranscriptEntry(kind="patch", text="", at=at, copied=self.copied, tool=tool)
             source = self.say("file", edit.path, at, tool) if listed and edit.path not in named else None
             self.entries.append(patch)
@@ -199,12 +202,17 @@ class Conversation:
 
     def settle(self, call: str, *, applied: bool, recorded: Sequence[Edit] = ()) -> None:
         """The outcome of a call's edits. What the harness `recorded` of a file replaces what was proposed for it."""
+        if call not in self.work.proposals:
+            return
         better = {edit.path: edit for edit in map(self._located, recorded)}
-        for proposal in self.work.proposals.pop(call, ()):
+        for proposal in self.work.proposals.pop(call):
             self.work.settle(proposal, better.pop(proposal.edit.path, proposal.edit), applied=applied)
 
     def _located(self, edit: Edit) -> Edit:
-        return edit._replace(path=self.absolute(edit.path), moved_to=self.absolute(edit.moved_to))
+        path = self.absolute(edit.path)
+        if path == edit.path and not edit.moved_to:
+            return edit
+        return edit._replace(path=path, moved_to=self.absolute(edit.moved_to))
 
     def needs_output(self, call: str, *, failed: bool) -> bool:
         """Most of a transcript is output that need not even be decoded."""
@@ -218,13 +226,15 @@ class Conversation:
         It is not `conclusive` if it does not say how the command ended, as for one that runs in the background.
         """
         self.settle(call, applied=not failed)
-        text = without_reminders(text_of(content)) if self.needs_output(call, failed=failed) else ""
-        if text and call in self._shared:
-            text = self._shared[call].output_of_others(text, failed=failed)
-        tool = self.calls.get(call) or ""
+        text = without_reminders(text_of(content)) if content and self.needs_output(call, failed=failed) else ""
         origin = self.work.awaiting.pop(call, None)
         if origin and (failed or conclusive):
             origin.status = _STATUSES[origin.kind][failed]
+        if not text:
+            return
+        if call in self._shared:
+            text = self._shared[call].output_of_others(text, failed=failed)
+        tool = self.calls.get(call) or ""
         for commit in commits_in(text) if may_commit(origin) else ():
             self.say("commit", commit, at, tool)
         if not failed:
@@ -247,7 +257,7 @@ class Conversation:
         # The bits of the counts together are negative or large if those of any one are.
         if not 0 <= uncached | output | read | write < _TOKEN_LIMIT:
             uncached, output, read, write = (n if 0 <= n < _TOKEN_LIMIT else 0 for n in (uncached, output, read, write))
-        cost = sane_cost(cost)
+        cost = cost and sane_cost(cost)
         if uncached or output or read or write or cost:
             calls = self.copied_usage if self.copied else self.usage
             calls.append(Usage(at, model, uncached, output, read, write, cost, self.copied))

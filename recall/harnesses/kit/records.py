@@ -202,5 +202,6 @@ def items(value: object, *names: str) -> list[Any]:
 
 
 def string(value: object, *names: str) -> str:
-    found = field(value, *names)
-    return found if isinstance(found, str) else ""
+    for name in names:  # This is `field` again, since a call would double the time.
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""

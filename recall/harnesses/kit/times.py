@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_ROUNDING_ERROR = 0.001  # of a float that holds milliseconds
 _YEAR_2200 = 7_258_118_400_000
 
 
@@ -17,8 +16,8 @@ def from_iso(text: str | None) -> int:
         return 0
     try:
         moment = datetime.fromisoformat(text)
-        seconds = (moment - _EPOCH).total_seconds() if moment.tzinfo else moment.timestamp()
-        milliseconds = int(seconds * 1000 + _ROUNDING_ERROR)
+        since = (moment if moment.tzinfo else moment.astimezone()) - _EPOCH
     except (ValueError, OverflowError, OSError):
         return 0
+    milliseconds = since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
     return milliseconds if 0 < milliseconds < _YEAR_2200 else 0

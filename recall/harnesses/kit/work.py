@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.harnesses.kit.edits import Edit, Files
 from recall.harnesses.kit.records import RecordReader
@@ -11,7 +12,7 @@ from recall.model.kinds import KINDS
 from recall.model.session import TranscriptEntry
 
 
-class Proposal(NamedTuple):
+class Proposal(Struct):
     edit: Edit
     patch: TranscriptEntry
     files: list[TranscriptEntry]  # the `file` entries that name it
@@ -68,7 +69,7 @@ class Work:
         for call in list(self.proposals):
             self.abandon_call(call)
         if self.failures:
-            numbers = accumulate(KINDS[entry.kind].numbered for entry in entries)
+            numbers = accumulate([KINDS[entry.kind].numbered for entry in entries])
             number_of = dict(zip(map(id, entries), numbers, strict=True))
             for command, error in self.failures:
                 error.command_distance = number_of[id(error)] - number_of[id(command)]

@@ -21,8 +21,8 @@ def margin_from_call(spelt: list[str], shown: list[str]) -> str | None:
         return None
     shared = os.path.commonprefix(clues)  # noqa: RUF071  These are lines, not paths.
     for width in range(len(shared) - len(shared.lstrip()) + 1):
-        lines = [shared[:width] + line for line in shown]
-        if all(any(line.startswith(clue) for line in lines) for clue in clues):
+        text = "".join([f"\n{shared[:width]}{line}" for line in shown])
+        if all("\n" + clue in text for clue in clues):
             return shared[:width]
     return None
 
@@ -48,8 +48,8 @@ def margin_from_views(views: Sequence[ToolState], hunks: Sequence[Hunk]) -> str 
     return None
 
 
-def with_margin(hunks: Sequence[Hunk], margin: str) -> list[Hunk]:
+def with_margin(hunks: Sequence[Hunk], margin: str) -> Sequence[Hunk]:
     def indented(line: str) -> str:
         return line[0] + margin + line[1:] if line[1:].strip("\r\n") else line
 
-    return [hunk._replace(lines=[*map(indented, hunk.lines)]) for hunk in hunks]
+    return [hunk._replace(lines=[*map(indented, hunk.lines)]) for hunk in hunks] if margin else hunks

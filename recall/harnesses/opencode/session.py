@@ -126,7 +126,8 @@ class SessionReader:
         metadata = state.metadata or ToolMetadata()
         failed = state.status == "error" or bool(metadata.exit)
         unfinished = state.status in _UNFINISHED or metadata.status in _UNFINISHED or metadata.exit is None
-        path = conversation.absolute(string(state.input, "filePath"))
+        named = string(state.input, "filePath")
+        path = named and conversation.absolute(named)
         conversation.call("", tool, state.input, at)
         if unfinished and not failed:
             conversation.settle("", applied=False)
@@ -135,7 +136,9 @@ class SessionReader:
             conversation.settle("", applied=True, recorded=recorded_edits(tool, state, self.views.get(path, ())))
         if tool in ("read", "write") and not failed:
             self.views.setdefault(path, []).append(state)
-        output, reason = split_refusal(string(state.error) or string(state.error, "message"))
+        output = reason = ""
+        if state.error:
+            output, reason = split_refusal(string(state.error) or string(state.error, "message"))
         if not output and conversation.needs_output("", failed=failed):
             output = text_of(state.output) or text_of(state.content)
         conversation.result("", output, at, failed=failed)
