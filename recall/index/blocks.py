@@ -5,6 +5,7 @@ Consecutive turns are compressed together as a *block*. The entries of one turn 
 """
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -75,9 +76,9 @@ def talk_length(entries: Iterable[TranscriptEntry]) -> int:
 def passages(turns: Sequence[Turn], first_turn: int = 0) -> Iterator[Passage]:
     """Ascending, with row ids that still lack the session."""
     for number, turn in enumerate(turns, first_turn):
-        groups: dict[int, list[str]] = {}
+        groups: dict[int, list[str]] = defaultdict(list)
         for entry in turn:
-            groups.setdefault(group_of(entry), []).append(searchable_text(entry))
+            groups[group_of(entry)].append(searchable_text(entry))
         for group, texts in sorted(groups.items()):
             text = fold("\n".join(texts))
             yield row_id(number, group, len(text)), text

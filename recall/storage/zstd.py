@@ -2,6 +2,7 @@
 
 import io
 import sys
+from functools import cache
 from typing import Any, BinaryIO
 
 if sys.version_info >= (3, 14):
@@ -14,9 +15,15 @@ __all__ = ["Reader", "ZstdError", "compress", "decompress"]
 _READ_BYTES = 1 << 17
 
 
-def compress(data: bytes, level: int = 1) -> bytes:
+@cache
+def _compressor(level: int) -> ZstdCompressor:
+    """A new one costs a fifth of compressing a block. Threads can share it, since each call makes a whole frame."""
     options: dict[int, int] = {CompressionParameter.compression_level: level, CompressionParameter.checksum_flag: 1}
-    return ZstdCompressor(options=options).compress(data, ZstdCompressor.FLUSH_FRAME)
+    return ZstdCompressor(options=options)
+
+
+def compress(data: bytes, level: int = 1) -> bytes:
+    return _compressor(level).compress(data, ZstdCompressor.FLUSH_FRAME)
 
 
 def decompress(data: bytes) -> bytes:

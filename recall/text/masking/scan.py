@@ -123,7 +123,7 @@ def _changes(texts: list[str]) -> dict[int, str]:
 def mask_known(texts: list[str]) -> list[str]:
     """A mark can bring a secret within a rule's reach, so a changed text is searched until it changes no more."""
     masked = list(texts)
-    pending = list(range(len(texts)))
+    pending = [number for number, text in enumerate(texts) if text]
     while pending:
         changes = _changes([masked[number] for number in pending])
         for position, text in changes.items():
