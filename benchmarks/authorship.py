@@ -5,18 +5,19 @@ import ast
 import random
 import re
 import subprocess
-import sys
 import sysconfig
 from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ruff import find_ruff_bin
+
 from recall.model.changes import Action, FileChange
 from recall.text.diffs import compare, fragment_hunk, write_hunks
 from recall.work.authors.undoing import Recorded, find_authors
 
-RUFF = str(Path(sys.executable).with_name("ruff"))
+RUFF = find_ruff_bin()
 
 
 class Line(NamedTuple):

@@ -5,10 +5,13 @@ from hypothesis import settings
 
 from tests.fake_ollama import FakeOllama
 from tests.home import Home
+from tests.marks import WINDOWS
 from tests.spelling import printed
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+collect_ignore = ["integration"] if WINDOWS else []  # They cannot even be imported there.
 
 # What tests that install or download things need from outside. `Home` passes none of it on to recall.
 OUTER_ENVIRONMENT = dict(os.environ)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from tests.marks import WINDOWS
 
+DRIVE = "C:" if WINDOWS else ""  # makes a made-up `/folder` absolute
+
 
 class PrintedPath(type(Path())):
     """A path whose text is the one that recall prints, so that one expectation holds on every system."""

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.importorskip("fcntl", reason="the evaluation runs only on Linux and macOS")
+
 from evaluation.agent import put_question
 from evaluation.history import write_history
 from evaluation.world import temporary_world

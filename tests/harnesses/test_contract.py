@@ -8,7 +8,9 @@ import pytest
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit.own_calls import SharedLine, calls_recall, runs_recall
 from recall.system.folders import application_folder
+from recall.system.paths import slashed
 from tests.harnesses.support import DEEP, START, every_harness, line_based, only, said, sources, stamps, texts, tokens
+from tests.spelling import DRIVE
 from tests.transcripts import (
     CACHE_READ,
     INPUT,
@@ -205,9 +207,10 @@ def test_tools_that_reach_recall(tool, arguments, expected):
     ],
 )
 def test_variables_move_roots_and_configuration_replaces_them(harness, variables, expected):
-    environment = {"HOME": "/nobody", **variables}
-    assert HARNESSES[harness].roots(environment, []) == expected
-    assert HARNESSES[harness].roots(environment, ["/mine"]) == ["/mine"]
+    named = {"HOME": "/nobody", **variables}
+    environment = {name: DRIVE + value if value.startswith("/") else value for name, value in named.items()}
+    assert HARNESSES[harness].roots(environment, []) == [DRIVE + slashed(root) for root in expected]
+    assert HARNESSES[harness].roots(environment, [f"{DRIVE}/mine"]) == [f"{DRIVE}/mine"]
     assert set(variables) <= set(HARNESSES[harness].location_variables)
 
 

@@ -136,6 +136,7 @@ def test_text_groups_lines_under_their_prompt_and_disarms_control_characters(hom
     assert "4 │     return round" in shown and "5 ┆ caf\ufffd ␛[2J" in shown
 
 
+@marks.posix_names
 def test_contents_come_from_standard_input_and_a_name_may_hold_a_colon(home, shop):
     record(home, shop, write(shop / "a:1", CART))
     (shop / "a:1").write_text(CART)

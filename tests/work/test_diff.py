@@ -34,7 +34,7 @@ def apply(home, folder, *arguments, cwd=None):
 
 def files_in(folder):
     paths = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
-    return {str(path.relative_to(folder)): path.read_bytes().decode() for path in paths}
+    return {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in paths}
 
 
 def cites(home, *arguments, **options):
@@ -42,6 +42,7 @@ def cites(home, *arguments, **options):
 
 
 @pytest.mark.parametrize("harness", MODELS)
+@marks.git
 def test_git_applies_a_session_in_another_clone(home, shop, harness):
     second = CART.replace("line 3\n", "three\n")
     session = home.session(
@@ -56,12 +57,13 @@ def test_git_applies_a_session_in_another_clone(home, shop, harness):
         harness=harness,
     )
     clone = home.repository("clone", REMOTE)
-    (clone / "cart.py").write_text(CART)
+    (clone / "cart.py").write_bytes(CART.encode())
     assert apply(home, clone, session.ref) == "warning: left out 1 failed change: --failed shows all\n"
     assert files_in(clone) == {"cart.py": second.replace("line 17", "-- seventeen"), "my docs/né.md": "# Notes\n"}
 
 
 @pytest.mark.parametrize("harness", MODELS)
+@marks.git
 def test_git_applies_random_edits(home, shop, harness):
     chance = random.Random(harness)
     events = []
@@ -89,8 +91,9 @@ def test_the_checkout_supplies_what_the_record_hides(home, shop, start, ending):
     assert files_in(shop) == {"cart.py": before.replace("line 3", "three")}
 
 
+@marks.git
 def test_git_applies_moves_and_deletions(home, shop):
-    (shop / "old.py").write_text(CART)
+    (shop / "old.py").write_bytes(CART.encode())
     (shop / "gone.py").write_text("unused\n")
     session = home.session(
         "one",
@@ -107,6 +110,7 @@ def test_git_applies_moves_and_deletions(home, shop):
     assert files_in(shop) == {"src/new.py": CART.replace("line 5\n", "five\n"), "old.py": "another\n"}
 
 
+@marks.git
 def test_what_git_cannot_take_is_a_comment_and_the_rest_applies(home, shop):
     blog = home.repository("blog")
     session = home.session(

@@ -1,6 +1,7 @@
 """OpenCode: SQLite databases in its data folder, and before 1.2 a tree of JSON files."""
 
 import os
+import stat
 from collections.abc import Iterator
 
 from recall.harnesses.kit.base import Harness, Profile
@@ -18,10 +19,9 @@ def _is_database(name: str) -> bool:
 
 def _databases(root: str) -> list[str]:
     """The plain name comes first. Raises OSError if the root is missing."""
-    try:
-        names = [name for name in os.listdir(root) if _is_database(name)]
-    except NotADirectoryError:
+    if not stat.S_ISDIR(os.stat(root).st_mode):
         return [root]
+    names = [name for name in os.listdir(root) if _is_database(name)]
     return [f"{root}/{name}" for name in sorted(names, key=lambda name: (name != "opencode.db", name))]
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from recall.harnesses import HARNESSES
 from tests.harnesses.support import DEEP, at, changes, of_kind, only, readings, said, sessions, stamps, texts, tokens
+from tests.spelling import DRIVE
 from tests.transcripts import write_lines
 from tests.transcripts.gemini import tool_call
 
@@ -173,9 +174,13 @@ def test_an_edit_is_what_its_result_says(home):
 
 def test_its_variable_replaces_the_home_folder():
     gemini = HARNESSES["gemini"]
-    assert gemini.roots({"HOME": "/h", "GEMINI_CLI_HOME": "/g"}, []) == ["/g/.gemini/tmp", "/g/.cache/.gemini/tmp"]
-    assert gemini.resume_variables("/g/.gemini/tmp/a/chats/s.jsonl", {"HOME": "/h"}) == {"GEMINI_CLI_HOME": "/g"}
-    assert gemini.resume_variables("/h/.gemini/tmp/a/chats/s.jsonl", {"HOME": "/h"}) == {}
+    usual, moved = f"{DRIVE}/h", f"{DRIVE}/g"
+    roots = gemini.roots({"HOME": usual, "GEMINI_CLI_HOME": moved}, [])
+    assert roots == [f"{moved}/.gemini/tmp", f"{moved}/.cache/.gemini/tmp"]
+    assert gemini.resume_variables(f"{moved}/.gemini/tmp/a/chats/s.jsonl", {"HOME": usual}) == {
+        "GEMINI_CLI_HOME": moved
+    }
+    assert gemini.resume_variables(f"{usual}/.gemini/tmp/a/chats/s.jsonl", {"HOME": usual}) == {}
 
 
 @pytest.mark.parametrize(("retention", "days"), [({}, 30), ({"maxAge": "2w"}, 14), ({"enabled": False}, None)])
