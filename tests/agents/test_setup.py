@@ -13,6 +13,7 @@ from tests import marks
 from tests.home import RECALL
 
 REPOSITORY = Path(__file__).parents[2]
+PROGRAM = Path(RECALL[0]).as_posix()
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo hello"}]}
 SETTINGS = json.dumps({"model": "ünï", "hooks": {"SessionStart": [THEIR_HOOK]}}, indent=4, ensure_ascii=False)
 TOML = (
@@ -41,7 +42,9 @@ def place(home, files):
 
 def files_in(home):
     return {
-        str(path.relative_to(home.path)): path.read_bytes().decode() for path in home.path.rglob("*") if path.is_file()
+        path.relative_to(home.path).as_posix(): path.read_bytes().decode()
+        for path in home.path.rglob("*")
+        if path.is_file()
     }
 
 
@@ -55,7 +58,7 @@ def test_setup_is_idempotent_and_removal_restores_every_byte(home, harness):
     place(home, THEIR_FILES[harness])
     report = home.json("setup", harness, "--yes", "--hooks", "all" if INTEGRATIONS[harness].hooks else "none")
     written = files_in(home)
-    assert report["applied"] and all(RECALL[0] in written[name] for name in THEIR_FILES[harness])
+    assert report["applied"] and all(PROGRAM in written[name] for name in THEIR_FILES[harness])
     assert sum(name.endswith("skills/recall/SKILL.md") for name in written) == 1
     assert "Nothing to change" in home.run("setup", harness).stdout
     home.run("setup", harness, "--remove", "--yes")
@@ -77,7 +80,7 @@ def test_setup_follows_the_variables_that_move_the_settings(home, harness, varia
     home.run("setup", harness, "--yes", env=variables)
     written = files_in(home)
     assert json.loads(written[file])["mcpServers"]["recall"]["args"] == ["mcp"]
-    assert str(Path(file).parent / "skills/recall/SKILL.md") in written
+    assert (Path(file).parent / "skills/recall/SKILL.md").as_posix() in written
 
 
 def test_nothing_is_written_without_a_yes(home):
@@ -103,7 +106,7 @@ def test_nothing_is_written_without_a_yes(home):
 def test_a_file_that_cannot_be_edited_stops_every_change(home, harness, name, text, cause):
     place(home, {name: text})
     message = home.run("setup", harness, "--hooks", "all", "--yes", code=1).stderr
-    assert name in message and cause in message
+    assert name in message.replace("\\", "/") and cause in message
     assert files_in(home) == {name: text}
 
 
@@ -112,7 +115,7 @@ def test_hooks_are_chosen_one_by_one(home):
     assert not (home.path / ".claude/settings.json").exists()
     home.run("setup", "claude", "--yes", "--hooks", "start,prompt")
     home.run("setup", "claude", "--yes", "--remove", "--hooks", "start")
-    assert hook_lines(home) == [f"RECALL_EMBEDDING_PROVIDER=none {RECALL[0]} hook prompt --harness claude"]
+    assert hook_lines(home) == [f"RECALL_EMBEDDING_PROVIDER=none {PROGRAM} hook prompt --harness claude"]
     assert "no start hook for Grok" in home.run("setup", "grok", "--hooks", "start", code=2).stderr
 
 
@@ -165,7 +168,7 @@ def test_python_m_recall_is_recorded_as_such(home):
         [sys.executable, "-m", "recall", "setup", "pi", "--yes"], env=home.env, check=True, capture_output=True
     )
     server = json.loads((home.path / ".pi/agent/mcp.json").read_text())["mcpServers"]["recall"]
-    assert [server["command"], *server["args"]] == [sys.executable, "-P", "-m", "recall", "mcp"]
+    assert [server["command"], *server["args"]] == [Path(sys.executable).as_posix(), "-P", "-m", "recall", "mcp"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the timer needs systemd")

@@ -9,13 +9,14 @@ import threading
 import pytest
 
 from recall.system.files import delete_file, write_atomically
+from recall.system.programs import run_editor
 from recall.system.windows.commands import safe_command
 from tests import marks
 
 pytestmark = pytest.mark.skipif(not marks.WINDOWS, reason="needs Windows")
 
 TEXT = 'a & echo x > ran.txt & "quoted" %PATH% ^ !x! \\" żółć\r\necho y > ran.txt \\'
-SCRIPT = "import json, os, sys; print(json.dumps([os.getcwd(), *sys.argv[1:]])); sys.exit(7)"
+SCRIPT = "import json, os, sys; print(json.dumps([os.getcwd().replace(os.sep, '/'), *sys.argv[1:]])); sys.exit(7)"
 NPM_SHIM = r"""@ECHO off
 SET dp0=%~dp0
 IF EXIST "%dp0%\python.exe" (
@@ -57,7 +58,7 @@ def test_a_handoff_starts_the_harness_in_the_folder_and_ends_as_it_does(home, in
     install(NPM_SHIM)
     plan = home.json("handoff", "--to", "claude", cwd=project)
     folder, *arguments = json.loads(home.run("handoff", "--to", "claude", cwd=project, code=7).stdout)
-    assert (folder, arguments) == (str(project), plan["command"][1:])
+    assert (folder, arguments) == (project.as_posix(), plan["command"][1:])
     assert '"quoted" %PATH% ^' in arguments[-1]
     assert not list(project.iterdir())
 
@@ -66,9 +67,17 @@ def test_another_batch_file_resumes_but_is_given_no_text(home, install, project)
     install(OWN_BATCH)
     (ref,) = home.refs("quoted", cwd=project)
     started = json.loads(home.run("resume", ref, code=7).stdout)
-    assert started == [str(project), "--resume", home.json("resume", ref)["command"][-1]]
+    assert started == [project.as_posix(), "--resume", home.json("resume", ref)["command"][-1]]
     assert "it is a batch file" in home.run("handoff", ref, "--to", "claude", code=1).stderr
     assert not list(project.iterdir())
+
+
+def test_an_editor_may_be_a_batch_file_with_options(home, install, monkeypatch, capfd):
+    install(OWN_BATCH)
+    monkeypatch.setenv("PATH", home.env["PATH"])
+    draft = home.path / "my draft.md"
+    assert run_editor("claude --wait", draft) == 7
+    assert json.loads(capfd.readouterr().err)[1:] == ["--wait", str(draft)]
 
 
 def test_a_program_in_the_current_folder_is_not_started(home, install, monkeypatch):
