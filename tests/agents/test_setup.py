@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -115,7 +116,8 @@ def test_hooks_are_chosen_one_by_one(home):
     assert not (home.path / ".claude/settings.json").exists()
     home.run("setup", "claude", "--yes", "--hooks", "start,prompt")
     home.run("setup", "claude", "--yes", "--remove", "--hooks", "start")
-    assert hook_lines(home) == [f"RECALL_EMBEDDING_PROVIDER=none {PROGRAM} hook prompt --harness claude"]
+    lines = [re.sub("PYTHONPATH='.*' ", "", line) for line in hook_lines(home)]  # Wine finds the checkout by it.
+    assert lines == [f"RECALL_EMBEDDING_PROVIDER=none {PROGRAM} hook prompt --harness claude"]
     assert "no start hook for Grok" in home.run("setup", "grok", "--hooks", "start", code=2).stderr
 
 

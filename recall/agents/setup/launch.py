@@ -2,12 +2,13 @@
 
 import os
 import sys
+from pathlib import Path
 
 import recall
 from recall.agents.setup.base import Launch
 from recall.errors import RecallError
 from recall.harnesses import HARNESSES
-from recall.system.folders import Environment, absolute_path
+from recall.system.folders import Environment, absolute_path, home_folder
 from recall.system.paths import full_path, slashed
 from recall.system.programs import program_at
 
@@ -44,6 +45,9 @@ def current_launch(environment: Environment) -> Launch:
     names = dict.fromkeys([*_OWN_VARIABLES, *_XDG_VARIABLES, *located])
     program = _program()
     variables = {name: _recorded(name, environment) for name in names if environment.get(name)}
+    # Windows always sets this one, and a hook's line without variables suits more shells.
+    if Path(environment.get("APPDATA", "")) == home_folder(environment) / "AppData/Roaming":
+        variables.pop("APPDATA", None)
     variables |= _import_path(program, environment)
     for value in (*program, *variables.values()):
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):
