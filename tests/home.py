@@ -56,7 +56,8 @@ class Home:
     def __init__(self, path):
         self.path = printed(path)
         path.mkdir(parents=True, exist_ok=True)
-        self.data = self.path / ("AppData/Local/recall" if WINDOWS else ".local/share/recall")
+        path = Path(path)  # recall names its own files as the system does.
+        self.data = path / ("AppData/Local/recall" if WINDOWS else ".local/share/recall")
         self.config = (self.data if WINDOWS else path / ".config/recall") / "config.toml"
         self.cache = self.data / "Cache" if WINDOWS else path / ".cache/recall"
         self.env = {

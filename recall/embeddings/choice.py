@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from recall.config import Config
+from recall.system.files import PROGRAM_SUFFIX
 
 
 def builtin_folder(config: Config) -> Path:
@@ -27,5 +28,5 @@ def chosen_provider(config: Config) -> str:
     if is_downloaded(config):
         return "builtin"
     folders = filter(None, config.environment.get("PATH", "").split(os.pathsep))
-    on_path = any(os.access(f"{folder}/ollama", os.X_OK) for folder in folders)
+    on_path = any(os.access(f"{folder}/ollama{PROGRAM_SUFFIX}", os.X_OK) for folder in folders)
     return "ollama" if is_requested(config) or on_path else "none"

@@ -138,6 +138,8 @@ class MemoryStore:
         for path in (folder, *folder.parents):
             if os.path.islink(path) and not os.path.exists(path):
                 return f"the memory folder is missing: {path} links to {os.readlink(path)}. Is its disk mounted?"
+            if os.path.isfile(path):  # Windows reports what lies below a file as missing.
+                return f"cannot read the memory folder {folder}: Not a directory"
         if os.path.exists(self._marker):
             return (
                 f"the memory folder {folder} is missing, and it held memories before. Is its disk mounted? "

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 BOM = b"\xef\xbb\xbf"
+PROGRAM_SUFFIX = ".exe" if sys.platform == "win32" else ""
 
 if sys.platform == "win32":
     _READING = os.O_RDONLY | os.O_BINARY
@@ -107,6 +108,11 @@ def sync_path(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def is_open_to_others(path: Path) -> bool:
+    """On Windows the mode says nothing: an access list decides."""
+    return sys.platform != "win32" and bool(path.stat().st_mode & 0o077)
 
 
 def copy_permissions(original: os.stat_result, path: Path) -> None:

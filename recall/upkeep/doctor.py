@@ -34,6 +34,7 @@ from recall.model.results import Result
 from recall.model.sources import Source
 from recall.projects.remembered import load_projects
 from recall.storage.database import Layout, Unusable, open_database, passes_quick_check
+from recall.system.files import is_open_to_others
 from recall.system.schedulers import scheduler_of
 from recall.system.shell import shell_line
 from recall.text.terminal import counted
@@ -203,7 +204,7 @@ def _permissions(config: Config) -> Iterator[Finding]:
         if not os.access(path, os.R_OK | os.W_OK):
             remedy = f"chmod u+rw {quoted}, or check its disk"
             findings.append(_fail("permissions", f"{path} cannot be read or written", remedy))
-        elif path.stat().st_mode & 0o077:
+        elif is_open_to_others(path):
             findings.append(_warn("permissions", f"other users have access to {path}", f"chmod go-rwx {quoted}"))
     yield from findings or [_ok("permissions", "recall's files are private and writable")]
 

@@ -10,6 +10,7 @@ import recall
 from recall.agents.setup import extras, meaning
 from recall.errors import RecallError
 from recall.model.progress import no_progress
+from tests import marks
 
 MODEL = "models/all-MiniLM-L6-v2"
 
@@ -49,6 +50,7 @@ def test_remove_takes_the_model_and_the_setting_only(home):
         ("pyvenv.cfg", "pip", "{python} -m pip install 'onnxruntime>=1'"),
     ],
 )
+@marks.posix_shell
 def test_a_missing_extra_gets_the_command_for_this_installation(home, monkeypatch, mark, installer, expected):
     clone = home.path / "my clone"
     clone.mkdir()

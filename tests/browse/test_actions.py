@@ -3,6 +3,7 @@
 import shutil
 
 from recall.browse.result_list import ResultList
+from tests import marks
 from tests.browse.driver import browsing, in_event_loop
 from tests.transcripts import user, write_session
 
@@ -43,6 +44,7 @@ async def test_a_subagent_offers_its_parent(home, history):
             assert history.locks.ref in screen.text("#messages") and not screen.browser.clipboard
 
 
+@marks.posix_shell
 @in_event_loop
 async def test_keys_copy_the_cite_and_the_resume_line(home, history):
     async with browsing(home, "migration lock") as screen:

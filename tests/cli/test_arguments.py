@@ -106,6 +106,7 @@ def test_a_closed_pipe_ends_quietly(home):
         assert (done.returncode, done.stderr) == (0, b"")
 
 
+@marks.posix_names
 def test_undecodable_arguments_and_folders_cause_no_traceback(home):
     folder = home.path / "caf\udce9"
     folder.mkdir()

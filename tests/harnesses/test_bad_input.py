@@ -130,6 +130,7 @@ def test_an_unreadable_folder_keeps_its_sessions(tmp_path, harness, monkeypatch)
 
 
 @pytest.mark.parametrize("harness", every_harness)
+@marks.posix_names
 def test_undecodable_folder_names_stay_readable(tmp_path, harness):
     home = tmp_path / os.fsdecode(b"h\xff?%#")
     write_session(home, harness, "a", EVENTS)

@@ -102,6 +102,7 @@ def test_a_megabyte_fits_and_endless_input_is_cut_short(home):
         assert "1 MB" in process.communicate(timeout=60)[1]
 
 
+@marks.posix_names
 def test_an_argument_that_is_not_utf8_is_refused(home):
     assert failure(home, "remember", "--global", os.fsdecode(b"caf\xe9"))["type"] == "invalid_text"
 

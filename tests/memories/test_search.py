@@ -83,7 +83,7 @@ def test_conflicts_are_reported_by_search_status_and_doctor(home):
     copy = home.data / f"memories/records/{id}.sync-conflict-20260821-120000-ABC1234.json"
     copy.write_text("{}")
     for arguments in (["search", "zeppelin"], ["status"], ["doctor"]):
-        assert str(copy) in json.dumps(home.json(*arguments))
+        assert json.dumps(str(copy)) in json.dumps(home.json(*arguments))
 
 
 def test_the_best_of_ten_thousand_comes_first(home):

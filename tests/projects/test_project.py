@@ -131,6 +131,7 @@ REWRITE_IN_VARIABLES = {"GIT_CONFIG_KEY_0": "url.git@github.com:.insteadOf", "GI
         ({".gitconfig": REWRITE}, {"GIT_DIR": "~/another/.git"}),
     ],
 )
+@marks.git
 def test_rewrites_apply_wherever_they_are_configured(home, files, env):
     root = home.repository("shop", "gh:acme/shop")
     for name, text in files.items():
@@ -166,6 +167,7 @@ def test_without_a_git_program_the_url_is_taken_as_written(home):
     assert find_project(str(root), without_git(home)).key == "gh/acme/shop"
 
 
+@marks.git
 def test_git_is_started_only_for_the_first_question(home):
     root = home.repository("shop", "git@github.com:acme/shop.git")
     (home.path / ".gitconfig").write_text('[push]\n\tuseForceIfIncludes = true\n[alias]\n\tl = "log --oneline"\n')
@@ -178,6 +180,7 @@ def test_git_is_started_only_for_the_first_question(home):
     assert answers == [f"{SHOP} True\n", f"{SHOP} False\n"]
 
 
+@marks.git
 def test_a_changed_remote_or_rewrite_is_noticed_at_once(home):
     root = home.repository("shop", "gh:acme/old")
     assert find_project(str(root), home.env).key == "gh/acme/old"
@@ -191,10 +194,11 @@ def test_a_changed_remote_or_rewrite_is_noticed_at_once(home):
     assert find_project(str(root), home.env).key == SHOP
 
 
+@marks.git
 def test_the_cache_names_nothing_and_may_be_unusable(home):
     root = home.repository("shop", "https://me:hunter2@github.com/acme/shop")
     assert find_project(str(root), home.env).key == SHOP
-    (cached,) = (home.path / ".cache/recall/git").iterdir()
+    (cached,) = (home.cache / "git").iterdir()
     assert cached.name.isdigit() and re.fullmatch("[0-9a-f]{8}", cached.read_text())
     assert find_project(str(root), home.env | {"XDG_CACHE_HOME": str(cached)}).key == SHOP
 
@@ -208,6 +212,7 @@ def test_a_repository_of_another_user_is_read_like_any_other(home):
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="APFS refuses such names")
+@marks.posix_names
 def test_a_folder_name_that_is_not_utf8_gives_storable_text(home):
     project = find_project(str(home.repository(os.fsdecode(b"caf\xe9"))), home.env)
     assert project.key == "local/caf\ufffd"

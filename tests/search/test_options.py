@@ -1,7 +1,5 @@
 """Filters, modes, grouping and paging."""
 
-import shlex
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,7 +32,8 @@ def test_the_envelope_has_both_sections_and_the_documented_fields(home):
         *("rank", "ranks", "score", "matchCount", "cite", "kind", "excerpt", "abandoned", "missingTerms", "entryId"),
     }
     assert (hit["rank"], hit["score"], hit["startedAt"]) == (1, 1, "2026-05-28T20:26:40Z")
-    assert shlex.split(hit["resume"]) == ["cd", "/work/my shop", "&&", "claude", "--resume", written.id]
+    entering = "cd -LiteralPath '/work/my shop' -ErrorAction Stop;" if marks.WINDOWS else "cd '/work/my shop' &&"
+    assert hit["resume"] == f"{entering} claude --resume {written.id}"
     assert memory.keys() >= {"id", "scope", "currentRevision", "content", "createdAt", "updatedAt", "ranks", "rank"}
     assert (
         home.json("session", "deploy")["memories"]["results"]
