@@ -7,8 +7,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
+
+
+class Watched(NamedTuple):
+    seconds: float
+    peak: int
+    output: bytes
 
 
 class Bench:
@@ -32,19 +39,19 @@ class Bench:
             raise RuntimeError(f"{command} failed: {output[-300:]!r}")
         return time.perf_counter() - started
 
-    def seconds_and_peak(self, *command: str) -> tuple[float, int]:
+    def watch(self, *command: str) -> Watched:
         """The peak is the resident size of the process and its children together, sampled four times a second."""
-        started, peak = time.perf_counter(), 0
+        started, peak, output = time.perf_counter(), 0, None
         with self._start(list(command)) as process:
             watched = psutil.Process(process.pid)
-            while process.poll() is None:
+            while output is None:
                 with suppress(psutil.Error):
                     peak = max(peak, sum(one.memory_info().rss for one in (watched, *watched.children(recursive=True))))
                 with suppress(subprocess.TimeoutExpired):
-                    process.communicate(timeout=0.25)
+                    output = process.communicate(timeout=0.25)[0]
         if process.returncode:
             raise RuntimeError(f"{command} failed")
-        return time.perf_counter() - started, peak
+        return Watched(time.perf_counter() - started, peak, output)
 
     @contextmanager
     def mcp_server(self, program: str) -> Iterator[Callable[[str], float]]:

@@ -8,19 +8,24 @@ import sqlite3
 import sys
 import tempfile
 import uuid
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks.history import write_busy_file, write_history
 from benchmarks.processes import Bench
 from benchmarks.queries import draw_queries
+from benchmarks.turns import APPENDABLE, add_turn, detach, sources_of
 from recall import Recall
+from recall.harnesses import REGISTRY
+from recall.index.blocks import unpack
+from recall.model.session import Turn
 
 RECALL = str(Path(sys.executable).with_name("recall"))
+DATA = ".local/share/recall"
 FOLDERS = (".claude", ".codex", ".pi", ".grok", ".local/share/opencode")
 Row = tuple[str, float, float, str]  # what, ours, theirs, unit
 
@@ -37,102 +42,111 @@ def link_history(source: Path, home: Path) -> None:
             shutil.copytree(source / name, home / name, copy_function=link, ignore=shutil.ignore_patterns("*-shm"))
 
 
+def _stored_text(index: Path) -> tuple[int, int]:
+    """The bytes of all text in the index, and how many of them are code."""
+    sizes = Counter[str]()
+    with closing(sqlite3.connect(index)) as db:
+        for (data,) in db.execute("SELECT data FROM block"):
+            for entry in chain.from_iterable(unpack(data, list[Turn])):
+                sizes[entry.kind] += len(entry.text.encode())
+    return sizes.total(), sizes["patch"]
+
+
 def indexing(bench: Bench, rounds: int) -> Iterator[Row]:
     ours, theirs = [], []
-    data = bench.home / ".local/share/recall"
     bench.seconds("rg", "--count", "no such text, only to fill the page cache", *_folders(bench))
     for _ in range(rounds):
-        shutil.rmtree(data, ignore_errors=True)
-        theirs.append(bench.seconds_and_peak("fr", "--rebuild", "--json", "--limit", "1"))
-        ours.append(bench.seconds_and_peak(RECALL, "index", "--quiet"))
-    yield "cold index, against fr", median(run[0] for run in ours), median(run[0] for run in theirs), "s"
-    yield (
-        "peak memory of indexing, against fr",
-        max(run[1] for run in ours) / 1e6,
-        max(run[1] for run in theirs) / 1e6,
-        "MB",
-    )
-    with closing(sqlite3.connect(data / "index.sqlite")) as db:
-        (text,) = db.execute("SELECT total(length) FROM session").fetchone()
-    yield "index size, against its text", (data / "index.sqlite").stat().st_size / 1e6, text / 1e6, "MB"
+        for folder in (DATA, ".cache/recall"):
+            shutil.rmtree(bench.home / folder, ignore_errors=True)
+        theirs.append(bench.watch("fr", "--rebuild", "--json", "--limit", "1"))
+        ours.append(bench.watch(RECALL, "search", "--json", "exception handling"))
+        if not json.loads(ours[-1].output)["sessions"]["coverage"]["complete"]:
+            raise RuntimeError("the first search did not cover the whole history")
+    both = (ours, theirs)
+    yield "first search, against fr's cold index", *(median(run.seconds for run in runs) for runs in both), "s"
+    ours.append(bench.watch(RECALL, "index", "--quiet"))  # It does what the search put off.
+    yield "peak memory of indexing, against fr", *(max(run.peak for run in runs) / 1e6 for runs in both), "MB"
 
 
-def searching(bench: Bench, queries: dict[str, list[str]]) -> Iterator[Row]:
-    times = defaultdict[str, list[float]](list)
+def storing(bench: Bench) -> Iterator[Row]:
+    data = bench.home / DATA
+    text, code = _stored_text(data / "index.sqlite")
+    if not code:
+        raise RuntimeError("the history has no edits")
+    index = (data / "index.sqlite").stat().st_size
+    yield f"index size, against its text ({code / text:.0%} is code)", index / 1e6, text / 1e6, "MB"
+    archive = sum(path.stat().st_size for path in (data / "archive").rglob("*") if path.is_file())
+    kept = [name for name in APPENDABLE if REGISTRY[name].expires]
+    transcripts = sum(source.size for name in kept for source in sources_of(name, bench.environment))
+    yield "archive size, against the transcripts that it keeps", archive / 1e6, transcripts / 1e6, "MB"
+
+
+def searching(bench: Bench, queries: list[str]) -> Iterator[Row]:
+    pairs = [(_search(bench, query), bench.seconds("fr", "--json", "--", query)) for query in queries * 2]
+    both = [[seconds * 1000 for seconds in column] for column in zip(*pairs, strict=True)]
+    yield "search, median, against fr", *map(median, both), "ms"
+    yield "search, 95th percentile, against fr", *(quantiles(times, n=20)[-1] for times in both), "ms"
+
+
+def serving(bench: Bench, queries: list[str]) -> Iterator[Row]:
     with bench.mcp_server(RECALL) as search_in_server:
-        for kind, query in [(kind, query) for kind, some in queries.items() for query in some] * 2:
-            times["fr"].append(bench.seconds("fr", "--json", "--", query) * 1000)
-            times["recall"].append(bench.seconds(RECALL, "search", "--json", "--", query) * 1000)
-            times["mcp"].append(search_in_server(query) * 1000)
-            times[kind].append(times["recall"][-1])
-    yield "search, median, against fr", median(times["recall"]), median(times["fr"]), "ms"
-    yield "search, 95th percentile, against fr", *(quantiles(times[name], n=20)[-1] for name in ("recall", "fr")), "ms"
-    yield from ((f"  {kind}, median", median(times[kind]), median(times["fr"]), "ms") for kind in queries)
-    yield "search in the MCP server, against fr", median(times["mcp"]), median(times["fr"]), "ms"
+        pairs = [(search_in_server(query), bench.seconds("fr", "--json", "--", query)) for query in queries]
+    yield "search in the MCP server, against fr", *_medians(pairs), "ms"
 
 
 def appending(bench: Bench, queries: list[str]) -> Iterator[Row]:
-    largest = max(bench.home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
-    content = largest.read_bytes()
-    largest.unlink()  # it may be a hard link into the folder that we were given
-    largest.write_bytes(content)
-    last = next(record for record in map(json.loads, reversed(content.splitlines())) if "uuid" in record)
-    bench.seconds(RECALL, "index", "--quiet")
-    after, idle = [], []
-    for query in queries:
-        with largest.open("a") as file:
-            for role in ("user", "assistant"):
-                message = {"role": role, "content": [{"type": "text", "text": f"One more turn about {query}."}]}
-                shared = {name: last[name] for name in ("timestamp", "cwd", "sessionId", "version")}
-                last = {
-                    "parentUuid": last["uuid"],
-                    "type": role,
-                    "message": message,
-                    "uuid": str(uuid.uuid4()),
-                    **shared,
-                }
-                file.write(json.dumps(last, separators=(",", ":")) + "\n")
-        after.append(bench.seconds(RECALL, "search", "--json", "--", query) * 1000)
-        bench.seconds(RECALL, "search", "--json", "--", query)
-        idle.append(bench.seconds(RECALL, "search", "--json", "--", query) * 1000)
-    yield (
-        f"search after a turn in a {len(content) / 1e6:.0f} MB session, against idle",
-        median(after),
-        median(idle),
-        "ms",
-    )
+    recall = Recall(cwd=bench.home, environment=bench.environment, refresh=False)
+    for harness in APPENDABLE:
+        if not (sources := sources_of(harness, bench.environment)):
+            continue
+        largest = max(sources, key=lambda source: source.size)
+        detach(largest)
+        bench.seconds(RECALL, "index", "--quiet")
+        pairs = []
+        for query in queries:
+            mark = f"turn{uuid.uuid4().hex[:12]}"
+            add_turn(harness, largest, f"One more {mark} about {query}.")
+            after = _search(bench, query)
+            if not recall.search(mark, match="words").sessions.results:
+                raise RuntimeError(f"the search did not index the turn that was added to {largest.paths[0]}")
+            _search(bench, query)
+            pairs.append((after, _search(bench, query)))
+        yield f"search after a turn in {harness} ({largest.size / 1e6:.0f} MB), against idle", *_medians(pairs), "ms"
+
+
+def _search(bench: Bench, query: str, *flags: str) -> float:
+    return bench.seconds(RECALL, "search", "--json", *flags, "--", query)
+
+
+def _medians(pairs: list[tuple[float, float]]) -> tuple[float, float]:
+    """Of each side, in milliseconds."""
+    ours, theirs = zip(*pairs, strict=True)
+    return median(ours) * 1000, median(theirs) * 1000
 
 
 def _folders(bench: Bench) -> list[str]:
     return [name for name in FOLDERS if (bench.home / name).is_dir()]
 
 
+def _against_rg(bench: Bench, label: str, flags: list[str], patterns: list[str]) -> Row:
+    # The least that rg can be asked for: the names of the files that match.
+    rg = ["rg", "-i", "-l", "-a", "--no-ignore", *(["-F"] if "literal" in flags else []), "--"]
+    pairs = [(_search(bench, one, *flags), bench.seconds(*rg, one, *_folders(bench))) for one in patterns]
+    return f"{label}, against rg -i", *_medians(pairs), "ms"
+
+
+def digging(bench: Bench, names: list[str]) -> Iterator[Row]:
+    flags = ["--deep", "--deep-seconds", "600", "--match", "literal"]
+    yield _against_rg(bench, "--deep over everything", flags, [f"{name}7x" for name in names])
+
+
 def scanning(bench: Bench, queries: dict[str, list[str]]) -> Iterator[Row]:
     names = queries["identifier"][:4]
-    phrases = [query.split()[0] for query in queries["common words"][:3]]
-    cases = {
-        "--match literal": (["--match", "literal"], ["-F"], names + phrases),
-        "--match regex": (
-            ["--match", "regex"],
-            [],
-            [rf"{name[:5]}\w*{name[-5:]}" for name in names] + [rf"{word}\s+\w+ing" for word in phrases],
-        ),
-        "--match regex without any literal": (["--match", "regex"], [], [r"\d{3}-\d{2}-\d{4}"]),
-        "--deep over everything": (
-            ["--deep", "--deep-seconds", "600", "--match", "literal"],
-            ["-F"],
-            [f"{name}7x" for name in names[:3]],
-        ),
-    }
-    for label, (flags, rg_flags, patterns) in cases.items():
-        ours, theirs = [], []
-        for pattern in patterns:
-            # The least that rg can be asked for: the names of the files that match.
-            theirs.append(
-                bench.seconds("rg", "-i", "-l", "-a", "--no-ignore", *rg_flags, "--", pattern, *_folders(bench))
-            )
-            ours.append(bench.seconds(RECALL, "search", "--json", *flags, "--", pattern))
-        yield f"{label}, against rg -i", median(ours) * 1000, median(theirs) * 1000, "ms"
+    words = [query.split()[0] for query in queries["common words"][:3]]
+    patterns = [rf"{name[:5]}\w*{name[-5:]}" for name in names] + [rf"{word}\s+\w+ing" for word in words]
+    yield _against_rg(bench, "--match literal", ["--match", "literal"], names + words)
+    yield _against_rg(bench, "--match regex", ["--match", "regex"], patterns)
+    yield _against_rg(bench, "--match regex without any literal", ["--match", "regex"], [r"\d{3}-\d{2}-\d{4}"])
 
 
 def working(bench: Bench, queries: list[str]) -> Iterator[Row]:
@@ -142,7 +156,7 @@ def working(bench: Bench, queries: list[str]) -> Iterator[Row]:
     refs = sorted({line.change.ref for line in lines if line.change})
     searches, diffs, blames = [], [], []
     for query, ref in zip(queries, cycle(refs)):
-        searches.append(bench.seconds(RECALL, "search", "--json", "--", query) * 1000)
+        searches.append(_search(bench, query) * 1000)
         diffs.append(bench.seconds(RECALL, "diff", "--json", ref) * 1000)
         blames.append(bench.seconds(RECALL, "blame", "--json", path) * 1000)
     yield "diff of one session, against a search", median(diffs), median(searches), "ms"
@@ -151,23 +165,20 @@ def working(bench: Bench, queries: list[str]) -> Iterator[Row]:
 
 def starting(bench: Bench) -> Iterator[Row]:
     pairs = [(bench.seconds(RECALL, "version"), bench.seconds(sys.executable, "-c", "pass")) for _ in range(30)]
-    yield (
-        "recall version, against python -c pass",
-        *(median(column) * 1000 for column in zip(*pairs, strict=True)),
-        "ms",
-    )
+    yield "recall version, against python -c pass", *_medians(pairs), "ms"
 
 
 def main() -> None:
-    parts = ["search", "append", "scan", "work", "start"]
+    usual = ["search", "append", "deep"]
+    parts = [*usual, "server", "scan", "work", "start"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--history", type=Path, help="a home folder with sessions, which is only read; default: a made-up one"
     )
     parser.add_argument("--sessions", type=int, default=4700, help="size of the made-up history")
-    parser.add_argument("--rounds", type=int, default=3, help="cold indexes of each tool")
+    parser.add_argument("--rounds", type=int, default=3, help="first searches, and cold indexes of fr")
     parser.add_argument("--queries", type=int, default=10, help="of each of the four kinds")
-    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="what to measure after indexing")
+    parser.add_argument("--only", nargs="*", choices=parts, default=usual, help="what to measure after indexing")
     options = parser.parse_args()
 
     def show(rows: Iterator[Row]) -> None:
@@ -179,11 +190,14 @@ def main() -> None:
         link_history(options.history, bench.home) if options.history else write_history(bench.home, options.sessions)
         print(f"{'':<58}{'recall':>9}{'other':>9}{'ratio':>12}")
         show(indexing(bench, options.rounds))
+        show(storing(bench))
         queries = draw_queries(Recall(cwd=folder, environment=bench.environment, refresh=False), options.queries)
         mixed = [query for row in zip(*queries.values(), strict=True) for query in row]
         measures = {
-            "search": searching(bench, queries),
+            "search": searching(bench, mixed),
             "append": appending(bench, mixed[:12]),
+            "deep": digging(bench, queries["identifier"][:5]),
+            "server": serving(bench, mixed),
             "scan": scanning(bench, queries),
             "work": working(bench, mixed[:20]),
             "start": starting(bench),
