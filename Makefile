@@ -49,7 +49,7 @@ eval: $(VENV)/.ready
 	$(VENV)/bin/python -m evaluation.run --agent "$$EVAL_AGENT" $(EVAL_ARGS)
 
 build:
-	PYTHON="$(PYTHON)" scripts/build.sh
+	$(PYTHON) scripts/build.py
 
 install:
 	$(PYTHON) scripts/install.py install --prefix "$(PREFIX)" --bin "$(INSTALL_DIR)" --extras "$(EXTRAS)"

@@ -1,27 +1,26 @@
-"""The entry point of the single executable file."""
+"""The entry point of the standalone program."""
 
 import os
 import sys
 
 
 def keep_bundled_libraries_private() -> None:
-    """PyInstaller points LD_LIBRARY_PATH at its own libraries, which would break Git, an editor or a resumed harness.
+    """PyInstaller points the loader at its own libraries, which would break Git, an editor or a resumed harness.
 
-    The loader has read the variable by now, so it can be put back. A worker, which shares the unpacked files and so
-    inherits the variable as it was put back, starts itself again with it.
+    The loader has read the variable by now, so it can be put back. Without PyInstaller's own variables, a worker or a
+    recall that a harness starts sets it afresh.
     """
-    bundle, path = sys._MEIPASS, os.environ.get("LD_LIBRARY_PATH", "")
-    first, _, rest = path.partition(":")
-    if first != bundle:
-        os.execve(sys.executable, sys.argv, {**os.environ, "LD_LIBRARY_PATH": f"{bundle}:{path}".rstrip(":")})
-    if rest:
-        os.environ["LD_LIBRARY_PATH"] = rest
-    else:
-        del os.environ["LD_LIBRARY_PATH"]
+    for name in [name for name in os.environ if name.startswith("_PYI_")]:
+        del os.environ[name]
+    if sys.platform == "linux":
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", ""):
+            os.environ["LD_LIBRARY_PATH"] = original
 
 
-if sys.platform == "linux":
-    keep_bundled_libraries_private()
+keep_bundled_libraries_private()
+# `setup` registers this path. The single file lasts, and the folder that it unpacks does not.
+sys.argv[0] = os.environ.pop("_RECALL_LAUNCHER", sys.executable)
 
 from recall.cli.main import main  # noqa: E402
 

@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 from recall import __version__
+from recall.agents.hooks.answers import REMINDER
 from recall.cli.parsing.table import COMMANDS
 from recall.harnesses import HARNESSES
 from tests.browse.driver import in_terminal, install_program
@@ -73,6 +74,26 @@ def dist(checkout):
     return checkout / "dist"
 
 
+def pip_install(builder, *requirements):
+    """Returns a new environment that holds them, and no pip."""
+    folder = builder.path / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", folder, cwd=builder.path, env=builder.env)
+    run(
+        sys.executable, "-m", "pip", "--python", folder, "install", *requirements, cwd=builder.path, env=online(builder)
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def plain(checkout, tmp_path_factory):
+    return pip_install(Home(tmp_path_factory.mktemp("plain")), checkout)
+
+
+@pytest.fixture(scope="module")
+def installers(tmp_path_factory):
+    return pip_install(Home(tmp_path_factory.mktemp("installers")), "pipx", "uv")
+
+
 def check_that_it_works(program, home):
     """Uses every adapter, every command's module and the package's data files."""
 
@@ -104,27 +125,52 @@ def check_that_it_serves_mcp(program, home):
         assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "recall"
 
 
-def pip_install(home, requirement):
-    folder = home.path.parent / "venv"
-    run(sys.executable, "-m", "venv", folder, cwd=home.path, env=home.env)
-    run(folder / "bin/pip", "install", requirement, cwd=home.path, env=online(home))
-    return folder / "bin/recall"
-
-
 def test_the_example_configuration_is_a_real_file_in_wheel_and_sdist(dist):
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         assert wheel.read("recall/config.example.toml") == EXAMPLE
     with tarfile.open(next(dist.glob("*.tar.gz"))) as sdist:
-        [member] = [member for member in sdist if member.name.endswith("/recall/config.example.toml")]
+        [member] = [member for member in sdist if member.name.endswith("/config.example.toml")]
         assert member.isreg() and sdist.extractfile(member).read() == EXAMPLE
 
 
-def test_it_runs_from_the_wheel(dist, home):
-    check_that_it_works(pip_install(home, next(dist.glob("*.whl"))), home)
+def test_a_plain_install_takes_at_most_90_megabytes(plain, home):
+    assert list(plain.glob("lib/*/site-packages/textual/__pycache__"))
+    kibibytes = int(run("du", "-sk", plain, cwd=home.path, env=home.env).stdout.split()[0])
+    assert kibibytes <= 90 * 1024
 
 
-def test_it_runs_from_a_git_url(checkout, home):
-    check_that_it_works(pip_install(home, f"git+{checkout.as_uri()}"), home)
+def test_a_plain_install_works_and_browses(plain, home):
+    check_that_it_works(plain / "bin/recall", home)
+    with in_terminal([plain / "bin/recall", "browse"], without_python(home), home.path) as terminal:
+        terminal.wait_for("zeppelin")
+
+
+def test_a_plain_install_and_the_single_file_search_by_meaning_with_ollama(plain, dist, home, ollama):
+    session = write_session(home.path, "claude", "a", [user("zeppelin")])
+    for program in (plain / "bin/recall", dist / "recall"):
+        run(program, "index", "--rebuild", cwd=home.path, env=without_python(home))
+        assert session.ref in run(program, "airship", cwd=home.path, env=without_python(home)).stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("installer", ["pipx", "uv"])
+def test_it_installs_as_a_tool(installer, source, installers, checkout, dist, home):
+    wanted = next(dist.glob("*.whl")) if source == "wheel" else f"git+{checkout.as_uri()}"
+    # As on Windows, where Git checks a symlink out as a plain file.
+    no_symlinks = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.symlinks", "GIT_CONFIG_VALUE_0": "false"}
+    shared = {"UV_CACHE_DIR": str(installers / "cache"), "PIPX_SHARED_LIBS": str(installers / "shared")}
+    tool = [installers / "bin/pipx"] if installer == "pipx" else [installers / "bin/uv", "tool"]
+    options = ["--backend=pip", "--pip-args=--no-compile"] if installer == "pipx" else ["--python", sys.executable]
+    env = online(home) | no_symlinks | shared
+    run(*tool, "install", *options, wanted, cwd=home.path, env=env)
+
+    program = home.path / ".local/bin/recall"
+    session = write_session(home.path, "claude", "a", [user("The zeppelin landed.")])
+    assert session.ref in run(program, "zeppelin", cwd=home.path, env=without_python(home)).stdout
+    run(program, "config", "init", cwd=home.path, env=without_python(home))
+    assert (home.path / ".config/recall/config.toml").read_bytes() == EXAMPLE
+    run(*tool, "uninstall", "recall-search", cwd=home.path, env=env)
+    assert not os.path.lexists(program)
 
 
 def test_install_and_uninstall_leave_the_users_data(checkout, home):
@@ -162,6 +208,47 @@ def test_the_single_file_runs_without_python(dist, home):
     program = shutil.copy2(dist / "recall", home.path / "recall")
     check_that_it_works(program, home)
     check_that_it_serves_mcp(program, home)
+
+
+def test_the_single_file_unpacks_once_and_its_hooks_outlive_the_cache(dist, home):
+    program = shutil.copy2(dist / "recall", home.path / "my recall")
+    env = without_python(home)
+    first_runs = [subprocess.Popen([program, "version"], env=env, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    assert [process.communicate()[0].strip() for process in first_runs] == [__version__] * 2
+    [unpacked] = home.path.glob(".cache/recall-standalone/*.*")
+
+    run("./my recall", "setup", "claude", "--hooks", "start", "--yes", cwd=home.path, env=env)
+    assert list(home.path.glob(".cache/recall-standalone/*.*")) == [unpacked]
+
+    shutil.rmtree(unpacked)
+    [group] = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
+    event = json.dumps({"session_id": "new", "cwd": str(home.path), "source": "startup"})
+    assert REMINDER in run("/bin/sh", "-c", group["hooks"][0]["command"], cwd="/", env=env, stdin=event).stdout
+
+
+def test_the_single_file_keeps_two_builds_and_no_leftovers(dist, home):
+    builds = home.path / ".cache/recall-standalone"
+    older, previous, killed = (builds / f"{digit * 16}.abcdef" for digit in "123")
+    for seconds, folder in enumerate([older, previous, killed]):
+        folder.mkdir(parents=True)
+        os.utime(folder, (seconds, seconds))
+        if folder != killed:
+            folder.with_suffix("").symlink_to(folder.name)
+            os.utime(folder.with_suffix(""), (seconds, seconds), follow_symlinks=False)
+    run(dist / "recall", "version", cwd=home.path, env=without_python(home))
+    assert previous.exists() and len(list(builds.iterdir())) == 4
+
+
+def test_the_single_file_runs_without_a_cache_folder_and_tells_when_it_is_cut(dist, home):
+    scratch, cut = home.path / "scratch", home.path / "cut"
+    scratch.mkdir()
+    cut.write_bytes((dist / "recall").read_bytes()[:1_000_000])
+    cut.chmod(0o755)
+    env = without_python(home) | {"TMPDIR": str(scratch)}
+    uncached = env | {"XDG_CACHE_HOME": str(cut / "not a folder")}
+    assert run(dist / "recall", "version", cwd=home.path, env=uncached).stdout.strip() == __version__
+    assert "damaged" in run(cut, "version", cwd=home.path, env=env, code=1).stderr
+    assert not list(scratch.iterdir()) and not list(home.path.glob(".cache/recall-standalone/*"))
 
 
 def test_the_single_file_browses_and_hands_the_harness_none_of_its_libraries(dist, home):

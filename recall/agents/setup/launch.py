@@ -19,7 +19,7 @@ _XDG_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STA
 def _program() -> list[str]:
     """Links are kept: ~/.local/bin/recall outlives an upgrade, and what it points to may not."""
     if getattr(sys, "frozen", False):
-        return [slashed(sys.executable)]
+        return [full_path(sys.argv[0])]  # the file that the user has, not the folder that it unpacks
     if script := program_at(full_path(sys.argv[0])):
         return [script]
     # -P keeps a project's own folder named recall from loading.
