@@ -102,7 +102,7 @@ def check_that_it_works(program, home):
 
     written = [write_session(home.path, name, "a", [user(f"The zeppelin of {name} landed.")]) for name in HARNESSES]
     recall("remember", "--global", "Moor the zeppelin first.")
-    found = json.loads(recall("zepelin", "--json"))
+    found = json.loads(recall("zepelin", "--json", "--limit", "50"))
     assert {hit["ref"] for hit in found["sessions"]["results"]} == {session.ref for session in written}
     assert found["memories"]["results"] and not found["warnings"]
     assert "landed" in recall("show", written[0].ref)
