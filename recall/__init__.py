@@ -1,6 +1,6 @@
 """Search coding-agent sessions and hand-written memories. The names in `__all__` are the whole public API."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Answer",
     "Blame",
