@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 from contextlib import suppress
 
 from recall.cli.app import build
@@ -33,16 +34,31 @@ def test_both_shapes_of_an_empty_section_are_recognised():
         assert without_own_output("make; recall pool", output) == "built"
 
 
-def in_terminal(home, columns, *arguments):
+def in_terminal(home, columns, *arguments, stream="stdout"):
     master, slave = marks.open_terminal(40, columns)
     output = b""
-    with home.start(*arguments, stdout=slave) as process, open(master, "rb", buffering=0) as screen:
+    with home.start(*arguments, **{stream: slave}) as process, open(master, "rb", buffering=0) as screen:
         os.close(slave)
         with suppress(OSError):  # The command has ended.
             while chunk := screen.read(4096):
                 output += chunk
     assert process.returncode == 0
     return without_escapes(output.decode()).splitlines()
+
+
+def test_the_first_search_shows_progress_on_a_terminal_and_nowhere_else(home):
+    for number in range(100):
+        home.session(f"s{number}", f"Feed walrus {number}", "Fed.")
+    home.env["TERM"] = "xterm"
+    shown = in_terminal(home, 80, "walrus", stream="stderr")
+    bars = [line for line in shown if "Indexing sessions" in line]
+    assert " 0/100" in bars[0]
+    assert "100/100" in bars[-1]
+    assert in_terminal(home, 80, "walrus", stream="stderr") == []
+    shutil.rmtree(home.data)
+    piped = home.run("walrus")
+    assert "Feed walrus" in piped.stdout
+    assert "Indexing" not in piped.stdout + piped.stderr
 
 
 def test_a_terminal_gets_fitted_prose_and_a_whole_resume_line(home):

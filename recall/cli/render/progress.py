@@ -1,4 +1,4 @@
-"""A progress bar on stderr, for work that turns out to take long."""
+"""A progress bar on stderr, for work that is large or turns out to take long."""
 
 import sys
 import time
@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _QUIET_SECONDS = 0.5
+_MANY = 100  # With so many steps the bar does not wait for the first, which may take seconds.
 
 
 @contextmanager
 def show_progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the count done so far."""
-    started = time.monotonic()
+    due = time.monotonic() + _QUIET_SECONDS
     update: Callable[[int], None] | None = None
     with ExitStack() as stack:
 
         def advance(done: int) -> None:
             nonlocal update
-            if update is None and sys.stderr.isatty() and time.monotonic() - started > _QUIET_SECONDS:
+            if update is None and sys.stderr.isatty() and (total >= _MANY or time.monotonic() > due):
                 from rich.console import Console
                 from rich.progress import MofNCompleteColumn, Progress
 
@@ -28,4 +29,5 @@ def show_progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             if update:
                 update(done)
 
+        advance(0)
         yield advance
