@@ -30,4 +30,4 @@ class FileChange(Struct, array_like=True, omit_defaults=True, kw_only=True, gc=F
 
 def changed_lines(diff: str) -> str:
     """The lines that our own hunks add or remove, without their signs."""
-    return "\n".join([line[1:] for line in diff.split("\n") if line.startswith(("+", "-"))])
+    return "\n".join([line[1:] for line in diff.split("\n") if line and line[0] in "+-"])

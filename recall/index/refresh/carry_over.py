@@ -15,7 +15,6 @@ from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared, Writer
 from recall.index.schema import NOT_ARCHIVED, SessionRow
 from recall.index.sources import Sources
-from recall.storage.database import transaction
 
 
 def _store(reader: Reader, rows: list[SessionRow], writer: Writer) -> None:
@@ -35,7 +34,7 @@ def carry_over(
     reader = Reader(old, config, Freshness(), outdated=True)
     writer = Writer(new)
     carried = {root: known for root, known in stored_roots(old).items() if root.path in paths}
-    with transaction(new):
+    with writer.storing():
         writer.fulltext.start_bulk_load()
         for root, known in carried.items():
             root_id = Sources(new).adopt(root, known.device, old, known.id)
@@ -69,7 +68,8 @@ def carry_over_losses(old: sqlite3.Connection, new: sqlite3.Connection, config: 
     rows = list(filter(is_diminished, kept))
     for row in rows:
         row.stamp = NOT_ARCHIVED
-    with transaction(new):
-        _store(before, rows, Writer(new))
+    writer = Writer(new)
+    with writer.storing():
+        _store(before, rows, writer)
         sources.reread([row.ref for row in rows])
     return bool(rows)

@@ -27,12 +27,14 @@ from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Job, Root, Sources
 from recall.model.progress import Progress
 from recall.projects.remembered import KnownProject, load_projects, save_projects
-from recall.storage.database import set_meta, transaction
+from recall.storage.database import get_meta, set_meta, transaction
 from recall.system.debug import phase, trace
 from recall.system.files import delete_file
 
-_BULK_BYTES = 48_000_000  # below this, starting workers costs more than they save
-_BATCH_BYTES = 16_000_000
+_FIRST_BULK_BYTES = 12_000_000  # below this, starting workers costs more than they save
+_BULK_BYTES = 48_000_000  # A bulk load ends with a scan for words, which in a filled index takes longer.
+_BATCH_BYTES = 8_000_000
+_GIANT_SHARE = 0.05
 _BATCHES_AHEAD = 12  # enough to keep the workers busy through a commit
 _COMMIT_SECONDS = 2.5  # each commit makes an FTS segment, and more segments mean more merging
 
@@ -146,7 +148,8 @@ class Refresh:
 
     @phase("read")
     def _read(self, jobs: list[Job], label: str) -> None:
-        bulk = self._deadline is None and len(jobs) > 1 and sum(map(_work, jobs)) > _BULK_BYTES
+        least = _BULK_BYTES if get_meta(self._db, "refreshed_at") else _FIRST_BULK_BYTES
+        bulk = self._deadline is None and len(jobs) > 1 and sum(map(_work, jobs)) > least
         if bulk:  # No waiting for the disk: a kill is still safe, and an index that a power cut damages is rebuilt.
             self._db.executescript("PRAGMA cache_size = -24000; PRAGMA synchronous = OFF")
         done = 0
@@ -154,7 +157,7 @@ class Refresh:
             while done < len(jobs) and not self._result.pending:
                 commit_at = time.monotonic() + _COMMIT_SECONDS
                 projects: dict[str, KnownProject] = {}
-                with transaction(self._db):
+                with self._writer.storing():
                     if bulk:
                         self._writer.fulltext.start_bulk_load()
                     for outcome in outcomes:
@@ -172,12 +175,15 @@ class Refresh:
 
     def _outcomes(self, jobs: list[Job], bulk: bool) -> Generator[Outcome, None, None]:
         prepare = self._preparer(bulk)
+        newest_first = sorted(jobs, key=lambda job: -job.source.modified)
         if bulk:
             from recall.system.pool import batches, run_in_workers
 
-            largest_first = sorted(jobs, key=_work, reverse=True)
-            return run_in_workers(prepare, batches(largest_first, _work, _BATCH_BYTES), _BATCHES_AHEAD)
-        newest_first = sorted(jobs, key=lambda job: -job.source.modified)
+            # A giant that came last would leave the other workers idle. Sorting all by size would skew the time
+            # that the progress bar expects, and have the largest in memory together.
+            giant = sum(map(_work, jobs)) * _GIANT_SHARE
+            ordered = sorted(newest_first, key=lambda job: job.work < giant)
+            return run_in_workers(prepare, batches(ordered, _work, _BATCH_BYTES), _BATCHES_AHEAD)
         return (prepare(job, self._sources.recorded(job)) for job in newest_first)
 
     def _apply(self, outcome: Outcome) -> None:

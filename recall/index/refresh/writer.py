@@ -1,8 +1,9 @@
-"""Write sessions to the index, touching only the passages that differ. The caller owns the transaction."""
+"""Write sessions to the index, touching only the passages that differ. Sessions are stored within `storing`."""
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -34,6 +35,16 @@ class Writer:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.fulltext = FullText(db)
+        self._unlisted: list[Passage] = []
+
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        """A transaction. Its words are listed at the end, since that rewrites the list however few they are."""
+        self._unlisted = []
+        with transaction(self._db):
+            yield
+            if self._unlisted:
+                self.fulltext.learn(self._unlisted)
 
     def store(self, prepared: Prepared) -> None:
         known = self.id_of(prepared.row.ref)
@@ -96,7 +107,7 @@ class Writer:
         self.fulltext.remove([(base | row, text) for row, text in removed])
         self.fulltext.add([(base | row, text) for row, text in added])
         if added and self.fulltext.vocabulary_complete:
-            self.fulltext.learn(added)
+            self._unlisted += added
         if stored:
             churn = sum(len(text) for _, text in removed + added)
             set_meta(self._db, "churn", get_meta(self._db, "churn", 0) + churn)
