@@ -141,6 +141,7 @@ def test_what_recall_prints_is_cut_from_a_shared_line(home):
     "script",
     [
         "~/.local/bin/recall search x",
+        "& 'C:\\Program Files\\bin\\recall.exe' search x",
         "NO_COLOR=1 A='b c' recall x 2>&1 | head",
         "echo x | recall search -",
         "bash -lc 'cd /a && recall \"it\"'",

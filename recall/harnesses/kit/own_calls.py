@@ -92,7 +92,7 @@ def _without_launchers(words: list[str]) -> list[str]:
 def _is_recall(words: list[str], depth: int) -> bool:
     if not words:
         return False
-    program = words[0].rpartition("/")[2].partition("@")[0]
+    program = words[0].replace("\\", "/").rpartition("/")[2].partition("@")[0]
     if program in _PAGERS:
         return any(is_skill_file(argument) for argument in words[1:])
     options = list(pairwise(words[1:]))
