@@ -22,6 +22,7 @@ from recall.errors import Notice, RecallError, describe
 from recall.harnesses import HARNESSES
 from recall.harnesses.kit.base import Harness
 from recall.index.integrity import is_intact
+from recall.index.purged.unnamed import unnamed_key
 from recall.index.read.health import IndexedSource, indexed_sources, source_problems
 from recall.index.read.reader import Reader
 from recall.index.read.safety import without_safe_copy
@@ -93,7 +94,7 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]
             inventory = harness.scan(root)
         except OSError as error:
             others = {os.fsencode(other) for other in roots if other != root}
-            is_unused = all(source.root in others for source in indexed.values())
+            is_unused = all(source.root in others for source in indexed.values() if source.ref)
             if isinstance(error, FileNotFoundError) and not config.sources[harness.name] and is_unused:
                 yield _ok(harness.name, f"nothing at {root}")
             else:
@@ -118,6 +119,12 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]
     yield from _retention(config, harness, sources, indexed)
 
 
+def _may_need_copy(source: Source, indexed: dict[str, IndexedSource]) -> bool:
+    known = indexed.get(source.key)
+    gave_no_session = known is not None and not known.ref and known.stamp == source.stamp
+    return source.size > 0 and not gave_no_session and unnamed_key(source.key) not in indexed
+
+
 def _is_archived(config: Config, harness: Harness, source: Source, indexed: dict[str, IndexedSource]) -> bool:
     try:
         header = copies.read(copies.copy_path(own_folder(config), harness.name, indexed[source.key].ref)).header
@@ -132,7 +139,7 @@ def _retention(
     versions = {source.key: indexed[source.key].version if source.key in indexed else "" for source in sources}
     days = {version: harness.retention_days(config.environment, version) or 0 for version in set(versions.values())}
     in_a_week = time.time() * 1000 + 7 * _DAY
-    expiring = [source for source in sources if source.size and days[versions[source.key]]]
+    expiring = [source for source in sources if days[versions[source.key]] and _may_need_copy(source, indexed)]
     doomed = [source for source in expiring if source.modified + days[versions[source.key]] * _DAY <= in_a_week]
     if not doomed:
         return

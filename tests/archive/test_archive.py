@@ -86,6 +86,18 @@ def test_index_replaces_a_lost_or_damaged_copy_while_it_can(home, lose):
     assert home.refs("zeppelin") == [written.ref]
 
 
+def test_doctor_asks_for_no_copy_of_what_is_empty_purged_or_excluded(home):
+    home.configure('sessions.exclude = ["/work/private"]')
+    kept, purged, empty = (home.session(name, "zeppelin", "Done.") for name in ("kept", "purged", "empty"))
+    excluded = home.session("excluded", "zeppelin", "Done.", cwd="/work/private")
+    empty.path.write_text('{"type": "file-history-snapshot"}\n')
+    for written in (kept, purged, empty, excluded):
+        os.utime(written.path, (1_000_000_000, 1_000_000_000))
+    home.run("purge", purged.ref, "--yes")
+    home.run("index")
+    assert "will delete 1 session within a week; the archive has them" in home.run("doctor").stdout
+
+
 def test_the_first_format_version_stays_readable(home):
     header = {"version": 1, "entries": 1, "calls": 1, "sourceStamp": "", "masking": ""}
     header |= {"project": {"key": "example.org/a/b", "name": "b"}, "harness": "claude", "id": "abc", "qualifier": ""}

@@ -28,7 +28,8 @@ class SessionCounts(Result, frozen=True, kw_only=True):
 
 
 class IndexedSource(NamedTuple):
-    ref: str
+    stamp: str
+    ref: str  # empty if it holds no conversation, or one that is purged or excluded
     version: str  # of the harness that wrote it
     program: str
     root: bytes  # its path
@@ -36,8 +37,10 @@ class IndexedSource(NamedTuple):
 
 def indexed_sources(reader: Reader, harness: str) -> dict[str, IndexedSource]:
     """By their keys."""
-    query = """SELECT source.key, ref, version, program, root.path FROM source
-        JOIN root ON root.id = source.root JOIN session USING (ref) WHERE root.harness = ?"""
+    query = """
+        SELECT source.key, source.stamp, ifnull(session.ref, ''), ifnull(version, ''), ifnull(program, ''), root.path
+        FROM source JOIN root ON root.id = source.root LEFT JOIN session USING (ref)
+        WHERE root.harness = ? AND (session.ref NOT NULL OR problem IS NULL)"""
     return {key: IndexedSource(*fields) for key, *fields in reader.db.execute(query, (harness,))}
 
 
