@@ -1,5 +1,6 @@
 """What a test may need that Windows or Wine lacks. `make windows` lists the skipped tests by these reasons."""
 
+import os
 import shutil
 import sys
 
@@ -14,6 +15,9 @@ def _not_on_windows(need):
 
 
 git = pytest.mark.skipif(not HAS_GIT, reason="needs Git, which is not installed")
+crowded_folder = pytest.mark.skipif(
+    "WINELOADER" in os.environ and WINDOWS, reason="fills a folder, which Wine reads whole for every new file"
+)
 posix_shell = _not_on_windows("a POSIX shell")
 terminal = _not_on_windows("a pseudo-terminal")
 symlinks = _not_on_windows("symbolic links, which Wine cannot make and Windows allows only to some")

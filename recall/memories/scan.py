@@ -46,7 +46,7 @@ def scan_records(folder: Path) -> MemoryScan:
 
 def _stamp(entry: os.DirEntry[str]) -> Stamp | None:
     try:
-        status = entry.stat()
+        status = os.stat(entry.path)  # On Windows, `entry.stat()` gives no inode.
     except OSError:
         try:
             status = entry.stat(follow_symlinks=False)  # A broken link stays listed, so that loading it says why.

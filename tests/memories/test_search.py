@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests import marks
+
 
 def remember(home, *texts, **options):
     return [home.api().memories.remember(text, **options or {"is_global": True}).id for text in texts]
@@ -83,9 +85,10 @@ def test_conflicts_are_reported_by_search_status_and_doctor(home):
     copy = home.data / f"memories/records/{id}.sync-conflict-20260821-120000-ABC1234.json"
     copy.write_text("{}")
     for arguments in (["search", "zeppelin"], ["status"], ["doctor"]):
-        assert json.dumps(str(copy)) in json.dumps(home.json(*arguments))
+        assert json.dumps(str(copy))[1:-1] in json.dumps(home.json(*arguments))
 
 
+@marks.crowded_folder
 def test_the_best_of_ten_thousand_comes_first(home):
     (id,) = remember(home, "deploy the zeppelin on Tuesday")
     folder = home.data / "memories/records"

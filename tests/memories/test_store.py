@@ -8,6 +8,7 @@ from recall.config import load_config
 from recall.errors import RecallError
 from recall.memories.service import Memories
 from recall.memories.store import open_store
+from tests import marks
 from tests.memories.records import ID, contents, go_record, put, records_folder
 
 
@@ -26,7 +27,8 @@ def test_the_file_is_synced_before_the_rename_and_the_folder_after_it(home, conf
 
     monkeypatch.setattr(os, "fsync", recording_fsync)
     Memories(config, str(home.path)).edit(ID, "new")
-    assert events == [(path.stat().st_ino, 1), (path.parent.stat().st_ino, 2)]
+    folder = [] if marks.WINDOWS else [(path.parent.stat().st_ino, 2)]  # Windows cannot sync a folder.
+    assert events == [(path.stat().st_ino, 1), *folder]
 
 
 def test_a_version_that_arrives_during_a_write_is_not_overwritten(home, config, monkeypatch):
