@@ -5,7 +5,8 @@ import re
 from recall.model.session import TranscriptEntry
 
 _SHORT_COMMITTING = re.compile(r"\bgit (?:am|ci)\b")
-_REPORT = re.compile(r"^\[[^\]\n]{1,200}? ([0-9a-f]{7,64})\] (.*?)\r?$", re.MULTILINE)
+# A line feed is found six times as fast as `^`, which is tried at every character.
+_REPORT = re.compile(r"\n\[[^\]\n]{1,200}? ([0-9a-f]{7,64})\] (.*?)\r?$", re.MULTILINE)
 
 
 def is_committing(script: str) -> bool:
@@ -22,4 +23,4 @@ def may_commit(entry: TranscriptEntry | None) -> bool:
 
 def commits_in(output: str) -> list[str]:
     """Each as its hash and its subject, from Git's line `[main 1a2b3c4] Subject`."""
-    return [f"{digest} {subject}" for digest, subject in _REPORT.findall(output)]
+    return [f"{digest} {subject}" for digest, subject in _REPORT.findall("\n" + output)]

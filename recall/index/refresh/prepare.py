@@ -68,6 +68,7 @@ class Preparer:
         self._folder_ready = False
         self._masker = masker_of(config)
         self._on_disk: dict[str, KnownProject | None] = {}
+        self._above: dict[str, KnownProject] = {}
 
     def __call__(self, job: Job, last: Findings | None = None, indexed: Transcript | None = None) -> Outcome:
         path = valid_text(job.source.paths[0])
@@ -161,7 +162,11 @@ class Preparer:
                 self._on_disk[folder] = project_on_disk(folder, self._config.environment)
             if project := self._on_disk[folder] or self._projects.get(folder):
                 return project
-        return recorded if recorded.key else project_above(transcript.cwd, self._projects, self._config.environment)
+        if recorded.key:
+            return recorded
+        if transcript.cwd not in self._above:
+            self._above[transcript.cwd] = project_above(transcript.cwd, self._projects, self._config.environment)
+        return self._above[transcript.cwd]
 
     def _own_path(self, transcript: Transcript) -> Path:
         return copies.copy_path(self._folder, transcript.harness, transcript.ref)
