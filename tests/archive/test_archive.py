@@ -126,7 +126,11 @@ def test_the_first_format_version_stays_readable(home):
     )
     home.session("own", "quartz", "Done.")
     home.run("index")
-    assert lines_of(next(path for path in copies(home) if "laptop" not in str(path)))[0].keys() == {*header, "lastSeq"}
+    assert lines_of(next(path for path in copies(home) if "laptop" not in str(path)))[0].keys() == {
+        *header,
+        "lastSeq",
+        "program",
+    }
 
 
 @pytest.fixture
