@@ -48,6 +48,8 @@ class MemoryStore:
             scan = scan_records(self.records_directory)
         except FileNotFoundError:
             problem = self._disappearance()
+            if os.path.isfile(self.directory):  # Windows reports what lies below a file as missing.
+                problem = f"cannot read the memory folder {self.records_directory}: Not a directory"
             if not problem and self._configured and not os.path.isdir(self.directory):
                 problem = (
                     f"the memory folder {self.directory} is missing: mount its disk or check memory_directory. "
@@ -138,8 +140,6 @@ class MemoryStore:
         for path in (folder, *folder.parents):
             if os.path.islink(path) and not os.path.exists(path):
                 return f"the memory folder is missing: {path} links to {os.readlink(path)}. Is its disk mounted?"
-            if os.path.isfile(path):  # Windows reports what lies below a file as missing.
-                return f"cannot read the memory folder {folder}: Not a directory"
         if os.path.exists(self._marker):
             return (
                 f"the memory folder {folder} is missing, and it held memories before. Is its disk mounted? "

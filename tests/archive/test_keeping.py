@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from recall.harnesses import HARNESSES
+from tests import marks
 from tests.archive.test_archive import copies, machines  # noqa: F401
 from tests.archive.test_work import come_to_rest, deep_refs
 from tests.transcripts import assistant, command, user
@@ -130,6 +131,7 @@ def test_a_shortened_or_recreated_transcript_loses_nothing(home, lose_copy):
     assert_lasts(home, written, ["first", "the reply grew", "zeppelin", "first", "again"], calls=2)
 
 
+@marks.change_times
 def test_a_rewrite_at_the_same_size_and_time_keeps_both_texts(home):
     written = home.session("one", "first", "zeppelin")
     home.run("index")

@@ -135,6 +135,5 @@ def test_a_file_in_place_of_the_folder_is_a_clear_error(home):
     home.data.mkdir(parents=True)
     (home.data / "memories").write_text("mine")
     assert "Not a directory" in home.run("list").stderr
-    refusal = home.json("remember", "--global", "note", code=1)["error"]
-    assert refusal["type"] == ("memory_folder_unavailable" if marks.WINDOWS else "io")
+    assert home.json("remember", "--global", "note", code=1)["error"]["type"] == "io"
     assert (home.data / "memories").read_text() == "mine"
