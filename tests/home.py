@@ -36,7 +36,8 @@ def _windows_environment(home):
 
 def bytes_under(folder):
     """Everything under the folder, with archive files and text blocks decompressed too."""
-    found = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file())
+    found = b"".join(path.read_bytes() for path in files if path.name != "config.toml")  # It is there on Windows.
     for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), found):
         with suppress(zstandard.ZstdError):
             found += zstandard.ZstdDecompressor().decompressobj().decompress(found[frame.start() :])

@@ -9,6 +9,7 @@ from recall.cli.app import build, search_command, sort_for
 from recall.cli.commands.search import parse_search
 from recall.cli.parsing.flags import SEARCH_FLAGS, SETTING_FLAGS
 from recall.cli.parsing.table import COMMANDS
+from recall.system.shell import shell_line
 from tests import marks
 from tests.home import RECALL
 from tests.reports.test_show import on_terminal
@@ -41,7 +42,7 @@ def test_flags_go_anywhere_in_the_go_tools_spellings_too(home):
     assert home.json("search", "--", "index", "--no-verify")["query"] == "index --no-verify"
     assert "--no-verify on" in home.run("--", "index").stdout
     assert home.json("search", "-", stdin="\ufeffverify\r\n")["query"] == "verify"
-    assert "recall search -- --no-verify" in home.run("--no-verify", code=2).stderr
+    assert shell_line(["recall", "search", "--", "--no-verify"]) in home.run("--no-verify", code=2).stderr
     assert {home.run(word).stdout for word in ("version", "-v", "--version")} == {f"{__version__}\n"}
 
 
