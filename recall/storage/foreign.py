@@ -69,6 +69,31 @@ def _connect(path: str, options: str) -> sqlite3.Connection:
     return connection
 
 
+class _Kept:
+    """The connection that was used last. It holds no lock until it is used again."""
+
+    wanted = False
+    path = ""
+    connection: sqlite3.Connection | None = None
+
+    def take(self, path: str) -> sqlite3.Connection | None:
+        connection, self.connection = self.connection, None
+        if connection and path != self.path:
+            connection.close()
+        elif connection:
+            connection.execute("begin")
+            return connection
+        return None
+
+
+_kept = _Kept()
+
+
+def reuse_connections() -> None:
+    """Opening a database takes as long as searching a session in it. Only for a worker: it has one thread, and ends."""
+    _kept.wanted = True
+
+
 def _is_busy(error: Exception) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
@@ -78,16 +103,20 @@ def open_foreign(path: str, options: str = "mode=ro") -> Iterator[sqlite3.Connec
     """A snapshot, which is in no writer's way in WAL mode. Any failure of SQLite, then or later, is an OSError."""
     if not os.path.isfile(path):
         open_regular(path).close()  # raises the fitting error, where SQLite would hang on a FIFO
+    keep = _kept.wanted and options == "mode=ro"
     try:
         try:
-            connection = _connect(path, options)
+            connection = (keep and _kept.take(path)) or _connect(path, options)
         except sqlite3.OperationalError as error:
             # In a read-only folder the log's side files cannot be made. Ignoring the log is safe only if it is empty.
             if _is_busy(error) or _filled(path, "-wal"):
                 raise
             connection = _connect(path, "immutable=1")
-        with closing(connection):
+            keep = False  # It would not notice a later write.
+        with connection if keep else closing(connection):
             yield connection
+        if keep:
+            _kept.path, _kept.connection = path, connection
     except (sqlite3.Error, UnicodeError) as error:
         code = errno.EBUSY if _is_busy(error) else errno.EIO
         raise OSError(code, f"cannot read the database: {error}", path) from error

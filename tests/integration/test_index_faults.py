@@ -241,5 +241,10 @@ def test_text_that_nearly_holds_secrets_is_masked_in_bounded_time(home, filler):
 def test_deep_search_in_worker_processes_covers_everything(home):
     write_many(home, 120, output=400_000, words=10)
     oldest = home.session("oldest", user("go"), command("ls", "QUARTZ"), started=1_600_000_000)
+    in_database = [
+        home.session(f"db{n}", user("go"), command("ls", "Quartz"), harness="opencode", started=1_610_000_000 - n).ref
+        for n in range(3)
+    ]
     result = home.json("search", "quartz", "--deep", "--deep-seconds", "600")["sessions"]
-    assert ([hit["ref"] for hit in result["results"]], result["coverage"]["searched"]) == ([oldest.ref], 121)
+    assert [hit["ref"] for hit in result["results"]] == [*in_database, oldest.ref]
+    assert result["coverage"]["searched"] == 124

@@ -71,3 +71,13 @@ def test_deep_finds_the_plans_of_codex_by_their_kind(home):
         file.write(dumps({"timestamp": iso(written.started + 60), "type": "event_msg", "payload": plan}) + "\n")
     for query in (["zeppelin"], ["zepp.lin", "--match", "regex"]):
         assert [hit["cite"] for hit in home.hits(*query, "--deep", "--kind", "plan")] == [f"{written.ref}:3"]
+
+
+@pytest.mark.parametrize("harness", ["claude", "grok"])
+def test_a_word_is_found_where_a_chunk_of_the_file_ends(home, harness):
+    def write(padding):
+        return home.session("one", user("go"), command("ls", "x" * padding + " quartzite"), harness=harness)
+
+    written = write((1 << 17) - 4 - write(0).path.read_bytes().index(b"quartzite"))
+    assert written.path.read_bytes().index(b"quartzite") == (1 << 17) - 4
+    assert home.refs("quartzite", "--deep") == [written.ref]

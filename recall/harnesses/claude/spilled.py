@@ -15,12 +15,15 @@ _SAVED_TO = re.compile(r"saved to: [^\n]*?([^\n/\\\0]+?)\r?$", re.MULTILINE)
 _NOTICE_CHARACTERS = 5000
 
 
-def _folder_of(transcript: str) -> str:
+def _session_folder(transcript: str) -> str:
     """A subagent shares the folder of its session."""
     folder, name = os.path.split(transcript)
     above, found, _ = f"{folder}/".rpartition("/subagents/")
-    session = above if found and name.startswith("agent-") else transcript.removesuffix(".jsonl")
-    return f"{real_path(session)}/tool-results"
+    return above if found and name.startswith("agent-") else transcript.removesuffix(".jsonl")
+
+
+def _folder_of(transcript: str) -> str:
+    return f"{real_path(_session_folder(transcript))}/tool-results"
 
 
 def _text_in(folder: str, name: str) -> str:
@@ -41,5 +44,5 @@ def spilled_output(transcript: str, notice: str) -> str:
 
 
 def all_spilled_output(transcript: str) -> Iterator[str]:
-    folder = _folder_of(transcript)
-    return (_text_in(folder, name) for name in names_in(folder))
+    names = names_in(f"{_session_folder(transcript)}/tool-results")  # Most have none, and resolving links is slow.
+    return (_text_in(_folder_of(transcript), name) for name in names)

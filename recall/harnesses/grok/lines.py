@@ -1,6 +1,5 @@
 """The fields that we read of a Grok Build session's files."""
 
-import re
 from typing import Any
 
 from msgspec import Raw, Struct, field
@@ -172,9 +171,16 @@ SUMMARY = Shape(Summary)
 
 def streamed_text(lines: bytes) -> bytes:
     """The text of the reply and thought chunks among these lines, run together."""
+    from stringzilla import find  # It is several times as fast as a regex.
+
     texts = []
-    for found in re.finditer(rb'agent_(?:message|thought)_chunk"[^\n]*', lines):
-        line = decode_or_none(LINE.decoder.decode, lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()])
+    end = 0
+    while (found := find(lines, b'_chunk"', end)) >= 0:
+        end = found + 1
+        if not lines.endswith((b"agent_message", b"agent_thought"), 0, found):
+            continue
+        end = lines.find(b"\n", found) + 1 or len(lines)
+        line = decode_or_none(LINE.decoder.decode, lines[lines.rfind(b"\n", 0, found) + 1 : end])
         update = (line.params or line).update if line else None
         if update and isinstance(update.content, Content):
             texts.append(update.content.text or "")

@@ -106,10 +106,4 @@ class OpenCode(Harness):
         from recall.harnesses.opencode.session import open_store
 
         with open_store(root, source) as store:
-            batch = bytearray()
-            for record in store.raw_records(source):
-                batch += record + b"\n"
-                if len(batch) > 1 << 20:
-                    yield bytes(batch)
-                    batch.clear()
-            yield bytes(batch)
+            yield from store.raw_records(source)

@@ -26,6 +26,7 @@ from recall.model.sources import Source
 from recall.storage.foreign import json_in, open_foreign, tables_of, text_in, unknown_layout
 
 _BYTES_PER_EVENT = 3000  # a guess, used only to read the largest sessions first
+_ROWS_AT_ONCE = 50  # Searched together, they cost a deep search fewer calls, and still fit the processor's cache.
 _STAMP_COLUMNS = ("time_updated", "title", "time_archived", "revert", "directory", "parent_id", "cost")
 _TOKEN_COLUMNS = ("tokens_input", "tokens_output", "tokens_reasoning", "tokens_cache_read", "tokens_cache_write")
 _CONTENT_TABLES = ("message", "part", "session_message", "session_part")
@@ -213,8 +214,9 @@ class Database:
             yield json_in(self._columns(table, source.key).get("title"))
         for table in _CONTENT_TABLES[1:]:
             if table in self.tables:
-                for (data,) in self.query(f"select data from {table} where session_id = ?", (source.key,)):
-                    yield json_in(data)
+                rows = self.query(f"select data from {table} where session_id = ?", (source.key,))
+                while some := rows.fetchmany(_ROWS_AT_ONCE):
+                    yield b"\n".join([data for (data,) in some if type(data) is bytes])
         if "session_inbox" in self.tables:
             for (data,) in self.query("select payload from session_inbox where session_id = ?", (source.key,)):
                 yield json_in(data)

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Collection, Generator
 from contextlib import closing
+from itertools import tee
 from typing import NamedTuple
 
 import stringzilla
@@ -20,6 +21,7 @@ from recall.model.session import Turn
 from recall.search.rank.candidates import earlier_relatives, entry_weight
 from recall.search.rank.ranking import Quote, Ranked
 from recall.search.scan.patterns import AnyPattern, Needs, Pattern
+from recall.storage.foreign import reuse_connections
 from recall.system.pool import batches, run_in_workers
 from recall.text.terminal import valid_text
 
@@ -53,7 +55,6 @@ class _Target(NamedTuple):
 
 
 class _Probed(NamedTuple):
-    target: _Target
     quotes: list[Quote]
     problem: Notice | None = None
 
@@ -68,15 +69,19 @@ class Probe:
         self._raw_needs = [_raw_needs(patterns) for patterns in alternatives]
         self.finder = AnyPattern([pattern for patterns in alternatives for pattern in patterns])
 
-    def __call__(self, target: _Target) -> _Probed:
-        if not (job := target.job):
-            return _Probed(target, [])
+    def __call__(self, job: Job | None) -> _Probed:
+        if not job:
+            return _Probed([])
         try:
             turns = read_deeply(self._config, job, DEEP_KINDS) if self._might_match(job) else []
         except OSError as error:
             path = valid_text(job.source.paths[0])
-            return _Probed(target, [], Notice("unreadable_source", f"cannot read {path}: {describe(error)}", path))
-        return _Probed(target, self.quotes(turns))
+            return _Probed([], Notice("unreadable_source", f"cannot read {path}: {describe(error)}", path))
+        return _Probed(self.quotes(turns))
+
+    def in_worker(self, job: Job | None) -> _Probed:
+        reuse_connections()
+        return self(job)
 
     def _might_match(self, job: Job) -> bool:
         options = [set(words) for needs in self._raw_needs for words in needs]
@@ -139,7 +144,7 @@ class DeepSearch:
         page = DeepPage()
         order = [(session, position) for session, position in self._order if not cursor or position[:2] <= cursor[:2]]
         with closing(self._probed(order)) as results:
-            for target, quotes, problem in results:
+            for target, (quotes, problem) in results:
                 page.warnings += filter(None, [problem])
                 if problem or not target.job:
                     page.indexed_only += 1
@@ -158,16 +163,19 @@ class DeepSearch:
         page.remaining = len(order) - page.searched
         return page
 
-    def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[_Probed, None, None]:
+    def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[tuple[_Target, _Probed], None, None]:
         """Workers start only after a first batch, since most searches end among the newest sessions."""
         targets = (self._target(session, position) for session, position in order)
         indexed = sum(self._reader.sizes().lengths.values())
         read = 0
         for target in targets:
-            yield self._probe(target)
-            read += _size(target)
+            yield target, self._probe(target.job)
+            read += _size(target.job)
             if read > _BATCH_BYTES and indexed * 15 > _PARALLEL_BYTES:
-                yield from run_in_workers(self._probe, batches(targets, _size, _BATCH_BYTES), ahead=8)
+                sent, awaited = tee(targets)  # Workers get only the jobs, which spares pickling.
+                work = batches((one.job for one in sent), _size, _BATCH_BYTES)
+                with closing(run_in_workers(self._probe.in_worker, work, ahead=8)) as replies:
+                    yield from zip(awaited, replies, strict=True)
 
     def _target(self, session: int, position: Cursor) -> _Target:
         job = source_of(self._reader, position.ref)
@@ -182,5 +190,5 @@ class DeepSearch:
         return [Ranked(session, 1.0, {"pattern": 1.0}, quotes[start:] + quotes[:start], close=True) for start in starts]
 
 
-def _size(target: _Target) -> int:
-    return target.job.work if target.job else 0
+def _size(job: Job | None) -> int:
+    return job.work if job else 0
