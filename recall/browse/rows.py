@@ -6,7 +6,7 @@ from rich.text import Text
 
 from recall.browse.contents import Item, More, Section
 from recall.model.results import MemoryHit, Session, SessionHit
-from recall.reports.labels import labels_of, place_of
+from recall.reports.labels import labels_of, project_label
 from recall.text.dates import local_time
 from recall.text.markup import PROSE_KINDS, plain, without_marks
 from recall.text.terminal import one_line, printable
@@ -71,7 +71,7 @@ def item_lines(item: Item, width: int) -> list[Text]:
     if isinstance(item, More):
         return [fitted(Text(f"more {item.section.lower()}…", QUIET), width)]
     if isinstance(item, Session):
-        facts = Text(f"{one_line(place_of(item), 24)} · {local_time(item.updated_at)}", QUIET)
+        facts = Text(f"{one_line(project_label(item), 24)} · {local_time(item.updated_at)}", QUIET)
         if isinstance(item, SessionHit):
             second = _excerpt(item, width - 2)
         else:

@@ -6,13 +6,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from recall.config import Config
-from recall.embeddings.choice import builtin_folder, is_downloaded
+from recall.embeddings.choice import BUILTIN_FILES, builtin_folder, is_downloaded
 from recall.errors import ModelError, RecallError
 from recall.system.files import write_atomically
 from recall.system.folders import absolute_path, xdg_folder
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-_FILES = {"tokenizer.json": "tokenizer.json", "model.onnx": "onnx/model_quantized.onnx"}
 _TOKENS = 256
 _NEEDS_EXTRA = "the built-in model needs the `semantic` extra: run `recall setup meaning`"
 
@@ -25,7 +24,7 @@ def download(config: Config) -> None:
     except ImportError as error:
         raise RecallError("missing_extra", _NEEDS_EXTRA) from error
     try:
-        fetched = {name: Path(hf_hub_download(_REPOSITORY, source)) for name, source in _FILES.items()}
+        fetched = {name: Path(hf_hub_download(_REPOSITORY, source)) for name, source in BUILTIN_FILES.items()}
     except Exception as error:  # the hub client has no common base for its network errors
         raise RecallError("download_failed", f"cannot download {_REPOSITORY}: {error}") from error
     for name, path in fetched.items():
@@ -35,13 +34,13 @@ def download(config: Config) -> None:
 def _model_files(config: Config) -> list[Path]:
     """Ours, else a copy that is already in Hugging Face's cache."""
     if is_downloaded(config):
-        return [builtin_folder(config) / name for name in _FILES]
+        return [builtin_folder(config) / name for name in BUILTIN_FILES]
     environment = config.environment
     home = environment.get("HF_HOME") or xdg_folder(environment, "XDG_CACHE_HOME", ".cache") / "huggingface"
     cache = Path(absolute_path(environment.get("HF_HUB_CACHE") or f"{home}/hub", environment))
     for snapshot in sorted(cache.glob(f"models--{_REPOSITORY.replace('/', '--')}/snapshots/*")):
-        if all((snapshot / source).is_file() for source in _FILES.values()):
-            return [snapshot / source for source in _FILES.values()]
+        if all((snapshot / source).is_file() for source in BUILTIN_FILES.values()):
+            return [snapshot / source for source in BUILTIN_FILES.values()]
     raise ModelError("the built-in model is not downloaded: run `recall setup meaning`")
 
 

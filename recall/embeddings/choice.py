@@ -6,13 +6,16 @@ from pathlib import Path
 from recall.config import Config
 from recall.system.files import PROGRAM_SUFFIX
 
+# The built-in model's files: our name for each, and its path in the model's repository.
+BUILTIN_FILES = {"tokenizer.json": "tokenizer.json", "model.onnx": "onnx/model_quantized.onnx"}
+
 
 def builtin_folder(config: Config) -> Path:
     return config.data_directory / "models" / "all-MiniLM-L6-v2"
 
 
 def is_downloaded(config: Config) -> bool:
-    return all((builtin_folder(config) / name).is_file() for name in ("model.onnx", "tokenizer.json"))
+    return all((builtin_folder(config) / name).is_file() for name in BUILTIN_FILES)
 
 
 def is_requested(config: Config) -> bool:

@@ -11,6 +11,6 @@ def is_default_folder(config: Config) -> bool:
     return config.memory_directory == config.data_directory / "memories"
 
 
-def is_unused(config: Config) -> bool:
+def never_had_memories(config: Config) -> bool:
     traces = (config.memory_directory, config.memory_index, config.data_directory / MARKERS)
     return is_default_folder(config) and not any(map(os.path.lexists, traces))

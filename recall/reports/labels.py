@@ -14,7 +14,7 @@ def short_path(path: str, session: Session) -> str:
     return one_line(path.removeprefix(f"{session.cwd}/") if session.cwd else path)
 
 
-def place_of(session: Session) -> str:
+def project_label(session: Session) -> str:
     """`acme/shop` for a project, else the folder's name."""
     if session.project:
         return one_line(session.project.partition("/")[2] or session.project)

@@ -9,7 +9,7 @@ from recall.embeddings.choice import chosen_provider
 from recall.errors import Notice
 from recall.index.read.reader import Reader
 from recall.index.read.selection import Selection, select
-from recall.memories.unused import is_unused
+from recall.memories.unused import never_had_memories
 from recall.model.options import OTHER_PROJECTS, SearchOptions
 from recall.model.results import Coverage, MemoryResults, SearchResult, SessionResults, Suggestion
 from recall.search.present.advice import memory_advice, padding_advice, session_advice
@@ -47,7 +47,7 @@ class Search:
         memories = MemoryOutcome(_NO_MEMORIES)
         warnings = list(reader.warnings if reader else self._config.warnings)
         if options.source != "sessions" and not options.cursor:
-            if reader and is_unused(self._config):
+            if reader and never_had_memories(self._config):
                 memories = MemoryOutcome(replace(_NO_MEMORIES, weak=True))
             else:
                 memories = self._memories(warnings, confined)

@@ -20,7 +20,7 @@ from recall.search.query.expand import Expansion, expand
 from recall.search.query.parse import parse_query
 from recall.search.rank.evidence import Matcher
 from recall.search.rank.postings import corrections_seen, look_up, missing_terms
-from recall.search.rank.semantic import COSINE_WEIGHT, Semantic
+from recall.search.rank.semantic import MEMORY_WEIGHT, Semantic
 
 _USUAL_WORDS = 30
 _READ = 200  # Matches beyond that many keep their rough order.
@@ -163,7 +163,7 @@ class MemorySearch:
         for rank, row in enumerate(sorted(cosines, key=lambda one: -cosines[one]), 1):
             if row in by_row or cosines[row] >= semantic.threshold:
                 match = by_row.setdefault(row, Match(row, {}, terms))
-                match.shares["semantic"] = COSINE_WEIGHT * max(cosines[row], 1e-6)
+                match.shares["semantic"] = MEMORY_WEIGHT * max(cosines[row], 1e-6)
                 match.similarity = cosines[row]
                 match.semantic_rank = rank
         return list(by_row.values())

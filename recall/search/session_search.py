@@ -143,14 +143,14 @@ class SessionSearch(Struct):
             return share_held(len(missing(item)), terms, by_meaning=item.by_meaning)
 
         unshown = 0
-        gathered = None
+        without_scattered = None
         if is_concise(self.options):
             noise = partial(is_noise, rankings, held)
             ranked, shown = without_padding(ranked, len(full_here) + len(commits.quotes), held, noise)
             unshown = max(len(_any_matches(rankings) - full_here) - shown, 0)
             several_terms = any(len(ranking.expansion.terms) > 1 for ranking in rankings)
             if several_terms and self.options.match == "smart" and self.options.sort != "newest":
-                ranked = gathered = WithoutScattered(ranked, rankings, full_here)
+                ranked = without_scattered = WithoutScattered(ranked, rankings, full_here)
         if self.options.sort == "newest":
             # Full matches go first, or any recent session with one common word of the query would lead.
             recency = rankings[0].candidates.recency
@@ -170,7 +170,7 @@ class SessionSearch(Struct):
         results = self._page(map(found, islice(ranked, self.options.offset, None)), top, weak)
         corrections = [correction for ranking in rankings for correction in ranking.corrections() if not is_exact]
         outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered)
-        outcome.unshown = unshown + (gathered.left_out if gathered else 0)
+        outcome.unshown = unshown + (without_scattered.left_out if without_scattered else 0)
         if weak and self.kinds is not None:
             outcome.other_kinds = len(_full_matches(self._rankings(None)) & covered)
         return outcome

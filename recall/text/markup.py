@@ -14,11 +14,14 @@ _CUT_CODE = r"\A…[^`]{0,80}[^\s`](`)(?![\w`])|(?<![^\s(*])(`)[^\s`][^`]{0,80}�
 _LINK = r"(?<![\w\])])(!?\[)[^\[\]\n]+(\]\()([^\s()]*[./#](?:[^\s()]|\([^\s()]*\))*)(\)|(?<=…)\Z)"
 _OPENS = r"(?<![^\s(\[\"“…—])"
 _CLOSES = r"(?![^\s.,:;!?)\]\"”…—'-]|\.\w)"
+# In each pattern the groups are the marks to remove.
 _EMPHASIS = (
+    # **bold**, *italic*, ~~struck~~ and _several words_
     rf"{_OPENS}(\*{{2,3}})(?![\s*/,)])(?:(?!\*\*).){{1,300}}?(?<![\s/(])(\1)(?![\w/*])",
     rf"{_OPENS}(\*)(?=[\w\0\"])[^*\n]{{1,200}}(?<![\s/(_])(\*){_CLOSES}",
     rf"{_OPENS}(~~)(?=\S)[^~\n]+(?<=\S)(~~)",
     rf"{_OPENS}(_)[^\W_][^_\n=(]{{0,80}} [^_\n=(]{{0,80}}[^\s_](_){_CLOSES}",  # One word between underscores is a name.
+    # Bold whose opening mark was cut off, then bold whose closing mark was.
     rf"\A…[^*]{{0,80}}[\w:\0](\*\*){_CLOSES}",
     rf"{_OPENS}(\*\*)(?:[A-Z][a-z]* |[A-Z]\w*\.|[A-Z]\w*…|\0)[^*\n]{{0,80}}\Z",
     rf"{_OPENS}(\*\*)[A-Z]\w* [^*\n]{{1,200}}/(\*\*)(?!\S)",  # A sentence that ends with a folder is no glob.
@@ -44,7 +47,7 @@ def _covered(text: str, start: int, end: int) -> str:
     return text[:start] + _COVER * (end - start) + text[end:]
 
 
-def _groups(found: re.Match[str]) -> list[_Edit]:
+def _removing_groups(found: re.Match[str]) -> list[_Edit]:
     return [(*found.span(group), "") for group, mark in enumerate(found.groups(), 1) if mark]
 
 
@@ -87,7 +90,7 @@ def _edits(text: str, highlights: Spans) -> list[_Edit]:
         text = _covered(text, *code.span())
     edits += _link_edits(text, highlights)
     for pattern in (_CUT_CODE, *_EMPHASIS, _FLAT_HEADING if is_flat else _HEADING):
-        edits += [edit for found in re.finditer(pattern, text) for edit in _groups(found)]
+        edits += [edit for found in re.finditer(pattern, text) for edit in _removing_groups(found)]
     return [*edits, *_table_edits(text)] if is_flat else edits
 
 
@@ -101,4 +104,5 @@ def without_marks(text: str, highlights: Spans = ()) -> tuple[str, list[tuple[in
 
 
 def plain(text: str) -> str:
+    """`without_marks` for a text that has no highlights."""
     return without_marks(text)[0]

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.agents.setup.base import Launch
+from recall.agents.setup.base import OwnLaunch
 from recall.agents.setup.jsonc import Document
 from recall.agents.setup.registration import toml_server
 
-LAUNCH = Launch(["/bin/recall"], {"RECALL_CONFIG": 'a"b\\c'}, frozenset())
+LAUNCH = OwnLaunch(["/bin/recall"], {"RECALL_CONFIG": 'a"b\\c'}, frozenset())
 TEXT = st.text('a/*"\\,:{}[] é', max_size=5)
 VALUES = st.recursive(
     st.booleans() | st.integers() | TEXT,

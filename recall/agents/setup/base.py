@@ -13,7 +13,7 @@ MARK = "Written by `recall setup`"  # Each file that is wholly ours contains thi
 CALLER_ARGUMENT = "callerSession"  # A plugin adds this argument where the harness does not name the caller.
 
 
-class Launch(NamedTuple):
+class OwnLaunch(NamedTuple):
     """How to start this recall from an environment that has none of the user's variables."""
 
     program: list[str]
@@ -63,7 +63,7 @@ class Integration:
     def skill_folder(self, environment: Environment) -> Path:
         return self.folder(environment) / "skills"
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         """The edits that register the server with exactly these hooks. Without `launch`, they remove both."""
         return []
 

@@ -49,7 +49,7 @@ def install_command(extra: str) -> str:
     # An installer that starts afresh must be told the other extra too.
     extras = "all" if find_spec("mcp") or find_spec("onnxruntime") else extra
     # The launcher of `make install` skips `site`, so sys.prefix does not name its environment.
-    folder = Path(recall.__file__).parent.parent.parent.parent.parent
+    folder = Path(recall.__file__).parent.parent.parent.parent.parent  # above lib/python3.N/site-packages/recall
     if (folder / "INSTALLED").is_file():
         return _make_install(folder, origin, extras)
     requirements = [line.partition(";") for line in installed.requires or ()]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import recall
-from recall.agents.setup.base import Launch
+from recall.agents.setup.base import OwnLaunch
 from recall.errors import RecallError
 from recall.harnesses import HARNESSES
 from recall.system.folders import Environment, absolute_path, home_folder
@@ -40,7 +40,7 @@ def _recorded(name: str, environment: Environment) -> str:
     return absolute_path(value, environment) if is_path or name == "RECALL_CONFIG" else value
 
 
-def current_launch(environment: Environment) -> Launch:
+def current_launch(environment: Environment) -> OwnLaunch:
     located = [name for harness in HARNESSES.values() for name in harness.location_variables]
     names = dict.fromkeys([*_OWN_VARIABLES, *_XDG_VARIABLES, *located])
     program = _program()
@@ -52,4 +52,4 @@ def current_launch(environment: Environment) -> Launch:
     for value in (*program, *variables.values()):
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):
             raise RecallError("invalid_text", f"cannot record {value!r}: it has control characters or is not UTF-8")
-    return Launch(program, variables, frozenset(names))
+    return OwnLaunch(program, variables, frozenset(names))

@@ -10,9 +10,9 @@ from recall.agents.access import read_config
 from recall.agents.setup.base import FileEdit, Unsuitable
 from recall.agents.setup.extras import install_command
 from recall.agents.setup.file_changes import Revision, revise
-from recall.agents.setup.plan import FileChange, SetupReport, shown_changes
+from recall.agents.setup.plan import PlannedChange, SetupReport, shown_changes
 from recall.api import Recall
-from recall.embeddings.choice import builtin_folder, chosen_provider, is_downloaded
+from recall.embeddings.choice import BUILTIN_FILES, builtin_folder, chosen_provider, is_downloaded
 from recall.errors import Notice, RecallError, describe
 from recall.model.progress import Progress
 from recall.system.files import delete_file
@@ -53,10 +53,10 @@ class MeaningSetup:
     def plan(self) -> SetupReport:
         changes = shown_changes(self._revisions())
         if self._remove and self._folder.exists():
-            changes.append(FileChange(path=str(self._folder), action="delete", diff="-the built-in model"))
+            changes.append(PlannedChange(path=str(self._folder), action="delete", diff="-the built-in model"))
         if not self._remove and not is_downloaded(self._config):
             download = "+the built-in model: 23 MB, downloaded from huggingface.co"
-            changes.insert(0, FileChange(path=str(self._folder), action="create", diff=download))
+            changes.insert(0, PlannedChange(path=str(self._folder), action="create", diff=download))
         return SetupReport(
             target="meaning",
             hooks=[],
@@ -106,7 +106,7 @@ class MeaningSetup:
         for revision in self._revisions():
             revision.write()
         try:
-            for name in ("model.onnx", "tokenizer.json"):
+            for name in BUILTIN_FILES:
                 delete_file(self._folder / name)
             if self._folder.exists():
                 self._folder.rmdir()

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from recall.agents.access import read_config
-from recall.agents.setup.base import HOOKS, FileEdit, Launch, NotOurs, whole_file
+from recall.agents.setup.base import HOOKS, FileEdit, NotOurs, OwnLaunch, whole_file
 from recall.agents.setup.extras import install_command
 from recall.agents.setup.file_changes import Revision, revise
 from recall.agents.setup.integration import INTEGRATIONS
@@ -24,7 +24,7 @@ from recall.system.shell import shell_line
 from recall.text.masking import Masker
 
 
-class FileChange(Result, frozen=True, kw_only=True):
+class PlannedChange(Result, frozen=True, kw_only=True):
     path: str
     action: str  # create, change or delete
     diff: str
@@ -33,16 +33,16 @@ class FileChange(Result, frozen=True, kw_only=True):
 class SetupReport(Result, frozen=True, kw_only=True):
     target: str
     hooks: list[str]
-    changes: list[FileChange]
+    changes: list[PlannedChange]
     commands: list[str]
     applied: bool
     next_steps: list[str]
     warnings: list[Notice]
 
 
-def shown_changes(revisions: list[Revision]) -> list[FileChange]:
+def shown_changes(revisions: list[Revision]) -> list[PlannedChange]:
     masker = Masker()  # A changed line may hold the user's keys, and agents run this command too.
-    return [FileChange(path=str(one.path), action=one.action, diff=masker.mask(one.diff())) for one in revisions]
+    return [PlannedChange(path=str(one.path), action=one.action, diff=masker.mask(one.diff())) for one in revisions]
 
 
 def _named_hooks(given: Sequence[str]) -> list[str]:
@@ -61,11 +61,11 @@ def missing_start_hook(environment: Environment) -> list[Notice]:
     return [Notice("no_start_hook", message)]
 
 
-def _cron_line(launch: Launch) -> str:
+def _cron_line(launch: OwnLaunch) -> str:
     return cron_line(launch.shell_line(*ARGUMENTS))
 
 
-def _timer_edits(scheduler: Scheduler, launch: Launch | None) -> list[FileEdit]:
+def _timer_edits(scheduler: Scheduler, launch: OwnLaunch | None) -> list[FileEdit]:
     if launch is None:
         return [whole_file(path, "") for path in scheduler.paths]
     if not scheduler.is_available:

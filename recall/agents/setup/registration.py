@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 import tomli_w
 
-from recall.agents.setup.base import CALLER_ARGUMENT, HOOKS, MARK, FileEdit, Launch, Unsuitable, whole_file
+from recall.agents.setup.base import CALLER_ARGUMENT, HOOKS, MARK, FileEdit, OwnLaunch, Unsuitable, whole_file
 from recall.agents.setup.jsonc import Document, Place
 from recall.system.files import read_regular
 
@@ -42,7 +42,7 @@ def _is_our_server(entry: object) -> bool:
     return words[-1:] == ["mcp"] and any(Path(word).name.startswith("recall") for word in words)
 
 
-def _merged(old: Any, fields: dict[str, Any], variables_key: str, launch: Launch) -> dict[str, Any]:
+def _merged(old: Any, fields: dict[str, Any], variables_key: str, launch: OwnLaunch) -> dict[str, Any]:
     """The fields to set. Variables that the user added to the entry stay."""
     if old is not None and not _is_our_server(old) and any(_field(old, key) != fields[key] for key in fields):
         raise Unsuitable(f"it has another server named {SERVER}: rename or remove that one")
@@ -56,7 +56,7 @@ def _field(entry: object, key: str) -> Any:
     return entry.get(key) if isinstance(entry, Mapping) else None
 
 
-def command_fields(launch: Launch) -> dict[str, Any]:
+def command_fields(launch: OwnLaunch) -> dict[str, Any]:
     return {"command": launch.program[0], "args": [*launch.program[1:], "mcp"]}
 
 
@@ -70,7 +70,7 @@ def _result(document: Document, original: str) -> str:
 def json_server(
     path: Path,
     table: Place,
-    launch: Launch | None,
+    launch: OwnLaunch | None,
     fields: dict[str, Any],
     *,
     defaults: dict[str, Any],
@@ -96,7 +96,7 @@ def json_server(
     return FileEdit(path, revise)
 
 
-def toml_server(path: Path, launch: Launch | None) -> FileEdit:
+def toml_server(path: Path, launch: OwnLaunch | None) -> FileEdit:
     """An entry under `[mcp_servers]`."""
 
     def revise(text: str) -> str:
@@ -177,7 +177,7 @@ def installed_command_hooks(path: Path, harness: str) -> list[str]:
 
 
 def command_hooks(
-    path: Path, harness: str, launch: Launch | None, hooks: Collection[str], *, for_bash: bool = False
+    path: Path, harness: str, launch: OwnLaunch | None, hooks: Collection[str], *, for_bash: bool = False
 ) -> list[FileEdit]:
     """Ours are changed in place or added at the end, since Codex remembers by position which hooks are trusted."""
 
@@ -202,7 +202,7 @@ def command_hooks(
     return [FileEdit(path, revise)] if hooks or f" --harness {harness}" in text_of(path) else []
 
 
-def plugin(path: Path, harness: str, launch: Launch | None, hooks: Collection[str]) -> FileEdit:
+def plugin(path: Path, harness: str, launch: OwnLaunch | None, hooks: Collection[str]) -> FileEdit:
     """A plugin holds its settings, the code that runs a hook, and the harness's own script."""
     if launch is None:
         return whole_file(path, "")

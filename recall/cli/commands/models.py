@@ -9,7 +9,7 @@ from recall.cli.commands.search import tell_how_to_search
 from recall.cli.parsing.parameters import Filters, JsonFlag
 from recall.cli.render.output import report, say
 from recall.cli.render.style import heading_of, styled
-from recall.reports.labels import place_of
+from recall.reports.labels import project_label
 from recall.search.ask import Answer
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line
@@ -32,7 +32,7 @@ def _print_answer(found: Answer) -> None:
         say(passage.text + "\n")
         print(heading_of(session))
         path = f"session {session.ref} → turn {passage.path.turn} → entry {passage.path.entry} ({passage.kind})"
-        print(styled(f"{local_time(session.updated_at)} · {place_of(session)} · {path}", "dim"))
+        print(styled(f"{local_time(session.updated_at)} · {project_label(session)} · {path}", "dim"))
         print(styled(f"confidence {found.confidence:.2f}{judged} · recall show {passage.cite}", "dim"))
     elif found.judge:
         say(f"Found no answer: {found.judge} rejected every candidate. `recall search` lists partial matches.")

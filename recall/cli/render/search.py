@@ -7,7 +7,7 @@ from recall.cli.render.fitting import clipped, folded, packed, room
 from recall.cli.render.style import dimmed, heading_of, highlighted, shown_prose, styled
 from recall.harnesses import REGISTRY
 from recall.model.results import Fix, MemoryHit, MemoryResults, SearchResult, SessionHit, SessionResults
-from recall.reports.labels import place_of, short_path
+from recall.reports.labels import project_label, short_path
 from recall.system.shell import pasteable
 from recall.text.dates import local_time
 from recall.text.markup import PROSE_KINDS, plain
@@ -93,7 +93,7 @@ def _session_lines(hit: SessionHit) -> list[str]:
     flags = {"abandoned": hit.abandoned, "copied": hit.copied, "generated": hit.generated}
     flags["not applied"] = hit.applied is False
     what = f"{hit.kind} {short_path(hit.path, hit)}" if hit.path else hit.kind
-    facts = [local_time(hit.updated_at), place_of(hit), f"{hit.cite} {what}"]
+    facts = [local_time(hit.updated_at), project_label(hit), f"{hit.cite} {what}"]
     lines = [
         heading_of(hit, [label for label, applies in flags.items() if applies], room(len(f"{hit.rank}. "))),
         *dimmed([clipped(line, _width()) for line in packed(facts, _width())]),

@@ -8,7 +8,7 @@ from recall.cli.render.search import left_out_text, no_sessions_yet
 from recall.cli.render.style import dimmed, heading_of, shown_prose, styled
 from recall.model.options import OTHER_PROJECTS
 from recall.model.results import Session, SessionList
-from recall.reports.labels import place_of
+from recall.reports.labels import project_label
 from recall.reports.outline import Outline, OutlineNode
 from recall.text.dates import local_time
 from recall.text.terminal import counted, one_line
@@ -36,7 +36,7 @@ def _cost_of(session: Session) -> str:
 
 def facts_of(session: Session) -> str:
     when = local_time(session.updated_at, "%Y-%m-%d %H:%M")
-    facts = [when, place_of(session), counted(session.turns, "turn"), _cost_of(session), session.ref]
+    facts = [when, project_label(session), counted(session.turns, "turn"), _cost_of(session), session.ref]
     return " · ".join(filter(None, facts))
 
 

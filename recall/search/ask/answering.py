@@ -16,7 +16,7 @@ from recall.model.session import TranscriptEntry, Turn
 from recall.search.ask.judge import choose
 from recall.search.ask.question import Question, read_question
 from recall.search.ask.results import Answer, AnswerPath, MemoryPassage, Passage
-from recall.search.ask.weighing import NO_ANSWER, THRESHOLD, Claim, Scale
+from recall.search.ask.weighing import NO_ANSWER, THRESHOLD, Claim, Weigher
 from recall.search.query.expand import expand
 from recall.search.query.parse import check_query
 from recall.search.rank.postings import look_up, rarity
@@ -26,37 +26,40 @@ from recall.text.remarks import is_question, reports_result
 _SESSIONS = 8
 _TURNS = 4
 _CANDIDATES = 5
-_PROMPT = 600  # characters; a longer prompt is mostly pasted, and holds words by chance
+_LONGEST_PROMPT = 600  # characters; a longer prompt is mostly pasted, and holds words by chance
 _BY_USER = 0.85  # factor for a prompt, which more often states a wish than a fact
 _ON_THE_WAY = 0.9  # factor for a reply that goes on to announce the next step
 _PER_RANK = 0.005  # Among near equals, the session that is most about the subject wins.
-_TELLING = ("assistant", "summary", "plan", "user")
+_ANSWERING_KINDS = ("assistant", "summary", "plan", "user")
 
 
 def _standing(entry: TranscriptEntry) -> float:
-    if entry.kind not in _TELLING or entry.status == "rejected" or entry.abandoned:
+    """A factor for the confidence of this entry's claims; 0 if it cannot answer anything."""
+    if entry.kind not in _ANSWERING_KINDS or entry.status == "rejected" or entry.abandoned:
         return 0
     if entry.kind == "user":
-        return 0 if len(entry.text) > _PROMPT or is_question(entry.text) else _BY_USER
+        return 0 if len(entry.text) > _LONGEST_PROMPT or is_question(entry.text) else _BY_USER
     return 1 if reports_result(entry.text) else _ON_THE_WAY
 
 
-def _claims(scale: Scale, turn: Turn, project: str) -> Iterator[tuple[Claim, TranscriptEntry]]:
+def _claims(weigher: Weigher, turn: Turn, project: str) -> Iterator[tuple[Claim, TranscriptEntry]]:
     """The last entry comes first, since among equals it is the one that stands."""
-    prompt = turn[0].text[:_PROMPT] if turn and turn[0].kind == "user" else ""
+    prompt = turn[0].text[:_LONGEST_PROMPT] if turn and turn[0].kind == "user" else ""
     for entry in reversed(turn):
         if standing := _standing(entry):
-            claim = scale.best_claim(entry.text, prompt, project)
+            claim = weigher.best_claim(entry.text, prompt, project)
             yield Claim(round(claim.confidence * standing, 3), claim.text), entry
 
 
-def _passage(reader: Reader, ranking: Ranking, scale: Scale, session: int) -> Passage | None:
+def _passage(reader: Reader, ranking: Ranking, weigher: Weigher, session: int) -> Passage | None:
     row = reader.row(session)
     project = PurePath(row.cwd or "").name
     # Where only the title matches, the first turn answers.
     numbers = dict.fromkeys(turn.number or 1 for turn in ranking.candidates.best_turns(session, _TURNS))
     options = [
-        (*found, number) for number in numbers for found in _claims(scale, reader.turn(session, number), project)
+        (claim, entry, number)
+        for number in numbers
+        for claim, entry in _claims(weigher, reader.turn(session, number), project)
     ]
     if not options:
         return None
@@ -73,8 +76,8 @@ def _passage(reader: Reader, ranking: Ranking, scale: Scale, session: int) -> Pa
 
 def _passages(reader: Reader, ranking: Ranking, question: Question) -> list[Passage]:
     """One for each of the best sessions, the likeliest first."""
-    scale = Scale(question, ranking.expansion, ranking.candidates.postings, ranking.candidates.rarest)
-    found = [_passage(reader, ranking, scale, item.session) for item in islice(ranking.ranked(), _SESSIONS)]
+    weigher = Weigher(question, ranking.expansion, ranking.candidates.postings, ranking.candidates.rarest)
+    found = [_passage(reader, ranking, weigher, item.session) for item in islice(ranking.ranked(), _SESSIONS)]
     ranked = sorted(enumerate(filter(None, found)), key=lambda pair: pair[0] * _PER_RANK - pair[1].confidence)
     return [passage for _, passage in ranked]
 
@@ -90,9 +93,10 @@ def _memory(
 ) -> MemoryPassage | None:
     with open_memory_index(reader.config) as index:
         warnings += index.warnings
-        places = (index.projects(), cwd, reader.config.environment)
+        known = index.projects()
+        environment = reader.config.environment
         try:
-            scope = resolve_scope(*places, project=wanted.project, all_projects=wanted.all_projects)
+            scope = resolve_scope(known, cwd, environment, project=wanted.project, all_projects=wanted.all_projects)
         except RecallError as error:
             if error.type != "unknown_project":
                 raise
@@ -102,10 +106,10 @@ def _memory(
         expansion = expand(question.subject, index.fulltext)
         postings = look_up(index.fulltext, expansion, len(listed))
         matching = [index.memory(row) for row in covered & {row for found in postings for row in found.rows}]
-    scale = Scale(question, expansion, postings, rarity(1, max(len(listed), 1)))
+    weigher = Weigher(question, expansion, postings, rarity(1, max(len(listed), 1)))
     passages = []
     for memory in matching:
-        claim = scale.best_claim(memory.content, "", memory.project_name)
+        claim = weigher.best_claim(memory.content, "", memory.project_name)
         passages.append(
             MemoryPassage(
                 id=memory.id,

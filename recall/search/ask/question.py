@@ -31,7 +31,7 @@ _NAME = r"`[^`]+`|\"[^\"]+\"|--\w[\w-]+|\w+(?:[_./]|(?<=[a-z])(?=[A-Z]))\w+|(?<=
 _NAMED_THINGS = "library|package|tool|framework|option|flag|field|function|method|class|command|character|service"
 _QUANTITIES = "port|version|limit|timeout|size|number|threshold"
 # Each pair is how a question is put, and what its answer must show. The first that fits counts.
-_SORTS = (
+_SIGNS_BY_OPENING = (
     (r"^(?:why|how come|what (?:caused|causes|(?:was|is|went) wrong))\b", _REASON),
     (r"^how (?:many|much|long|often|big|large|old|fast)\b", _NUMBER),
     (rf"^(?:what|which) (?:is |was )?(?:the )?(?:\w+ )?(?:{_QUANTITIES})s?\b", _NUMBER),
@@ -92,9 +92,10 @@ class Question(NamedTuple):
 
 
 def read_question(text: str) -> Question:
+    """For "How many workers did we run?" the sign is a number, and `counted` is "workers"."""
     text = text.strip()
     opening = re.sub(r"^(?:(?:so|and|but|ok|in|on|at|for|remind me)\W+)+", "", text.lower())
-    sign = next((sign for asking, sign in _SORTS if re.search(asking, opening)), "")
+    sign = next((sign for asking, sign in _SIGNS_BY_OPENING if re.search(asking, opening)), "")
     terms = [term for term in parse_query(re.sub(_FRAME, " ", text)) if term.quoted or term.text not in _LIGHT_VERBS]
     subject = " ".join(f'"{term.text}"' if term.quoted else term.text for term in terms)
     counting = re.match(r"how many (\w+)", opening)

@@ -1,4 +1,9 @@
-"""Find the part of a text that best answers a question, and say how sure that is."""
+"""Find the part of a text that best answers a question, and say how sure that is.
+
+A *claim* is a short run of statements. Its confidence is the share of the question's words that it holds, lowered if
+it lacks the *sign* of an answer, such as a number after "how many". A *deed* is a verb of the question that has
+synonyms. The question's words go by their numbers throughout, so a `set[int]` is a set of those words.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,11 +19,12 @@ from recall.search.rank.postings import Postings
 from recall.text.remarks import is_question
 from recall.text.terms import STOP_WORDS, tokens
 
-THRESHOLD = 0.85
-_CLAIM = 320  # characters within which words are taken to be about one thing
-_QUOTE = 700
+THRESHOLD = 0.85  # the least confidence of an answer
+_CLAIM_LENGTH = 320  # characters within which words are taken to be about one thing
+_QUOTE_LENGTH = 700
 # What a word of the question counts for, by where it stands. In the claim's first sentence it counts in full.
-_IN_CLAIM, _IN_SETTING = 0.9, 0.6
+_IN_CLAIM = 0.9
+_IN_SETTING = 0.6
 _APART = 0.2  # lost if the words that stand side by side in the question never do in the claim
 _NEAR = 12  # characters between words that stand side by side
 NO_ANSWER = 0.5  # factor for a claim that is on the subject but cannot be the answer
@@ -39,15 +45,15 @@ class Claim(NamedTuple):
 
 
 class _Setting(NamedTuple):
-    """What surrounds a text. Words are numbered as the question's clauses."""
+    """What surrounds a text."""
 
-    prompt: set[int]
+    prompt: set[int]  # the words that the prompt holds
     pairs: set[_Pair]  # those that the prompt keeps together
     given: set[int]  # the words of the project's name
     same_question: bool  # The prompt asked just this.
 
 
-class Scale:
+class Weigher:
     """One question, with the worth of its words in one source."""
 
     def __init__(self, question: Question, expansion: Expansion, postings: list[Postings], rarest: float) -> None:
@@ -120,9 +126,8 @@ class Scale:
             replies_at_once = setting.same_question and not text[: statement.start].strip()
             if not (held[first] or replies_at_once):
                 continue
-            end = _reach(said, first, _CLAIM)
-            start = _lead_in(text, said, first)
-            quote = text[start : said[_quote_end(said, first, _QUOTE - (statement.start - start)) - 1].end].strip()
+            end = _reach(said, first, _CLAIM_LENGTH)
+            quote = _quote(text, said, first)
             stated = held[first] | given
             in_claim = stated.union(*held[first:end])
             in_setting = in_claim | setting.prompt | self.held(quote)
@@ -217,12 +222,20 @@ def _reach(said: list[Statement], first: int, characters: int) -> int:
     return end
 
 
+def _quote(text: str, said: list[Statement], first: int) -> str:
+    """What is shown of the claim that opens with this statement."""
+    start = _lead_in(text, said, first)
+    characters_left = _QUOTE_LENGTH - (said[first].start - start)
+    last = said[_quote_end(said, first, characters_left) - 1]
+    return text[start : last.end].strip()
+
+
 def _quote_end(said: list[Statement], first: int, characters: int) -> int:
     """A quote does not end on a line that only introduces the next. A short one runs on into the next section."""
     end = _reach(said, first, characters)
-    if said[end - 1].end - said[first].start < _CLAIM // 2 and end < len(said):
+    if said[end - 1].end - said[first].start < _CLAIM_LENGTH // 2 and end < len(said):
         left = characters - (said[end].start - said[first].start)
-        if said[end].is_heading and left > _CLAIM:
+        if said[end].is_heading and left > _CLAIM_LENGTH:
             end = _reach(said, end, left)
     while end > first + 1 and said[end - 1].introduces:
         end -= 1
@@ -234,7 +247,7 @@ def _lead_in(text: str, said: list[Statement], first: int) -> int:
     start = said[first].start
     for earlier in reversed(said[:first]):
         gap = text[earlier.end : start]
-        if gap.strip() or gap.count("\n") > 1 or said[first].start - earlier.start > _CLAIM:
+        if gap.strip() or gap.count("\n") > 1 or said[first].start - earlier.start > _CLAIM_LENGTH:
             break
         start = earlier.start
     return start

@@ -10,8 +10,9 @@ from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
 
 _WEAK_HITS = 3
 _SCRAP = 0.5  # A hit that holds no more than this share of the terms has only a scrap of the query.
-_BY_MEANING = 0.75
-_FAR_BEHIND, _CLOSE_BEHIND = 0.6, 0.8  # of the best score
+_BY_MEANING = 0.75  # the share that a hit by meaning is taken to hold
+_FAR_BEHIND = 0.6  # of the best score
+_CLOSE_BEHIND = 0.8
 _MOST_MISSES = 6
 
 

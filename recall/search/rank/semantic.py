@@ -17,14 +17,14 @@ from recall.model.kinds import KINDS, variety_of
 from recall.search.rank.ranking import Quote, Ranked
 
 QUERY_SECONDS = 2.0
-COSINE_WEIGHT = 2.0  # of a memory
-_SESSION_WEIGHT = 3.0  # where the best score by words is 1
+MEMORY_WEIGHT = 2.0  # what a cosine of 1 adds to a memory's score
+_SESSION_WEIGHT = 3.0  # and to a session's, where the best score by words is 1
 _RERANKED = 30
 _MOST_ADMITTED = 200
 
 
 class Closeness:
-    """Of the query to one session or memory."""
+    """How close the query is to one session or memory."""
 
     def __init__(self, query: bytes, matrix: bytes, places: bytes) -> None:
         passages = cosines(matrix, query)
@@ -88,15 +88,19 @@ class Semantic:
             item.by_meaning = item.similarity >= self.threshold
             item.semantic_rank = rank
             items[item.session] = item
-        # A session that is not embedded yet, often the newest, must not fall behind for that.
-        known = [shares[item.session] for item in leading if item.session in shares]
-        usual = sum(known) / max(len(known), 1)
-        for item in leading:
-            if item.session not in shares:
-                factor = 1 + usual / (item.score or 1.0)
-                item.score *= factor
-                item.shares = {name: share * factor for name, share in item.shares.items()}
+        _lift_unembedded(leading, shares)
         return sorted(items.values(), key=lambda item: -item.score)
+
+
+def _lift_unembedded(leading: list[Ranked], shares: dict[int, float]) -> None:
+    """A session that is not embedded yet, often the newest, gains the mean of the others' `shares` by meaning."""
+    known = [shares[item.session] for item in leading if item.session in shares]
+    usual = sum(known) / max(len(known), 1)
+    for item in leading:
+        if item.session not in shares:
+            factor = 1 + usual / (item.score or 1.0)
+            item.score *= factor
+            item.shares = {name: share * factor for name, share in item.shares.items()}
 
 
 def _by_meaning(reader: Reader, session: int, near: Closeness, kinds: Collection[str] | None) -> Ranked | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, OwnLaunch, ToolCall
 from recall.agents.setup.registration import command_fields, command_hooks, installed_command_hooks, json_server
 from recall.harnesses.kit.folders import in_home, walk
 from recall.model.sources import Inventory
@@ -41,7 +41,7 @@ class ClaudeIntegration(Integration):
     def __init__(self) -> None:
         self._last_transcript = ""
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         moved = environment.get(self.folder_variable)
         state = self.folder(environment) / ".claude.json" if moved else Path(in_home(environment, ".claude.json"))
         fields = {"type": "stdio", **command_fields(launch)} if launch else {}

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, OwnLaunch, ToolCall
 from recall.agents.setup.registration import command_hooks, installed_command_hooks, toml_server
 from recall.harnesses.kit.folders import in_home
 from recall.system.folders import Environment
@@ -17,7 +17,7 @@ class CodexIntegration(Integration):
     def skill_folder(self, environment: Environment) -> Path:
         return Path(in_home(environment, ".agents/skills"))
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         folder = self.folder(environment)
         server = toml_server(folder / "config.toml", launch)
         return [server, *command_hooks(folder / "hooks.json", "codex", launch, hooks)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, OwnLaunch, ToolCall
 from recall.agents.setup.registration import toml_server
 from recall.system.folders import Environment
 
@@ -13,7 +13,7 @@ class GrokIntegration(Integration):
     folder_variable = "GROK_HOME"
     hooks = ()  # Grok runs hooks, but drops what they say.
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         return [toml_server(self.folder(environment) / "config.toml", launch)]
 
     def caller(self, call: ToolCall) -> str | None:

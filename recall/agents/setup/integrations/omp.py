@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from recall.agents.setup.base import FileEdit, Launch
+from recall.agents.setup.base import FileEdit, OwnLaunch
 from recall.agents.setup.integrations.server_only import ServerOnly
 from recall.agents.setup.registration import plugin
 from recall.harnesses.kit.folders import in_home, located
@@ -22,7 +22,7 @@ class OhMyPiIntegration(ServerOnly):
             return Path(in_home(environment, base, "profiles", profile, "agent"))
         return Path(located(environment, "PI_CODING_AGENT_DIR", f"{base}/agent"))
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         # Only through the plugin does it name the calling session.
         naming = plugin(self.folder(environment) / _PLUGIN, "omp", launch, hooks)
         return [*super().edits(environment, launch, hooks), naming]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall, Unsuitable
+from recall.agents.setup.base import FileEdit, Integration, OwnLaunch, ToolCall, Unsuitable
 from recall.agents.setup.jsonc import Document
 from recall.agents.setup.registration import SERVER, installed_plugin_hooks, json_server, plugin, text_of
 from recall.system.folders import Environment, xdg_config_folder
@@ -35,7 +35,7 @@ class OpenCodeIntegration(Integration):
     def folder(self, environment: Environment) -> Path:
         return xdg_config_folder(environment) / "opencode"
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         folder = self.folder(environment)
         path, table = _server_table(folder)
         fields = {"type": "local", "command": [*launch.program, "mcp"]} if launch else {}

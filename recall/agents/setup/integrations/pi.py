@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from recall.agents.setup.base import FileEdit, Integration, Launch
+from recall.agents.setup.base import FileEdit, Integration, OwnLaunch
 from recall.agents.setup.registration import command_fields, installed_plugin_hooks, json_server, plugin
 from recall.system.folders import Environment
 
@@ -14,7 +14,7 @@ class PiIntegration(Integration):
     default_folder = ".pi/agent"
     folder_variable = "PI_CODING_AGENT_DIR"
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         folder = self.folder(environment)
         fields = command_fields(launch) if launch else {}
         server = json_server(folder / "mcp.json", ["mcpServers"], launch, fields, defaults={"exposure": "direct"})

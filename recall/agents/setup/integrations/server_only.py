@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from recall.agents.setup.base import FileEdit, Integration, Launch, ToolCall
+from recall.agents.setup.base import FileEdit, Integration, OwnLaunch, ToolCall
 from recall.agents.setup.registration import command_fields, json_server
 from recall.harnesses.kit.folders import in_home, located
 from recall.system.folders import Environment
@@ -16,7 +16,7 @@ class ServerOnly(Integration):
     allows_comments = False
     defaults: ClassVar[Mapping[str, Any]] = {}  # for a new entry
 
-    def edits(self, environment: Environment, launch: Launch | None, hooks: Collection[str]) -> list[FileEdit]:
+    def edits(self, environment: Environment, launch: OwnLaunch | None, hooks: Collection[str]) -> list[FileEdit]:
         path = self.folder(environment) / self.file
         fields = command_fields(launch) if launch else {}
         defaults = dict(self.defaults)
