@@ -4,6 +4,7 @@ import os
 import re
 
 from recall.index.read import reader
+from recall.storage.fulltext import FullText
 from tests.index.test_debug import reasons
 from tests.transcripts import dumps
 
@@ -45,6 +46,15 @@ def test_old_claude_sessions_do_not_each_look_at_all_the_others(home, monkeypatc
     looks = counted(monkeypatch, os, "stat")
     assert home.api().index().indexed == 40
     assert sum(str(path).endswith(".jsonl") for path, *_ in looks) < 40 * 10
+
+
+def test_tiny_sessions_do_not_each_rewrite_the_list_of_words(home, monkeypatch):
+    for number in range(40):
+        home.session(f"tiny{number}", "ballast" if number else "zeppelin", "Done.")
+    rewrites = counted(monkeypatch, FullText, "learn")
+    assert home.api().index().indexed == 40
+    assert len(rewrites) < 20
+    assert home.json("search", "zepelin")["corrections"] == [{"typed": "zepelin", "corrected": "zeppelin"}]
 
 
 def test_context_unpacks_only_the_text_around_a_hit(home, monkeypatch):
