@@ -13,7 +13,6 @@ from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
 
-CHECKPOINT_BYTES = 3_000_000  # A smaller transcript is read whole in a few milliseconds.
 DESKTOP_FOLDER = "Library/Application Support/Claude"
 _DESKTOP_TRANSCRIPTS = "local-agent-mode-sessions"
 _SIDE_FOLDERS = ("tool-results", "model-calls", "memory")
@@ -64,14 +63,10 @@ class Claude(JsonlHarness):
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.claude.appended import CheckpointingReader
 
-        reader = CheckpointingReader(source, deep)
-        reading = reader.read()
-        if source.size >= CHECKPOINT_BYTES:
-            reading.checkpoint = reader.checkpoint()
-        return reading
+        return CheckpointingReader(source, deep).read_whole()
 
     def read_appended(
-        self, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+        self, root: str, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
     ) -> Reading | None:
         from recall.harnesses.claude.appended import CheckpointingReader
 

@@ -1,17 +1,12 @@
-"""Read only the end of a large transcript, where that provably gives what reading all of it would.
+"""Read only the end of a large transcript, as `kit/jsonl/appended.py` does for other harnesses.
 
-A checkpoint marks the last prompt. Reading goes on from there if the bytes before it are unchanged and nothing after
-it refers to anything before it: no rewind, no repeated record, no late tool result. It holds no text of the session.
-What was known of a file or of the task list by then is learnt again, when it is needed, from the few lines that told.
+Here a turn may build on earlier ones: what was known of a file or of the task list at the checkpoint is learnt again,
+when it is needed, from the few lines that told.
 """
 
-import os
-import zlib
-from collections.abc import Iterable
 from hashlib import blake2b
 from typing import BinaryIO
 
-import msgspec
 from msgspec import Struct
 
 from recall.harnesses.claude.calls import Calls
@@ -19,7 +14,7 @@ from recall.harnesses.claude.lines import LINE, Line, is_legacy
 from recall.harnesses.claude.session import SessionReader
 from recall.harnesses.claude.state import Touch
 from recall.harnesses.kit.conversation import Conversation
-from recall.harnesses.kit.folders import stamp_of
+from recall.harnesses.kit.jsonl.checkpoint import Checkpoint, decode, hashed, is_worthwhile
 from recall.harnesses.kit.records import decode_or_none
 from recall.harnesses.kit.work import is_kept
 from recall.model.session import Transcript
@@ -27,28 +22,12 @@ from recall.model.sources import Reading, Source
 from recall.system.files import open_regular
 
 
-class Checkpoint(Struct, array_like=True):
-    offset: int  # of the prompt's line
-    checksum: int  # of the bytes before that line
-    entries: int  # This and the next three describe what comes before the prompt.
-    calls: int
-    models: list[str]
-    ids: bytes  # a hash of each record's and each reply's id
+class _State(Struct, array_like=True):
     notes: list[int]  # offsets of the latest title, cost and such
     cwd: str
     branch: bytes  # its hash
     prompt: tuple[str, str | None]  # its id and its parent's, which decide what it abandoned
     touches: dict[bytes, list[Touch]] = {}  # by the hash of their subject
-
-
-def _checksum(file: BinaryIO, end: int, checksum: int = 0) -> int:
-    while file.tell() < end and (chunk := file.read(min(end - file.tell(), 1 << 18))):
-        checksum = zlib.crc32(chunk, checksum)
-    return checksum
-
-
-def _hashed(ids: Iterable[str]) -> list[bytes]:
-    return [zlib.crc32(name.encode()).to_bytes(4) for name in ids]
 
 
 def _subject_key(subject: str) -> bytes:
@@ -63,31 +42,35 @@ def _line_at(file: BinaryIO, offset: int) -> Line | None:
 class CheckpointingReader(SessionReader):
     def __init__(self, source: Source, deep: frozenset[str]) -> None:
         super().__init__(source, deep)
-        self.start = Checkpoint(0, 0, 0, 0, [], b"", [], "", b"", ("", None))
+        self.start = Checkpoint(_State([], "", b"", ("", None)))
         self._caught_up: set[str] = set()
 
+    def read_whole(self) -> Reading:
+        reading = self.read()
+        if is_worthwhile(self.source):
+            reading.checkpoint = self._checkpoint()
+        return reading
+
     def read_on(self, checkpoint: bytes, before: Transcript) -> Reading | None:
-        start = self.start = msgspec.msgpack.decode(checkpoint, type=Checkpoint)
+        start = decode(checkpoint, _State)
+        if not start or not start.restore(self.source, before, self.conversation):
+            return None
+        self.start = start
         with open_regular(self.source.paths[0]) as file:
-            if _checksum(file, start.offset) != start.checksum:
-                return None
-            for offset in start.notes:
+            for offset in start.state.notes:
                 if not (note := _line_at(file, offset)):
                     return None
                 self.latest[note.type] = note
                 self.trail.note_offsets[note.type] = offset
-        self.conversation.entries = before.entries[: start.entries]
-        self.conversation.usage = before.usage[: start.calls]
-        self.conversation.models = dict.fromkeys(start.models)
-        self.trail.first_cwd = start.cwd
-        known_branch = _hashed([before.branch]) == [start.branch]  # It may have been masked or changed.
+        self.trail.first_cwd = start.state.cwd
+        known_branch = hashed(before.branch) == start.state.branch  # It may have been masked or changed.
         self.session.branch = before.branch if known_branch else ""
         self.calls.catch_up = self._catch_up
         reading = self.read(start.offset)
         if not self._follows_on() or not (known_branch or self.session.branch):
             return None
         reading.reused = start.entries
-        reading.checkpoint = self.checkpoint()
+        reading.checkpoint = self._checkpoint()
         return reading
 
     def _catch_up(self, subject: str) -> None:
@@ -99,7 +82,7 @@ class CheckpointingReader(SessionReader):
         aside.conversation.work.files = self.conversation.work.files
         aside.tasks = self.calls.tasks
         with open_regular(self.source.paths[0]) as file:
-            for touch in self.start.touches.get(_subject_key(subject), ()):
+            for touch in self.start.state.touches.get(_subject_key(subject), ()):
                 call = _line_at(file, touch.call_offset) or Line()
                 aside.conversation.cwd = call.cwd
                 for block in call.blocks():
@@ -110,7 +93,7 @@ class CheckpointingReader(SessionReader):
                         aside.finish(block, record, 0, 0)
 
     def _touches_before(self, offset: int) -> dict[bytes, list[Touch]]:
-        touches = {key: list(earlier) for key, earlier in self.start.touches.items()}
+        touches = {key: list(earlier) for key, earlier in self.start.state.touches.items()}
         for subject, touch in self.calls.touches:
             if touch.result_offset < offset:
                 needed = touches.setdefault(_subject_key(subject), [])
@@ -131,12 +114,12 @@ class CheckpointingReader(SessionReader):
 
     def _follows_on(self) -> bool:
         first = next(iter(self.trail.landmarks), None)
-        repeated = any(name in self.start.ids for name in _hashed([*self.tree.nodes, *self.replies]))
-        same_prompt = first and first.offset == self.start.offset and first.links == self.start.prompt
+        repeated = self.start.has_any([*self.tree.nodes, *self.replies])
+        same_prompt = first and first.offset == self.start.offset and first.links == self.start.state.prompt
         refers_back = repeated or self.trail.has_late_result or self.queue.looked_back or not self._is_linked(0)
         return bool(same_prompt) and not refers_back and self._is_plain()
 
-    def checkpoint(self) -> bytes:
+    def _checkpoint(self) -> bytes:
         landmarks = self.trail.landmarks if self.start.offset else self.trail.landmarks[1:]  # Never the first prompt.
         if not landmarks or not self._is_plain():
             return b""
@@ -148,24 +131,15 @@ class CheckpointingReader(SessionReader):
             return b""
         if self.conversation.entries[mark.entries].abandoned or not self._is_linked(mark.nodes):
             return b""
-        with open_regular(self.source.paths[0]) as file:
-            file.seek(self.start.offset)
-            checksum = _checksum(file, mark.offset, self.start.checksum)
-            if stamp_of(os.fstat(file.fileno())) not in self.source.stamp:  # It changed while it was being read.
-                return b""
         models = [*self.start.models, *(model for reply in replies.values() for model in reply.message.models())]
-        ids = _hashed([*list(self.tree.nodes)[: mark.nodes], *replies])
+        branch = hashed(mark.branch)
+        state = _State(mark.notes, self.trail.first_cwd, branch, mark.links, self._touches_before(mark.offset))
         checkpoint = Checkpoint(
+            state,
             offset=mark.offset,
-            checksum=checksum,
             entries=sum(map(is_kept, self.conversation.entries[: mark.entries])),
             calls=self.trail.calls_before[mark.replies],
             models=list(dict.fromkeys(models)),
-            ids=self.start.ids + b"".join(ids),
-            notes=mark.notes,
-            cwd=self.trail.first_cwd,
-            branch=_hashed([mark.branch])[0],
-            prompt=mark.links,
-            touches=self._touches_before(mark.offset),
+            names=b"".join(map(hashed, [*list(self.tree.nodes)[: mark.nodes], *replies])),
         )
-        return msgspec.msgpack.encode(checkpoint)
+        return checkpoint.encode_after(self.start, self.source)

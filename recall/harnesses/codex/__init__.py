@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from recall.harnesses.codex.files import ARCHIVE, files_by_session
 from recall.harnesses.kit.base import Harness, Profile
 from recall.harnesses.kit.folders import hold_deletions, located, modified, spelt_out, stamp_of
+from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment
 from recall.system.shell import Launch
@@ -45,7 +46,14 @@ class Codex(Harness):
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.codex.session import SessionReader
 
-        return SessionReader(source, deep, lambda: self.scan(root).sources).read()
+        return SessionReader(source, deep, lambda: self.scan(root).sources).read_whole()
+
+    def read_appended(
+        self, root: str, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+    ) -> Reading | None:
+        from recall.harnesses.codex.session import SessionReader
+
+        return SessionReader(source, deep, lambda: self.scan(root).sources).read_on(checkpoint, before)
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         return ["codex", "resume", session_id]

@@ -8,6 +8,7 @@ from recall.harnesses.codex.prompts import Prompts
 from recall.harnesses.codex.scripts import edits_in_code, todos_in_code
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.jsonl.trail import Trail
 from recall.harnesses.kit.own_calls import calls_recall
 from recall.harnesses.kit.proposals import edits_in_patch, edits_in_script, in_folder
 from recall.harnesses.kit.records import Json, decode_any, field, string
@@ -45,8 +46,9 @@ def _tool_and_arguments(payload: Payload) -> tuple[str, Json]:
 
 
 class Calls:
-    def __init__(self, conversation: Conversation, prompts: Prompts) -> None:
+    def __init__(self, conversation: Conversation, prompts: Prompts, trail: Trail) -> None:
         self.conversation = conversation
+        self._trail = trail
         self._prompts = prompts
         self.patches = Patches(conversation)
         self._settled: set[str] = set()  # calls whose output was taken from an event
@@ -56,9 +58,15 @@ class Calls:
         self._unpaired_form = ""
         self._last_search = ""
 
+    @property
+    def are_at_rest(self) -> bool:
+        """Whether only a line with a call's id can add to what was read of it."""
+        return not (self._partial or self._unpaired_form or self.patches.script_is_waiting)
+
     def call(self, payload: Payload, at: int) -> None:
         conversation = self.conversation
         call = payload.call_id or ""
+        self._trail.uses(call)
         self._settled.discard(call)  # Some providers number their calls from 0 in each response.
         self.patches.start(call)
         name, arguments = _tool_and_arguments(payload)
@@ -73,7 +81,9 @@ class Calls:
             edits = [in_folder(folder, edit) for edit in edits_in_patch(string(argv[-1]))]
             self.patches.by_tool(call, edits, at, listed=True)
         elif name == "write_stdin":
-            self._polls[call] = self._processes.get(str(arguments.get("session_id")), call)
+            process = str(arguments.get("session_id"))
+            self._trail.needs(f"process {process}")
+            self._polls[call] = self._processes.get(process, call)
         elif name == "exec" and "code" in arguments:
             self._script(call, string(arguments, "code"), at)
         elif name in _SILENT_TOOLS:
@@ -103,13 +113,16 @@ class Calls:
 
     def web_search(self, action: object, at: int) -> None:
         query = string(action, "query") or string(action, "url")
+        self._trail.uses(f"search {query}")
         if query and query != self._last_search:
             self._last_search = query
             self.conversation.say("call", tools.describe_call("web_search", {"query": query}), at, "web_search")
 
     def output(self, payload: Payload, at: int) -> None:
         conversation = self.conversation
+        self._trail.uses(payload.call_id or "")
         call = self._polls.pop(payload.call_id or "", payload.call_id or "")
+        self._trail.uses(call)
         if call in self._settled:
             return
         answered = self._prompts.take_answers(call, payload.output, at)
@@ -128,6 +141,7 @@ class Calls:
             return
         header, text = _split_output(output)
         if "Process running" in header and (running := _RUNNING.search(header)):
+            self._trail.tells(f"process {running[1]}")
             self._processes[running[1]] = call
             self._partial.setdefault(call, []).append(text)
         elif header:

@@ -55,6 +55,10 @@ class Patches:
         self._listed.discard(call)
         self._refused.discard(call)
 
+    @property
+    def script_is_waiting(self) -> bool:
+        return bool(self.conversation.work.proposals.get(self._script))
+
     def awaits(self, call: str) -> bool:
         return call in self._by_tool or call in self._by_shell
 

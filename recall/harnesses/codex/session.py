@@ -4,19 +4,22 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
 
 from msgspec import Struct
 
 from recall.harnesses.codex.calls import Calls
 from recall.harnesses.codex.files import ARCHIVE, rollout_id
-from recall.harnesses.codex.lines import HistoryBase, Item, Line, Payload
+from recall.harnesses.codex.lines import LINE, HistoryBase, Item, Line, Payload, Tokens
 from recall.harnesses.codex.prompts import Prompts
 from recall.harnesses.codex.prose import goal_in, parts_of, prompt_in
 from recall.harnesses.codex.rollout import BARE_ITEM, lines_of, with_prose
 from recall.harnesses.codex.skipped import note_if_unknown
 from recall.harnesses.codex.tokens import Meter
-from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.conversation import text_of
 from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.jsonl.appended import ResumableReader
+from recall.harnesses.kit.jsonl.checkpoint import hashed
 from recall.harnesses.kit.records import RecordReader, field, string
 from recall.harnesses.kit.times import from_iso
 from recall.model.session import Transcript
@@ -33,24 +36,51 @@ class _Segment(Struct):
     starts: list[tuple[int, int]] = []  # the ordinal and first entry of each line
 
 
+class _State(Struct, array_like=True):
+    model: str
+    cwd: str
+    title: bytes  # its hash
+    in_turn: int | None
+    has_records: bool
+    total: Tokens | None
+
+
 def _clock(uuid: str | None) -> str:
     """The leading 48 bits of a UUIDv7, which sort by time; empty for any other id."""
     return uuid[:13].lower() if uuid and len(uuid) == 36 and uuid[14] == "7" else ""
 
 
-class SessionReader:
+class SessionReader(ResumableReader[_State]):
+    state_type = _State
+
     def __init__(self, source: Source, deep: frozenset[str], list_sources: Callable[[], list[Source]]) -> None:
-        self.source = source
+        super().__init__(source, deep)
         self.list_sources = list_sources
-        self.conversation = Conversation(deep)
-        self.prompts = Prompts(self.conversation)
-        self.calls = Calls(self.conversation, self.prompts)
+        self.prompts = Prompts(self.conversation, self.trail)
+        self.calls = Calls(self.conversation, self.prompts, self.trail)
         self.meter = Meter(self.conversation)
         self.header: Payload | None = None
         self.model = ""
         self.title = ""
+        self.looked_ahead = -1  # Up to this offset, what a line means depends on those after it.
         self.copied_parent = ""  # the id in a second header
         self.parent_lines: Iterator[Line] | None = None  # Set while a 0.44 fork still repeats its parent.
+
+    def resume(self, state: _State, before: Transcript) -> bool:
+        first = next(RecordReader().lines(self.source.paths[0], LINE), Line())
+        if first.type != "session_meta" or not first.payload or not first.payload.cwd:
+            return False
+        self._header(first.payload, first)
+        self.model = state.model
+        self.conversation.cwd = state.cwd
+        self.prompts.in_turn = state.in_turn
+        self.meter.has_records = state.has_records
+        self.meter.total = state.total
+        self.title = before.title if state.title != hashed("") else ""
+        return hashed(self.title) == state.title  # It may have been masked or changed.
+
+    def outside(self, state: _State) -> str:
+        return self.source.from_scan.partition(" ")[0]  # when it was imported
 
     def read(self) -> Reading:
         paths = self.source.paths[::-1]
@@ -67,9 +97,10 @@ class SessionReader:
     def _read_segment(self, path: str, *, paginated: bool) -> _Segment:
         conversation = self.conversation
         segment = _Segment(first_entry=len(conversation.entries))
-        has_header = False
-        self.meter = Meter(conversation)
-        for line in with_prose(lines_of(path, conversation.records)):
+        has_header = bool(self.start)
+        if paginated:
+            self.meter = Meter(conversation)
+        for line in self.lines(LINE) if self.start else self._all_lines(path):
             payload = line.payload
             if self.parent_lines:
                 self._compare_with_parent(line)
@@ -93,6 +124,13 @@ class SessionReader:
         self.calls.flush(conversation.entries[-1].at if conversation.entries else 0)
         segment.end_entry = len(conversation.entries)
         return segment
+
+    def _all_lines(self, path: str) -> Iterator[Line]:
+        records = self.conversation.records
+        lines = with_prose(lines_of(path, records))
+        first = list(islice(lines, 1))
+        self.looked_ahead = records.offset
+        return chain(first, lines)
 
     def _header(self, payload: Payload, line: Line) -> None:
         self.meter.continues_another = payload.history_base is not None
@@ -186,12 +224,13 @@ class SessionReader:
         elif kind == "agent_message" and payload.message != "Compact task completed":
             self.conversation.say("assistant", payload.message or "", at)
         elif kind == "user_message" and payload.kind in (None, "plain"):
-            self.prompts.message(payload.message or "", at)
+            self._prompt(payload.message or "", at)
         elif kind == "thread_goal_updated":
             self.prompts.goal(string(payload.goal, "objective"), at)
         elif kind in ("task_started", "turn_started"):
             self._start_turn(payload.turn_id)
         elif kind == "patch_apply_end" and payload.changes:
+            self.trail.uses(payload.call_id or "")
             self.calls.patches.event(payload.call_id or "", payload.changes, at, applied=payload.success)
         elif kind == "thread_rolled_back" and payload.num_turns > 0:
             self.prompts.roll_back(payload.num_turns)
@@ -200,16 +239,31 @@ class SessionReader:
         elif kind in ("entered_review_mode", "exited_review_mode"):
             self.prompts.reviewing = kind == "entered_review_mode"
 
+    def _prompt(self, message: str, at: int) -> None:
+        in_turn = self.prompts.in_turn
+        is_clean_cut = self.trail.is_followed and self._is_at_rest()
+        prompt = self.prompts.message(message, at)
+        if prompt and is_clean_cut:
+            title = hashed(self.title.strip())
+            state = _State(self.model, self.conversation.cwd, title, in_turn, self.meter.has_records, self.meter.total)
+            self.mark(prompt, state)
+
+    def _is_at_rest(self) -> bool:
+        is_past_start = self.conversation.records.offset > self.looked_ahead and not self.meter.continues_another
+        return is_past_start and self.prompts.are_between_turns and self.calls.are_at_rest
+
     def _start_turn(self, turn_id: str | None) -> None:
         self.prompts.start_turn()
         if self.conversation.copied and self.header and not self.parent_lines and (clock := _clock(turn_id)):
             self.conversation.copied = clock < _clock(self.header.id)
 
     def _item(self, item: Item, at: int) -> None:
+        if item.type in ("CommandExecution", "FileChange", "McpToolCall"):
+            self.trail.uses(item.id)
         if item.type in ("UserMessage", "AgentMessage"):
             text = "\n".join(part.text for part in item.content or () if part.type in ("text", "Text"))
             if item.type == "UserMessage":
-                self.prompts.message(text, at)
+                self._prompt(text, at)
             else:
                 self.conversation.say("assistant", text, at)
             if item.content is None:

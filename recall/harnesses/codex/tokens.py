@@ -13,21 +13,21 @@ class Meter:
         self.conversation = conversation
         self.continues_another = False  # then the running total starts at the other file's figure
         self._first_usage = len(conversation.usage)
-        self._has_records = False
-        self._total: Tokens | None = None
+        self.has_records = False
+        self.total: Tokens | None = None
 
     def response(self, tokens: Tokens, model: str, at: int) -> None:
-        if self.continues_another and not self._has_records:
+        if self.continues_another and not self.has_records:
             del self.conversation.usage[self._first_usage :]
-        self._has_records = True
+        self.has_records = True
         self._spend(tokens, model, at)
 
     def running_total(self, info: TokenInfo, model: str, at: int) -> None:
         total, last = info.total_token_usage, info.last_token_usage
-        previous = self._total
-        if self._has_records or total is None or total == previous:
+        previous = self.total
+        if self.has_records or total is None or total == previous:
             return
-        self._total = total
+        self.total = total
         if previous is None or total == last or total.input_tokens < previous.input_tokens:
             self._spend(last or total, model, at)
         else:

@@ -8,6 +8,7 @@ from recall.harnesses.kit.base import Profile
 from recall.harnesses.kit.folders import FoundFile, located, names_in, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import field
+from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.files import read_regular
 from recall.system.folders import Environment
@@ -45,7 +46,14 @@ class Grok(JsonlHarness):
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.grok.session import SessionReader
 
-        return SessionReader(root, source.paths[0], deep).read()
+        return SessionReader(root, source, deep).read_whole()
+
+    def read_appended(
+        self, root: str, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+    ) -> Reading | None:
+        from recall.harnesses.grok.session import SessionReader
+
+        return SessionReader(root, source, deep).read_on(checkpoint, before)
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         return ["grok", "--resume", session_id]

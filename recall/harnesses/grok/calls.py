@@ -9,11 +9,13 @@ from recall.harnesses.grok.lines import ToolOutput, Update
 from recall.harnesses.grok.prompts import PLAN_SENT_BACK, QUESTION_TOOL, answers_in
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.jsonl.trail import Trail
 from recall.harnesses.kit.records import ABSENT, decode_any, field, items, string
 from recall.harnesses.kit.work import Proposal
 from recall.model.session import TranscriptEntry
 
 _NO_OUTPUT = ToolOutput()
+_TODOS = "to-do list"
 _PLAN_FILE = re.compile(r"[/\\]\.grok[/\\](?:.*[/\\])?plan\.md$|[/\\]sessions[/\\]%[^/\\]+[/\\][^/\\]+[/\\]plan\.md$")
 _PLAN_REFUSED = re.compile(r"The user said:|\buser (?:\w+ ){0,3}(?:revise|abandon|reject|not want|not approve)")
 _CLOCK_SLACK = 1000  # milliseconds by which a snapshot may trail the result of its edit
@@ -36,9 +38,10 @@ class _Turn:
 
 
 class Calls:
-    def __init__(self, conversation: Conversation, folder: str) -> None:
+    def __init__(self, conversation: Conversation, folder: str, trail: Trail) -> None:
         self.conversation = conversation
-        self._snapshots = Snapshots(folder, conversation)
+        self._trail = trail
+        self.snapshots = Snapshots(folder, conversation)
         self._turn = _Turn(None, 0)
         self._open: dict[str, _Call] = {}
         self._todos: dict[str, tuple[str, str]] = {}  # text and status, by id
@@ -121,7 +124,7 @@ class Calls:
     def _consult_snapshots(self, proposal: Proposal, called_at: int, answered_at: int) -> None:
         turn = self._turn
         path = proposal.edit.path
-        before, after = self._snapshots.around(turn.index, path)
+        before, after = self.snapshots.around(turn.index, path)
         # After a rewind the same number stands for another prompt, so the time has to fit too.
         if not before.moment or not turn.at <= before.moment <= answered_at + _CLOCK_SLACK:
             return
@@ -137,12 +140,14 @@ class Calls:
         if isinstance(whole, dict):
             self._todos = {name: (string(item, "content"), string(item, "status")) for name, item in whole.items()}
         else:
+            self._trail.needs(_TODOS)
             if not field(call.arguments, "merge") and all(string(item, "content") for item in _listed(call)):
                 self._todos = {}
             for item in _listed(call):
                 name = str(field(item, "id") or string(item, "content"))
                 text, status = self._todos.get(name, ("", ""))
                 self._todos[name] = (string(item, "content") or text, string(item, "status") or status)
+        self._trail.tells(_TODOS)
         self.conversation.todo(self._todos.values(), at, call.tool)
 
 

@@ -1,8 +1,10 @@
 """What Grok Build records of the files that a tool read or wrote."""
 
+import zlib
 from contextlib import suppress
 from functools import cached_property, partial
 
+import msgspec
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
@@ -84,6 +86,11 @@ class Snapshots:
                     after = point.after_snapshots.get(path, Snapshot())
                     found[point.prompt_index, self._absolute(path)] = (before, after)
         return found
+
+    def checksum(self, last_prompt: int) -> int:
+        """Of those up to that prompt."""
+        earlier = [(key, pair) for key, pair in self._by_prompt_and_path.items() if (key[0] or 0) <= last_prompt]
+        return zlib.crc32(msgspec.json.encode(earlier))
 
     def around(self, prompt: int | None, path: str) -> tuple[Snapshot, Snapshot]:
         return self._by_prompt_and_path.get((prompt, path), (Snapshot(), Snapshot()))

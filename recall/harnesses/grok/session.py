@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from recall.harnesses.grok import family
 from recall.harnesses.grok.calls import Calls
 from recall.harnesses.grok.lines import (
@@ -19,13 +21,14 @@ from recall.harnesses.grok.lines import (
 )
 from recall.harnesses.grok.prompts import MID_TURN, goal_in, typed_text
 from recall.harnesses.grok.spending import Spending
-from recall.harnesses.kit.conversation import Conversation, text_of
-from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.conversation import text_of
+from recall.harnesses.kit.folders import optional_stamp, spelt_out
+from recall.harnesses.kit.jsonl.appended import ResumableReader
 from recall.harnesses.kit.own_calls import without_own_output
 from recall.harnesses.kit.records import decode_any, field, items, read_optional, string
 from recall.harnesses.kit.times import from_iso, from_milliseconds
 from recall.model.session import Transcript, TranscriptEntry
-from recall.model.sources import Reading
+from recall.model.sources import Reading, Source
 from recall.system.files import read_regular
 from recall.system.paths import is_absolute, real_path
 
@@ -33,6 +36,11 @@ _NO_FLAGS = UpdateMeta()
 _NO_META = EventMeta()
 _BLOCKS = ("text", "image", "audio", "resource", "resource_link")
 _SHELL = "run_terminal_command"
+
+
+class _State(Struct, array_like=True):
+    highest_index: int  # of the prompts so far
+    unpriced: tuple[int, str] | None
 
 
 def _checkpoint_summary(folder: str, name: str) -> str:
@@ -58,16 +66,18 @@ def _cwd_of_group(group: str) -> str:
     return ""
 
 
-class SessionReader:
-    def __init__(self, root: str, path: str, deep: frozenset[str]) -> None:
+class SessionReader(ResumableReader[_State]):
+    state_type = _State
+
+    def __init__(self, root: str, source: Source, deep: frozenset[str]) -> None:
+        super().__init__(source, deep)
         self.root = root
-        self.folder = os.path.dirname(path)
-        self.conversation = Conversation(deep)
+        self.folder = os.path.dirname(source.paths[0])
         self.summary = self._read_summary()
         self.id = self.summary.info.id or spelt_out(os.path.basename(self.folder))
         self.conversation.cwd = self.summary.info.cwd or _cwd_of_group(os.path.dirname(self.folder))
         self.forked_at = from_iso(self.summary.forked_at) if self.summary.parent_session_id else 0
-        self.calls = Calls(self.conversation, self.folder)
+        self.calls = Calls(self.conversation, self.folder, self.trail)
         self.spending = Spending(root, self.conversation)
         self.copied_spending = Spending(root, self.conversation)
         self.streams: dict[str, tuple[object, list[str]]] = {}  # by kind: the text that further chunks continue
@@ -78,6 +88,16 @@ class SessionReader:
         self.goal = ""
         self.user_command: str | None = None
         self.settled: set[str] = set()
+        self.highest_index = -1
+        self.compactions = optional_stamp(f"{self.folder}/compaction_checkpoints") if self.trail.is_followed else ""
+
+    def resume(self, state: _State, before: Transcript) -> bool:
+        self.highest_index = state.highest_index
+        self.spending.unpriced = state.unpriced
+        return True
+
+    def outside(self, state: _State) -> str:
+        return f"{self.conversation.cwd} {self.compactions} {self.calls.snapshots.checksum(state.highest_index)}"
 
     def _read_summary(self) -> Summary:
         try:
@@ -89,7 +109,7 @@ class SessionReader:
     def read(self) -> Reading:
         conversation = self.conversation
         empty = True
-        for line in conversation.records.lines(f"{self.folder}/updates.jsonl", LINE):
+        for line in self.lines(LINE):
             empty = False
             params = line.params or line
             update = params.update
@@ -148,7 +168,10 @@ class SessionReader:
         if not isinstance(update.content, Content):
             self.conversation.records.unknown(update.kind, spoken=bool(update.content))
         elif self._is_text(update.content) and not (update.meta and update.meta.host_turn):
-            self._chunk(kind, (meta.prompt_id, meta.stream_start_ms), update.content.text or "", at)
+            stream = (meta.prompt_id, meta.stream_start_ms)
+            if self.trail.is_followed and stream != (None, None):  # A prompt ends the others.
+                self.trail.uses(f"{kind} {stream}")
+            self._chunk(kind, stream, update.content.text or "", at)
 
     def _is_text(self, content: Content) -> bool:
         if content.type not in _BLOCKS:
@@ -181,6 +204,8 @@ class SessionReader:
         index = flags.prompt_index
         command = string(content.meta, "bash_command") or string(content.meta, "bashCommand")
         mid_turn = flags.interjection or string(content.text).startswith(MID_TURN)
+        is_clean_cut = self.trail.is_followed and not mid_turn and self._is_at_rest()
+        state = None
         if mid_turn or self.previous_kind != "user_message_chunk":
             self.streams.pop("user", None)
             self._end_unlabelled_streams()
@@ -190,6 +215,8 @@ class SessionReader:
         if index is not None and (not self.numbered_turns or self.numbered_turns[-1][0] != index):
             self.numbered_turns.append((index, len(self.conversation.entries)))
             self.calls.start_turn(index, at)
+            state = _State(self.highest_index, self.spending.unpriced) if is_clean_cut else None
+            self.highest_index = max(self.highest_index, index)
         if command:
             self.user_command = command
             self.conversation.command("!", _SHELL, command, at)
@@ -198,10 +225,17 @@ class SessionReader:
                 self._goal(objective, at)
         elif self._is_text(content) and not (flags.hidden or flags.host_turn) and (text := typed_text(content)):
             self._chunk("user", index, text, at, "\n")
+            if state:
+                self.mark(self.conversation.entries[-1], state)
+
+    def _is_at_rest(self) -> bool:
+        is_open = self.previous_kind == "user_message_chunk" or self.user_command is not None
+        return not (is_open or self.goal or self.spending.children)
 
     def _tool_call(self, update: Update, flags: UpdateMeta, at: int) -> None:
         tool = update.title or ""
         self._end_unlabelled_streams()
+        self.trail.uses(update.call_id)
         self.settled.discard(update.call_id)
         command = string(update.raw_input, "command")
         if flags.bash_mode and self.user_command is not None:
@@ -213,6 +247,7 @@ class SessionReader:
             self.calls.start(update.call_id, tool, update.raw_input, at)
 
     def _tool_result(self, update: Update, at: int) -> None:
+        self.trail.uses(update.call_id)
         output = update.raw_output if isinstance(update.raw_output, ToolOutput) else None
         if update.status in ("pending", "in_progress") or update.call_id in self.settled:
             return
@@ -226,6 +261,7 @@ class SessionReader:
     def _rewind(self, target: int | None) -> None:
         if target is None or target < 0:
             return
+        self.trail.looks_back()
         self.streams.clear()
         self.calls.end_turn()
         self.conversation.work.files.forget()  # A rewind may put the files back too.

@@ -35,7 +35,7 @@ class Spending:
         self.conversation = conversation
         self.children: dict[str, tuple[str | None, int]] = {}  # the prompt that spawned each, and when
         self._finished: dict[str | None, list[Tokens]] = {}  # the turns of children, by that prompt
-        self._unpriced: tuple[int, str] | None = None  # time and model of the last turn without a cost
+        self.unpriced: tuple[int, str] | None = None  # time and model of the last turn without a cost
 
     def add(self, update: Update, at: int) -> None:
         if update.kind == "turn_completed" and update.usage:
@@ -60,16 +60,16 @@ class Spending:
             cost = _dollars(tokens.cost_usd_ticks)
             self.conversation.spend(at, model, tokens.input_tokens - read, tokens.output_tokens, read, write, cost)
             if cost is None:
-                self._unpriced = (at, model)
+                self.unpriced = (at, model)
 
     def balance(self, folder: str, forked_at: int) -> None:
         """A turn that ended before its background subagent has its cost only in usage.json."""
-        ledger = read_optional(f"{folder}/usage.json", Ledger) if self._unpriced else None
-        if self._unpriced is None or ledger is None or ledger.session.cost_usd_ticks is None:
+        ledger = read_optional(f"{folder}/usage.json", Ledger) if self.unpriced else None
+        if self.unpriced is None or ledger is None or ledger.session.cost_usd_ticks is None:
             return
         inherited = sum(turn.cost_usd_ticks or 0 for turn in ledger.turns if from_iso(turn.ended_at) < forked_at)
         delegated = sum(family.total_ticks(self.root, child) for child in self.children)
         own = _dollars(ledger.session.cost_usd_ticks - inherited - delegated) or 0
         missing = own - sum(usage.cost or 0 for usage in self.conversation.usage)
         if missing > 1e-9:
-            self.conversation.spend(*self._unpriced, 0, 0, 0, 0, missing)
+            self.conversation.spend(*self.unpriced, 0, 0, 0, 0, missing)

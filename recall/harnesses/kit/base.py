@@ -97,7 +97,7 @@ class Harness(ABC):
         """Parse one source, with the deep kinds asked for. Raises OSError if it cannot be read, and nothing else."""
 
     def read_appended(
-        self, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+        self, root: str, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
     ) -> Reading | None:
         """Go on from an earlier reading's `checkpoint`, if that is sure to give what `read` would."""
         return None

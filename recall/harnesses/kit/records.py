@@ -133,6 +133,14 @@ class RecordReader:
         self._unknown[name[:_NAME_LIMIT]] += 1
         self._unknown_speech = self._unknown_speech or spoken
 
+    def tally(self) -> tuple[int, int]:
+        """How many records came before the current line, and how many of them were unknown."""
+        return self.count - 1, self._unknown.total()
+
+    def resume(self, tally: tuple[int, int]) -> None:
+        """For a reading that starts in the middle. Should it lose anything, only a whole one can say what."""
+        self.count, self._unknown[""] = tally
+
     def judge_unknown(self, *, healthy: bool) -> None:
         """Harnesses add harmless types all the time, so a few beside a `healthy` conversation are no loss."""
         total = self._unknown.total()

@@ -8,6 +8,7 @@ from recall.harnesses.kit.folders import FoundFile, located, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
 from recall.harnesses.kit.records import read_optional, string
 from recall.harnesses.pi import omp_program
+from recall.model.session import Transcript
 from recall.model.sources import Inventory, Reading, Source
 from recall.system.folders import Environment, absolute_path
 from recall.system.shell import Launch, Variables
@@ -57,7 +58,14 @@ class Pi(JsonlHarness):
     def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
         from recall.harnesses.pi.session import SessionReader
 
-        return SessionReader(source.paths[0], deep, lambda: self.scan(root).sources).read()
+        return SessionReader(source, deep, lambda: self.scan(root).sources).read_whole()
+
+    def read_appended(
+        self, root: str, source: Source, deep: frozenset[str], checkpoint: bytes, before: Transcript
+    ) -> Reading | None:
+        from recall.harnesses.pi.session import SessionReader
+
+        return SessionReader(source, deep, lambda: self.scan(root).sources).read_on(checkpoint, before)
 
     def resume_command(self, session_id: str, source_path: str) -> list[str]:
         # Given the id of another project's session, Pi offers a fork instead.

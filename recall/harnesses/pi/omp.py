@@ -91,21 +91,21 @@ class Repeats:
 
     def __init__(self) -> None:
         self._last_reply: str | list[Block] = ""
-        self._expected = False
+        self.are_expected = False
         self._calls: set[str] = set()
 
     def expect(self) -> None:
-        self._expected = True
+        self.are_expected = True
 
     def includes(self, message: Message) -> bool:
         if message.role != "assistant":
             return message.role == "toolResult" and message.tool_call_id in self._calls
         blocks, earlier = message.content, self._last_reply
         self._calls = set()
-        if self._expected and isinstance(blocks, list) and isinstance(earlier, list):
+        if self.are_expected and isinstance(blocks, list) and isinstance(earlier, list):
             self._calls = {block.id for block in blocks if block.type == "toolCall" and block in earlier}
         self._last_reply = blocks
-        self._expected = False
+        self.are_expected = False
         return bool(self._calls)
 
 

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
-from recall.harnesses.kit.conversation import Conversation
+from msgspec import Struct
+
 from recall.harnesses.kit.folders import spelt_out
 from recall.harnesses.kit.jsonl import LineTree
+from recall.harnesses.kit.jsonl.appended import ResumableReader
+from recall.harnesses.kit.jsonl.checkpoint import hashed
 from recall.harnesses.kit.records import RecordReader
 from recall.harnesses.kit.times import from_iso
 from recall.harnesses.pi import omp, omp_program
@@ -22,21 +25,30 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 _BRANCH_LEAD_IN = "The user explored a different conversation branch before returning here.\n"
 
 
-def _id_in_header(path: str) -> str:
+class _State(Struct, array_like=True):
+    model: str
+    program: str
+    has_title_line: bool
+    title: bytes  # its hash
+
+
+def _header_of(path: str) -> Line | None:
     with suppress(OSError):
-        return next((line.id for line in islice(RecordReader().lines(path, LINE), 2) if line.type == "session"), "")
-    return ""
+        return next((line for line in islice(RecordReader().lines(path, LINE), 2) if line.type == "session"), None)
+    return None
 
 
 def _id_in_name(name: str) -> str:
     return spelt_out(name).removesuffix(".gz").removesuffix(".jsonl").split("_", 1)[-1]
 
 
-class SessionReader:
-    def __init__(self, path: str, deep: frozenset[str], list_sources: Callable[[], list[Source]]) -> None:
-        self.path = path
+class SessionReader(ResumableReader[_State]):
+    state_type = _State
+
+    def __init__(self, source: Source, deep: frozenset[str], list_sources: Callable[[], list[Source]]) -> None:
+        super().__init__(source, deep)
+        self.path = path = source.paths[0]
         self.list_sources = list_sources
-        self.conversation = Conversation(deep)
         self.calls = Calls(self.conversation)
         self.session = Transcript(harness="pi", id="", source_path=path, archived="/archive/sessions/" in path)
         self.session.program = omp_program.NAME if omp_program.is_in_usual_folder(path) else ""
@@ -49,10 +61,20 @@ class SessionReader:
         self.task: TranscriptEntry | None = None  # a subagent's
         self.tree = LineTree()
 
+    def resume(self, state: _State, before: Transcript) -> bool:
+        if not (header := _header_of(self.path)):
+            return False
+        self._header(header)
+        self.model = state.model
+        self.session.program = state.program
+        self.has_title_line = state.has_title_line
+        self.session.title = before.title if state.title != hashed("") else ""
+        return hashed(self.session.title) == state.title  # It may have been masked or changed.
+
     def read(self) -> Reading:
         conversation = self.conversation
         empty = True
-        for line in conversation.records.lines(self.path, LINE):
+        for line in self.lines(LINE):
             if empty and line.record_type:  # An extension's log of a subagent repeats what its session holds.
                 return Reading(None)
             empty = False
@@ -88,6 +110,13 @@ class SessionReader:
         if omp.ends_checkpoint(line):
             parent = ""  # the line before
             self.repeats.expect()
+            self.trail.looks_back()
+        if parent is None:
+            self.trail.looks_back()
+        elif parent:
+            self.trail.uses(parent)
+        if line.id:
+            self.trail.uses(line.id)
         self.tree.add(line.id, parent, len(self.conversation.entries))
 
     def _header(self, line: Line) -> None:
@@ -100,6 +129,8 @@ class SessionReader:
 
     def _message(self, message: Message, at: int) -> None:
         conversation = self.conversation
+        if message.role == "toolResult":
+            self.trail.uses(message.tool_call_id)
         if self.repeats.includes(message):
             return
         if message.role == "assistant":
@@ -126,8 +157,12 @@ class SessionReader:
         repeats_task = self.task is not None and self.task is entries[-1] and self.task.text == text
         # A subagent's assignment stands for its prompt. What an agent sends later is nobody's prompt.
         is_from_agent = message.attribution == "agent" and bool(entries)
-        if not (repeats_task or is_from_agent or message.synthetic):
-            self.conversation.say("user", text, at)
+        if repeats_task or is_from_agent or message.synthetic:
+            return
+        prompt = self.conversation.say("user", text, at)
+        if prompt and self.trail.is_followed and not self.repeats.are_expected:
+            title = hashed(self.session.title.strip())
+            self.mark(prompt, _State(self.model, self.session.program, self.has_title_line, title))
 
     def _assistant(self, message: Message, at: int) -> None:
         if message.content == "":  # A reply that failed has an empty list.
@@ -136,6 +171,7 @@ class SessionReader:
         self.conversation.use_model(message.model)
         for block in [Block("text", message.content)] if isinstance(message.content, str) else message.content:
             if block.type == "toolCall":
+                self.trail.uses(block.id)
                 self.calls.call(block, at, by_omp=bool(self.session.program))
             elif block.type == "text":
                 self.conversation.say("assistant", block.text, at)
@@ -170,6 +206,7 @@ class SessionReader:
         for entry in conversation.entries:
             entry.copied = True
         conversation.seal()
+        self.trail.looks_back()
         conversation.usage.clear()
         conversation.copied_usage.clear()
         conversation.models.clear()
@@ -185,8 +222,8 @@ class SessionReader:
             paths = sorted(source.paths[0] for source in self.list_sources() if source.key.startswith(keys))
             # Subagents of different sessions may have the same name, so one in a folder of that name goes first.
             for path in sorted(paths, key=lambda path: os.path.basename(os.path.dirname(path)) != folder):
-                if found := _id_in_header(path):
-                    return found
+                if (header := _header_of(path)) and header.id:
+                    return header.id
         return _id_in_name(name) if trust_name else ""
 
     def _finish(self) -> Reading:

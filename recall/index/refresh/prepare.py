@@ -2,7 +2,8 @@
 
 from collections import Counter
 from contextlib import suppress
-from operator import attrgetter
+from itertools import takewhile
+from operator import attrgetter, eq
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -70,12 +71,19 @@ class Preparer:
         self._on_disk: dict[str, KnownProject | None] = {}
         self._above: dict[str, KnownProject] = {}
 
-    def __call__(self, job: Job, last: Findings | None = None, indexed: Transcript | None = None) -> Outcome:
+    def __call__(
+        self,
+        job: Job,
+        last: Findings | None = None,
+        indexed: Transcript | None = None,
+        served: Transcript | None = None,
+    ) -> Outcome:
+        """`served` is what the index made of the source `last` time, given where the archive keeps no copy."""
         path = valid_text(job.source.paths[0])
         try:
             if job.harness == ARCHIVE:
                 return self._from_archive(job, _Versions(indexed=indexed))
-            return self._from_harness(job, last, _Versions(indexed=indexed))
+            return self._from_harness(job, last, served, _Versions(indexed=indexed))
         except MemoryError:
             problem = Notice("unreadable_source", f"cannot read {path}: out of memory", path)
             return Outcome(job, problem=problem, unreadable=True)
@@ -101,11 +109,15 @@ class Preparer:
                 return copy
         return None
 
-    def _from_harness(self, job: Job, last: Findings | None, versions: _Versions) -> Outcome:
+    def _from_harness(self, job: Job, last: Findings | None, served: Transcript | None, versions: _Versions) -> Outcome:
         harness = HARNESSES[job.harness]
         deep = frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
-        old = self._archived(job, last) if last and last.checkpoint else None
-        reading = harness.read_appended(job.source, deep, last.checkpoint, old.transcript) if last and old else None
+        is_kept = job.harness in self._config.archive_keep
+        old = self._archived(job, last) if is_kept and last and last.checkpoint else None
+        before = old.transcript if old else served
+        reading = None
+        if last and last.checkpoint and before:
+            reading = harness.read_appended(job.root, job.source, deep, last.checkpoint, before)
         reading = reading or harness.read(job.root, job.source, deep=deep)
         outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped)
         outcome.problem = problem_in(reading, valid_text(job.source.paths[0]))
@@ -120,10 +132,9 @@ class Preparer:
             outcome.projects = ((transcript.cwd, project),)
         outcome.barred = barred(self._config, self._purged, transcript, project)
         if not outcome.barred:
-            clean(transcript, self._masker, start=reading.reused)
+            clean(transcript, self._masker, start=reading.reused or _already_clean(transcript, served))
             transcript.remote = ""  # It may hold a password, and the project's key says all that is needed.
             versions.own = old
-            is_kept = job.harness in self._config.archive_keep
             problem = self._take_up(transcript, versions) if is_kept else None
             whole = self._combine(outcome, transcript, versions)
             if is_kept and not problem:
@@ -250,6 +261,12 @@ class Preparer:
         row.content_hash = content_hash(turns)
         ready = list(passages(turns)) if self._bulk else None
         return Prepared(row, blocks, ready, pack(transcript.usage), touched)
+
+
+def _already_clean(transcript: Transcript, served: Transcript | None) -> int:
+    """How many leading entries are just as the index has them, and so need no masking."""
+    same = takewhile(bool, map(eq, transcript.entries, served.entries if served else ()))
+    return sum(same)
 
 
 def _row(

@@ -22,6 +22,7 @@ from recall.index.purged.gate import barred
 from recall.index.refresh.audit import due_for_rereading, lacking_a_copy
 from recall.index.refresh.keeper import Keeper
 from recall.index.refresh.prepare import Outcome, Preparer
+from recall.index.refresh.served import served_by
 from recall.index.refresh.survey import Refreshed, Survey, roots_of, stored_roots, survey
 from recall.index.refresh.writer import Writer
 from recall.index.sources import ChangedRoot, Job, Root, Sources
@@ -184,7 +185,14 @@ class Refresh:
             giant = sum(map(_work, jobs)) * _GIANT_SHARE
             ordered = sorted(newest_first, key=lambda job: job.work < giant)
             return run_in_workers(prepare, batches(ordered, _work, _BATCH_BYTES), _BATCHES_AHEAD)
-        return (prepare(job, self._sources.recorded(job)) for job in newest_first)
+        return (self._prepare_again(prepare, job) for job in newest_first)
+
+    def _prepare_again(self, prepare: Preparer, job: Job) -> Outcome:
+        last = self._sources.recorded(job)
+        has_copy = job.harness == ARCHIVE or job.harness in self._config.archive_keep  # That has whole files too.
+        if not last or has_copy or job.others:
+            return prepare(job, last)
+        return prepare(job, last, served=served_by(self._db, last))
 
     def _apply(self, outcome: Outcome) -> None:
         trace(f"read {outcome.job.source.paths[0]}: {outcome.job.reason}")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-import recall.harnesses.claude
 from recall.harnesses.claude.appended import CheckpointingReader
+from recall.harnesses.kit.jsonl import checkpoint
 from tests import edit_records, marks
 from tests.harnesses.claude.test_sessions import prompt, reply, result, tool, write
 from tests.harnesses.support import DEEP, only, readings, said
@@ -234,7 +234,7 @@ def test_reading_on_remembers_files_and_tasks(home, monkeypatch):
         outcomes.append(read_on(*arguments))
         return outcomes[-1]
 
-    monkeypatch.setattr(recall.harnesses.claude, "CHECKPOINT_BYTES", 0)
+    monkeypatch.setattr(checkpoint, "SMALLEST", 0)
     monkeypatch.setattr(CheckpointingReader, "read_on", counting)
     turns = [
         [*edited(None, "a\nb\n"), *call("TaskCreate", {"subject": "cart"}, {"task": {"id": "1"}})],
