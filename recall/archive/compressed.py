@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,11 @@ from recall.system.files import open_regular, read_regular, write_atomically
 
 _Header = TypeVar("_Header")
 _Line = TypeVar("_Line")
+
+
+class _Counts(msgspec.Struct):
+    entries: int = 0
+    calls: int = 0
 
 
 def damaged(path: str | Path, cause: object) -> RecallError:
@@ -49,15 +55,29 @@ def read(
         return _header(path, text.readline(), shape, newest), decoder.decode_lines(text.read())
 
 
+def frame(lines: Sequence[object]) -> bytes:
+    return zstd.compress(msgspec.json.Encoder().encode_lines(lines))
+
+
 def write(path: Path, lines: Sequence[object], *, sync: bool) -> None:
-    text = msgspec.json.Encoder().encode_lines(lines)
-    write_atomically(path, zstd.compress(text), sync=sync)
+    write_atomically(path, frame(lines), sync=sync)
+
+
+def after_header(path: Path, header: object) -> bytes:
+    """The other frames of a file whose first holds just this header. Empty for any other file."""
+    with suppress(OSError, zstd.ZstdError):
+        data = read_regular(path)
+        for first in islice(zstd.frames(data), 1):
+            if zstd.decompress(first) == msgspec.json.encode(header) + b"\n":
+                return data[len(first) :]
+    return b""
 
 
 def is_whole(path: Path) -> bool:
-    """By zstd's checksum, without parsing it."""
+    """By zstd's checksums and the number of lines, without parsing them."""
     try:
-        zstd.decompress(read_regular(path))
-    except (OSError, zstd.ZstdError):
+        text = b"".join(map(zstd.decompress, zstd.frames(read_regular(path))))
+        counts = msgspec.json.decode(text[: text.find(b"\n")], type=_Counts)
+    except (OSError, zstd.ZstdError, msgspec.DecodeError, UnicodeError):
         return False
-    return True
+    return text.count(b"\n") > counts.entries + counts.calls  # A copy may be cut between two frames.

@@ -5,20 +5,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from recall.archive import compressed
 from recall.archive.cleaning import respell
 from recall.archive.scan import COPY_SUFFIX
 from recall.model.kinds import KINDS
 from recall.model.session import Transcript, TranscriptEntry, Usage
+from recall.system.files import write_atomically
 
 COPY_VERSION = 2
+_FRAME_ENTRIES = 200  # Smaller frames compress badly.
 
 
 class ProjectNames(Struct):
     key: str = ""
     name: str = ""
+
+
+class Settled(Struct):
+    """The frames after the header's that hold only finished turns. The next version of the file takes them over."""
+
+    entries: int = 0
+    size: int = 0  # compressed
 
 
 class Header(Struct, rename="camel", kw_only=True):
@@ -46,6 +55,7 @@ class Header(Struct, rename="camel", kw_only=True):
     started_at: int
     updated_at: int
     source_path: str
+    settled: Settled | UnsetType = UNSET
 
 
 class _ChangeFields(Struct, rename="camel", omit_defaults=True, gc=False):
@@ -81,6 +91,13 @@ class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=Fal
     cache_write: int = 0
     cost: float | None = None
     copied: bool = False
+
+
+class Grown(NamedTuple):
+    """How a transcript relates to the copy that it replaces."""
+
+    header: Header  # that copy's
+    unchanged: int  # leading entries
 
 
 class Copy(NamedTuple):
@@ -122,6 +139,7 @@ def write(
     *,
     sync: bool,
     version: int = COPY_VERSION,
+    grown: Grown | None = None,
 ) -> None:
     """A copy that lacks the work keeps `version` 1, so that it is still made again from its transcript."""
     header = Header(
@@ -136,9 +154,31 @@ def write(
         project=project,
         harness_version=transcript.version,
     )
-    entries = _by_name(transcript.entries, list[_EntryLine])
-    calls = _by_name(transcript.usage, list[_UsageLine])
-    compressed.write(path, [header, *entries, *calls], sync=sync)
+    frames = b""
+    done = 0
+    if grown:
+        frames, done = _settled_frames(path, transcript.entries, grown)
+    rest = _by_name(transcript.entries[done:], list[_EntryLine]) + _by_name(transcript.usage, list[_UsageLine])
+    if not frames:
+        compressed.write(path, [header, *rest], sync=sync)
+        return
+    header.settled = Settled(done, len(frames))
+    # Unlike a write at the end of the file, this leaves the old one as it was if it fails halfway.
+    write_atomically(path, compressed.frame([header]) + frames + compressed.frame(rest), sync=sync)
+
+
+def _settled_frames(path: Path, entries: list[TranscriptEntry], grown: Grown) -> tuple[bytes, int]:
+    """With the number of entries in them. Copying them takes a fraction of the time of making them again."""
+    frames = b""
+    done = 0
+    old = grown.header.settled
+    if old and old.entries <= grown.unchanged:
+        frames = compressed.after_header(path, grown.header)[: old.size]
+        done = old.entries if frames else 0
+    if grown.unchanged - done < _FRAME_ENTRIES:
+        return frames, done
+    added = _by_name(entries[done : grown.unchanged], list[_EntryLine])
+    return frames + compressed.frame(added), grown.unchanged
 
 
 def copy_path(folder: Path, harness: str, ref: str) -> Path:

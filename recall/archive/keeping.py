@@ -42,8 +42,13 @@ def take_up(path: Path) -> Copy | None:
     return None
 
 
-def save(config: Config, path: Path, old: Copy | None, new: Transcript, project: ProjectNames, stamp: str) -> None:
-    """`new` holds all of `old`. `stamp` is that of its transcript. Raises OSError."""
+def save(
+    config: Config, path: Path, old: Copy | None, new: Transcript, project: ProjectNames, stamp: str, unchanged: int = 0
+) -> None:
+    """`new` holds all of `old`, and its `unchanged` first entries as they are. `stamp` is its transcript's.
+
+    Raises OSError.
+    """
     masking = masking_id(config)
     if old and old.header.version == COPY_VERSION and old.header.source_stamp == stamp:
         if old.transcript == new:
@@ -52,8 +57,9 @@ def save(config: Config, path: Path, old: Copy | None, new: Transcript, project:
             output.mark_outdated(output.beside(path))
         elif old.header.masking != masking and len(new.entries) <= len(old.transcript.entries):
             return  # A pattern may be a mistake, so it hides more in an unchanged session only through `--remask`.
+    grown = copies.Grown(old.header, unchanged) if old and unchanged else None
     # A first copy need not be synced: its transcript is still there, and `index` replaces a damaged copy.
-    copies.write(path, new, project, stamp, masking, sync=bool(old) or not stamp)
+    copies.write(path, new, project, stamp, masking, sync=bool(old) or not stamp, grown=grown)
 
 
 def _holds(path: Path, copy: Copy) -> bool:

@@ -49,14 +49,15 @@ def unpack(data: bytes, shape: type[_Packed]) -> _Packed:
     return msgspec.msgpack.decode(decompress(data), type=shape)
 
 
-def pack_blocks(turns: Sequence[Turn]) -> list[Block]:
+def pack_blocks(turns: Sequence[Turn], unchanged: Iterable[Block] = ()) -> list[Block]:
     """Boundaries depend only on what comes before them, so appending rewrites only the last block."""
+    packed = {block.first_turn: block.data for block in unchanged}
     blocks = []
     start = size = seq = 0
     for number, turn in enumerate(turns, 1):
         size += sum([len(entry.text) for entry in turn])
         if size >= _BLOCK_CHARACTERS or number in (1, len(turns)):
-            blocks.append(Block(start, seq, pack(turns[start:number])))
+            blocks.append(Block(start, seq, packed.get(start) or pack(turns[start:number])))
             start = number
             size = 0
             seq = turn[-1].seq if turn else seq

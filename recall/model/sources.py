@@ -38,4 +38,4 @@ class Reading(Struct):
     cause: str = ""  # why the first of them was
     depends_on: tuple[str, ...] = ()  # key prefixes: read again when such a source appears, changes or goes
     checkpoint: bytes = b""  # for `read_appended`
-    reused: int = 0  # leading entries that `read_appended` took over from before
+    reused: int = 0  # leading entries that are as they were stored, as when `read_appended` took them over

@@ -2,15 +2,16 @@
 
 import io
 import sys
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, BinaryIO
 
 if sys.version_info >= (3, 14):
-    from compression.zstd import CompressionParameter, ZstdCompressor, ZstdDecompressor, ZstdError
+    from compression.zstd import CompressionParameter, ZstdCompressor, ZstdDecompressor, ZstdError, get_frame_size
 else:
-    from backports.zstd import CompressionParameter, ZstdCompressor, ZstdDecompressor, ZstdError
+    from backports.zstd import CompressionParameter, ZstdCompressor, ZstdDecompressor, ZstdError, get_frame_size
 
-__all__ = ["Reader", "ZstdError", "compress", "decompress"]
+__all__ = ["Reader", "ZstdError", "compress", "decompress", "frames"]
 
 _READ_BYTES = 1 << 17
 
@@ -26,13 +27,22 @@ def compress(data: bytes, level: int = 1) -> bytes:
     return _compressor(level).compress(data, ZstdCompressor.FLUSH_FRAME)
 
 
-def decompress(data: bytes) -> bytes:
+def decompress(data: bytes | memoryview) -> bytes:
     """One frame, which must be whole."""
     frame = ZstdDecompressor()
     text = frame.decompress(data)
     if not frame.eof:
         raise ZstdError("the frame is cut short")
     return text
+
+
+def frames(data: bytes) -> Iterator[memoryview]:
+    """Still compressed. Raises ZstdError at one that is cut short."""
+    rest = memoryview(data)
+    while rest:
+        size = get_frame_size(rest)
+        yield rest[:size]
+        rest = rest[size:]
 
 
 class Reader(io.RawIOBase):

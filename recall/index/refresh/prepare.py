@@ -2,8 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from itertools import takewhile
-from operator import attrgetter, eq
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -25,6 +24,7 @@ from recall.index.purged.gate import Barred, barred
 from recall.index.read.versions import is_superseded, read_version
 from recall.index.refresh.content_hash import content_hash
 from recall.index.refresh.problems import problem_in
+from recall.index.refresh.served import Served, Unchanged
 from recall.index.refresh.touched import files_touched
 from recall.index.refresh.writer import Prepared
 from recall.index.schema import NOT_ARCHIVED, RECENCY_SHIFT, UNREAD, SessionRow
@@ -33,6 +33,7 @@ from recall.model.choices import name_and_digest
 from recall.model.kinds import DEEP_KINDS
 from recall.model.results import Tokens
 from recall.model.session import GENERATED, OWN_NAME, Transcript, TranscriptEntry, Turn
+from recall.model.sources import Reading
 from recall.projects.remembered import KnownProject, project_above, project_of_remote, project_on_disk
 from recall.system.debug import trace_exception
 from recall.text.terminal import one_line, valid_text
@@ -55,6 +56,7 @@ class _Versions(Struct):
     own: copies.Copy | None = None  # this machine's copy
     indexed: Transcript | None = None  # given only if the index has text that the files lack
     incomplete: bool = False
+    unchanged: Unchanged = Unchanged()
 
 
 class Preparer:
@@ -76,9 +78,8 @@ class Preparer:
         job: Job,
         last: Findings | None = None,
         indexed: Transcript | None = None,
-        served: Transcript | None = None,
+        served: Served | None = None,
     ) -> Outcome:
-        """`served` is what the index made of the source `last` time, given where the archive keeps no copy."""
         path = valid_text(job.source.paths[0])
         try:
             if job.harness == ARCHIVE:
@@ -109,16 +110,24 @@ class Preparer:
                 return copy
         return None
 
-    def _from_harness(self, job: Job, last: Findings | None, served: Transcript | None, versions: _Versions) -> Outcome:
+    def _read(self, job: Job, last: Findings | None, copy: copies.Copy | None, served: Served | None) -> Reading:
         harness = HARNESSES[job.harness]
         deep = frozenset(self._config.session_kinds).intersection(DEEP_KINDS)
+        if last and last.checkpoint:
+            before = copy.transcript if copy else served and served.transcript()
+            if before and (reading := harness.read_appended(job.root, job.source, deep, last.checkpoint, before)):
+                return reading
+        reading = harness.read(job.root, job.source, deep=deep)
+        if served and reading.transcript:
+            respell(reading.transcript)
+            reading.reused = served.common_start(reading.transcript)
+        return reading
+
+    def _from_harness(self, job: Job, last: Findings | None, served: Served | None, versions: _Versions) -> Outcome:
         is_kept = job.harness in self._config.archive_keep
-        old = self._archived(job, last) if is_kept and last and last.checkpoint else None
-        before = old.transcript if old else served
-        reading = None
-        if last and last.checkpoint and before:
-            reading = harness.read_appended(job.root, job.source, deep, last.checkpoint, before)
-        reading = reading or harness.read(job.root, job.source, deep=deep)
+        if is_kept and last and last.checkpoint:
+            versions.own = self._archived(job, last)  # Unlike the index, it has the whole files that a copy needs.
+        reading = self._read(job, last, versions.own, None if is_kept else served)
         outcome = Outcome(job, depends_on=reading.depends_on, skipped=reading.skipped)
         outcome.problem = problem_in(reading, valid_text(job.source.paths[0]))
         if not (transcript := reading.transcript):
@@ -132,13 +141,14 @@ class Preparer:
             outcome.projects = ((transcript.cwd, project),)
         outcome.barred = barred(self._config, self._purged, transcript, project)
         if not outcome.barred:
-            clean(transcript, self._masker, start=reading.reused or _already_clean(transcript, served))
+            clean(transcript, self._masker, start=reading.reused)
             transcript.remote = ""  # It may hold a password, and the project's key says all that is needed.
-            versions.own = old
             problem = self._take_up(transcript, versions) if is_kept else None
             whole = self._combine(outcome, transcript, versions)
+            if whole is transcript and served:
+                versions.unchanged = Unchanged(reading.reused, served.blocks)
             if is_kept and not problem:
-                problem = self._keep(whole, project, job.source.stamp, versions.own)
+                problem = self._keep(whole, project, job.source.stamp, versions)
             outcome.session = self._prepare_whole(outcome, whole, transcript, project, versions)
             if problem:
                 outcome.warnings.append(problem)
@@ -190,10 +200,11 @@ class Preparer:
             return keeping.failure(self._config, error)
         return None
 
-    def _keep(self, whole: Transcript, project: KnownProject, stamp: str, old: copies.Copy | None) -> Notice | None:
+    def _keep(self, whole: Transcript, project: KnownProject, stamp: str, versions: _Versions) -> Notice | None:
         names = copies.ProjectNames(project.key, project.name)
+        unchanged = versions.unchanged.entries
         try:
-            keeping.save(self._config, self._own_path(whole), old, whole, names, stamp)
+            keeping.save(self._config, self._own_path(whole), versions.own, whole, names, stamp, unchanged)
         except OSError as error:
             return keeping.failure(self._config, error)
         return None
@@ -225,7 +236,7 @@ class Preparer:
         if whole is not latest:
             clean(whole, self._masker, cut=False)  # The copy may predate the masking settings.
             outcome.checkpoint = b""  # Reading on needs a copy that is just the transcript.
-        prepared = self._prepare(outcome.job, whole, project, self._own_name(outcome, whole.ref))
+        prepared = self._prepare(outcome.job, whole, project, self._own_name(outcome, whole.ref), versions.unchanged)
         prepared.row.others = UNREAD if versions.incomplete else outcome.job.others_id
         prepared.row.combined = whole is not latest
         return prepared
@@ -237,7 +248,9 @@ class Preparer:
             outcome.warnings.append(Notice(error.type, error.message))
             return ""
 
-    def _prepare(self, job: Job, transcript: Transcript, project: KnownProject, own_name: str) -> Prepared:
+    def _prepare(
+        self, job: Job, transcript: Transcript, project: KnownProject, own_name: str, unchanged: Unchanged
+    ) -> Prepared:
         turns = number_turns(transcript.entries, self._config.session_kinds)
         for entry in transcript.entries:
             if entry.change:
@@ -255,18 +268,12 @@ class Preparer:
             turns[0].append(TranscriptEntry(kind="summary", text=summary, tool=GENERATED))
         touched = files_touched(turns)
         row = _row(job, transcript, project, turns, touched)
-        blocks = pack_blocks(turns)
+        blocks = pack_blocks(turns, unchanged.blocks(transcript.entries, turns))
         row.name = own_name or row.name  # even one that reads like a built-in command
         row.generated_summary = summary
         row.content_hash = content_hash(turns)
         ready = list(passages(turns)) if self._bulk else None
         return Prepared(row, blocks, ready, pack(transcript.usage), touched)
-
-
-def _already_clean(transcript: Transcript, served: Transcript | None) -> int:
-    """How many leading entries are just as the index has them, and so need no masking."""
-    same = takewhile(bool, map(eq, transcript.entries, served.entries if served else ()))
-    return sum(same)
 
 
 def _row(

@@ -189,10 +189,7 @@ class Refresh:
 
     def _prepare_again(self, prepare: Preparer, job: Job) -> Outcome:
         last = self._sources.recorded(job)
-        has_copy = job.harness == ARCHIVE or job.harness in self._config.archive_keep  # That has whole files too.
-        if not last or has_copy or job.others:
-            return prepare(job, last)
-        return prepare(job, last, served=served_by(self._db, last))
+        return prepare(job, last, served=served_by(self._db, last) if last and not job.others else None)
 
     def _apply(self, outcome: Outcome) -> None:
         trace(f"read {outcome.job.source.paths[0]}: {outcome.job.reason}")

@@ -1,15 +1,43 @@
-"""What the index has of a source that has changed. Most of that need not be read or masked again."""
+"""What the index has of a source that has changed. Most of that need not be read, masked or compressed again."""
 
 import sqlite3
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from operator import eq
+from typing import NamedTuple
 
-from recall.index.blocks import unpack
+from recall.index.blocks import Block, unpack
 from recall.index.refresh.writer import Writer
 from recall.index.sources import Findings
-from recall.model.session import OWN_NAME, Transcript, Turn, Usage
+from recall.model.session import OWN_NAME, Transcript, TranscriptEntry, Turn, Usage
 
 
-def served_by(db: sqlite3.Connection, last: Findings) -> Transcript | None:
-    """Its entries, calls, title and branch, without whole files, if they are just what was read `last` time."""
+class Served(NamedTuple):
+    last: Findings
+    branch: str
+    calls: bytes
+    blocks: list[Block]
+
+    def transcript(self) -> Transcript | None:
+        """Only its entries, calls, title and branch, and no whole files. None if some entries are not indexed."""
+        labels, *turns = [turn for block in self.blocks for turn in unpack(block.data, list[Turn])]
+        entries = [entry for turn in turns for entry in turn]
+        if len(entries) != self.last.entries:
+            return None
+        for entry in entries:
+            entry.seq = 0
+        title = next((entry.text for entry in labels if entry.kind == "title" and entry.tool != OWN_NAME), "")
+        usage = unpack(self.calls, list[Usage])
+        return Transcript(harness="", id="", title=title, branch=self.branch, entries=entries, usage=usage)
+
+    def common_start(self, transcript: Transcript) -> int:
+        """How many of its leading entries are as the index has them, and so have nothing to mask."""
+        indexed = self.transcript()
+        return sum(takewhile(bool, map(eq, transcript.entries, indexed.entries))) if indexed else 0
+
+
+def served_by(db: sqlite3.Connection, last: Findings) -> Served | None:
+    """None unless the index has just what was read from the source `last` time."""
     query = """SELECT id, branch, calls FROM session JOIN usage ON usage.session = id
         WHERE ref = ? AND root = ? AND key = ? AND stamp = ? AND NOT combined"""
     job = last.job
@@ -17,13 +45,17 @@ def served_by(db: sqlite3.Connection, last: Findings) -> Transcript | None:
     if not row:
         return None
     session, branch, calls = row
-    blocks = sorted(Writer(db).blocks_of(session))
-    labels, *turns = [turn for block in blocks for turn in unpack(block.data, list[Turn])]
-    entries = [entry for turn in turns for entry in turn]
-    if len(entries) != last.entries:  # Some kinds are not indexed.
-        return None
-    for entry in entries:
-        entry.seq = 0
-    title = next((entry.text for entry in labels if entry.kind == "title" and entry.tool != OWN_NAME), "")
-    usage = unpack(calls, list[Usage])
-    return Transcript(harness=job.harness, id="", title=title, branch=branch, entries=entries, usage=usage)
+    return Served(last, branch, calls, sorted(Writer(db).blocks_of(session)))
+
+
+class Unchanged(NamedTuple):
+    """The start of a session, which is as the index has it."""
+
+    entries: int = 0
+    stored: Sequence[Block] = ()  # all the blocks of the index
+
+    def blocks(self, entries: list[TranscriptEntry], turns: list[Turn]) -> list[Block]:
+        """Those after which another turn begins within it. The entries have their numbers."""
+        end = entries[self.entries - 1].seq if self.entries else 0
+        begun = {number for number, turn in enumerate(turns) if turn and turn[0].seq < end}
+        return [block for block, following in pairwise(self.stored[1:]) if following.first_turn in begun]
