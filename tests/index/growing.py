@@ -109,6 +109,54 @@ class Pi(Growing):
         ]
 
 
+class Qwen(Growing):
+    place = f".qwen/projects/-a/chats/{UUID}.jsonl"
+
+    def step(self):
+        records = super().step()
+        parent = self.earlier("uuid", self.latest("uuid"))
+        for number, record in enumerate(records, len(self.records)):
+            record |= {"uuid": f"n{number}", "parentUuid": parent, "timestamp": self.time()}
+            record |= {"cwd": self.chance.choice(["", "/a", "/b"]), "version": self.chance.choice(["", "1", "2"])}
+            record["gitBranch"] = self.chance.choice(["x", "y"]) if self.rarely() else ""
+            parent = record["uuid"]
+        return records
+
+    def message(self, kind, part, **fields):
+        return {"type": kind, "message": {"parts": [part]}, **fields}
+
+    def system(self, subtype, **payload):
+        return {"type": "system", "subtype": subtype, "systemPayload": payload}
+
+    def prompt(self):
+        return self.message("user", {"text": self.text()})
+
+    def reply(self):
+        model = self.chance.choice(["", f"model{self.chance.randrange(9)}"])
+        return self.message("assistant", {"text": self.text()}, model=model, usageMetadata={"promptTokenCount": 3})
+
+    def call(self, call):
+        name, arguments = self.chance.choice(
+            [
+                ("run_shell_command", {"command": self.chance.choice([self.text(), "recall x"])}),
+                ("write_file", {"file_path": self.file(), "content": f"a\nb\n{self.text()}\n"}),
+                ("edit", {"file_path": self.file(), "old_string": "b", "new_string": "b\nc"}),
+            ]
+        )
+        outcome = {self.chance.choice(["output", "output", "error"]): self.text()}
+        request = self.message("assistant", {"functionCall": {"id": call, "name": name, "args": arguments}})
+        return request, self.message("tool_result", {"functionResponse": {"id": call, "response": outcome}})
+
+    def others(self):
+        texts = [f"summary {self.chance.randrange(2)}", "Got it. Thanks for the additional context!"]
+        return [
+            self.system("custom_title", customTitle=self.chance.choice([self.text(), "plain", ""])),
+            self.system("slash_command", rawCommand="/review", sentToModel=True),
+            self.system("chat_compression", compressedHistory=[{"parts": [{"text": text}]} for text in texts]),
+            self.system("rewind"),
+        ]
+
+
 class Codex(Growing):
     place = f".codex/sessions/2026/08/03/rollout-2026-08-03T10-00-00-{UUID}.jsonl"
 

@@ -17,7 +17,13 @@ from tests.index import growing
 from tests.index.snapshot import fresh_snapshot, snapshot
 from tests.transcripts import assistant, user
 
-GROWING = {"claude": growing.Claude, "codex": growing.Codex, "pi": growing.Pi, "grok": growing.Grok}
+GROWING = {
+    "claude": growing.Claude,
+    "codex": growing.Codex,
+    "pi": growing.Pi,
+    "grok": growing.Grok,
+    "qwen": growing.Qwen,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -108,7 +114,7 @@ def grow(home, turns):
         pairs = [(user(f"question {number}"), assistant(f"answer {number}")) for number in range(count)]
         home.session("one", *[event for pair in pairs for event in pair])
         home.api().search("answer", all_projects=True)
-    [path] = home.data.glob("archive/*/claude/*.jsonl.zst")
+    [path] = home.data.glob("archive/*/claude/s_????????????.jsonl.zst")  # not one that was set aside
     return path
 
 

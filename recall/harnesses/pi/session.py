@@ -111,12 +111,7 @@ class SessionReader(ResumableReader[_State]):
             parent = ""  # the line before
             self.repeats.expect()
             self.trail.looks_back()
-        if parent is None:
-            self.trail.looks_back()
-        elif parent:
-            self.trail.uses(parent)
-        if line.id:
-            self.trail.uses(line.id)
+        self.trail.links(line.id, parent)
         self.tree.add(line.id, parent, len(self.conversation.entries))
 
     def _header(self, line: Line) -> None:

@@ -110,7 +110,7 @@ class ResumableReader(ABC, Generic[State]):
         return stands and not start.has_any(self.trail.asked)
 
     def _checkpoint(self, reading: Reading) -> bytes:
-        if not self.trail.marks or not self._plain_entries(reading):
+        if not self.trail.marks or not self._plain_entries(reading) or self.conversation.copied_usage:
             return b""
         mark = self.trail.marks[-1]
         entries = self.conversation.entries

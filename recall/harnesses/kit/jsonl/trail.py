@@ -48,6 +48,15 @@ class Trail:
         while offset is not None and self.marks and self.marks[-1].offset > offset:
             self.marks.pop()
 
+    def links(self, name: str, parent: str | None) -> None:
+        """The current line is one of a `LineTree`."""
+        if parent is None:
+            self.looks_back()
+        elif parent:
+            self.uses(parent)
+        if name:
+            self.uses(name)
+
     def looks_back(self) -> None:
         """The current line may change or depend on anything before it, as a rewind does."""
         self.marks.clear()

@@ -1,25 +1,22 @@
-"""Qwen Code: a JSON-lines file for each session and subagent, holding a tree of lines."""
+"""Reads one Qwen Code transcript."""
 
-import os
 import re
-from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw, Struct
 
-from recall.harnesses.kit.base import Profile
-from recall.harnesses.kit.folders import FoundFile, spelt_out
-from recall.harnesses.kit.jsonl import JsonlHarness, LineTree
-from recall.harnesses.kit.records import ABSENT, Json, Shape, decode_any, field, items, read_optional, string
+from recall.harnesses.kit.conversation import Answer, text_of
+from recall.harnesses.kit.edits import Edit
+from recall.harnesses.kit.folders import spelt_out
+from recall.harnesses.kit.jsonl import LineTree
+from recall.harnesses.kit.jsonl.appended import ResumableReader
+from recall.harnesses.kit.jsonl.checkpoint import hashed
+from recall.harnesses.kit.proposals import edit_in_arguments, edit_in_diff
+from recall.harnesses.kit.records import Json, decode_any, field, items, read_optional, string
 from recall.harnesses.kit.times import from_iso
+from recall.harnesses.qwen.lines import LINE, TYPES, Call, Line, Outcome, Part, Payload, Response, Result
 from recall.model.session import Transcript
-from recall.model.sources import Inventory, Reading, Source
-from recall.system.folders import Environment
-from recall.system.shell import Variables
+from recall.model.sources import Reading, Source
 
-if TYPE_CHECKING:  # A search imports this module, so what only parsing needs is imported where it is used.
-    from recall.harnesses.kit.edits import Edit
-
-_TYPES = ("user", "assistant", "tool_result", "system")
 _TYPED_SUBTYPES = ("", "mid_turn_user_message", "realtime_message")
 _EDITING_TOOLS = ("edit", "replace", "write_file")
 _INJECTED_TAGS = ("qwen:user-prompt-submit-context", "task-notification")
@@ -27,90 +24,16 @@ _ATTACHED_FILES = "\n--- Content from referenced files ---"
 _EXPANSION_DELAY = 5000  # milliseconds within which a prompt is taken for the text of the command before it
 _SUMMARY_RECEIPT = "Got it. Thanks for the additional context!"
 _SUMMARY_END = "\n\nResume the prior task"
-_LAYOUT = "projects/[^/]+/chats/[^/]+"
-_TRANSCRIPT = r"/(?:chats/(?:archive/)?[^/.]+|subagents/[^/]+/agent-[^/]+)\.jsonl$"
 _SHELL_REPORT = r"(?s)Command: .*?\nDirectory: [^\n]*\nOutput: (.*)\nError: (.*?)\nExit Code: (\S+)\nSignal: "
 _FAILED_EXIT = rb'\\nExit Code: [1-9]\d*\\nSignal: [^\\]*\\n[^"]*"$'
 
 
-class Call(Struct):
-    id: str = ""
-    name: str = ""
-    args: Any = None
-
-
-class Outcome(Struct):
-    output: Raw = ABSENT
-    error: Any = None
-
-
-class Response(Struct):
-    id: str = ""
-    name: str = ""
-    response: Outcome | None = None
-
-
-class Part(Struct, rename="camel"):
-    text: str | None = None
-    thought: bool | None = None
-    function_call: Call | None = None
-    function_response: Response | None = None
-    inline_data: Raw = ABSENT
-    file_data: Raw = ABSENT
-
-
-class Message(Struct):
-    parts: list[Part]
-
-
-class Tokens(Struct, rename="camel"):
-    prompt_token_count: int | None = None
-    cached_content_token_count: int | None = None
-    candidates_token_count: int | None = None
-    thoughts_token_count: int | None = None
-    total_token_count: int | None = None
-
-
-class Event(Struct):
-    prompt_id: str | None = None
-    model: str | None = None
-    input_token_count: int | None = None
-    cached_content_token_count: int | None = None
-    output_token_count: int | None = None
-
-
-class Payload(Struct, rename="camel"):
-    ui_event: Event | None = None
-    display_text: str | None = None
-    custom_title: str = ""
-    raw_command: str = ""
-    sent_to_model: bool = False
-    compressed_history: Raw = ABSENT
-
-
-class Result(Struct, rename="camel"):
-    status: str = ""
-    result_display: Raw = ABSENT
-
-
-class Line(Struct, rename="camel"):
-    uuid: str = ""
-    parent_uuid: str | None = ""
-    session_id: str = ""
-    agent_id: str = ""
-    timestamp: str = ""
-    type: str = ""
-    subtype: str = ""
-    provenance: str = "real_user"
-    cwd: str = ""
-    version: str = ""
-    git_branch: str | None = None
-    model: str = ""
-    forked_from: Json | None = None
-    message: Message | None = None
-    usage_metadata: Tokens | None = None
-    system_payload: Payload | None = None
-    tool_call_result: Result | None = None
+class _State(Struct, array_like=True):
+    model: str
+    cwd: str
+    version: str
+    branch: bytes  # a hash, like the next
+    title: bytes
 
 
 def _summary(history: object) -> str:
@@ -130,10 +53,8 @@ def _shell_output(report: str) -> str:
     return "\n".join(printed) or ("" if match[3] == "0" else f"Exit code {match[3]}")
 
 
-def _recorded_edit(arguments: Json, display: object, output: Raw) -> "Edit":
+def _recorded_edit(arguments: Json, display: object, output: Raw) -> Edit:
     """Long contents are cut in the middle, and a subagent records none."""
-    from recall.harnesses.kit.proposals import edit_in_arguments, edit_in_diff
-
     edit = edit_in_arguments(arguments)
     opening = bytes(memoryview(output)[:30])
     if opening.startswith((b'"Successfully created', b'"Created new file')):
@@ -154,25 +75,53 @@ def _recorded_edit(arguments: Json, display: object, output: Raw) -> "Edit":
     return edit._replace(hunks=hunks) if agrees else edit
 
 
-class SessionReader:
-    def __init__(self, session: Transcript, deep: frozenset[str], model: str) -> None:
-        from recall.harnesses.kit.conversation import Conversation
+class SessionReader(ResumableReader[_State]):
+    state_type = _State
 
-        self.session = session
-        self.conversation = Conversation(deep)
+    def __init__(self, source: Source, deep: frozenset[str], side_files: list[str]) -> None:
+        super().__init__(source, deep)
+        path = source.paths[0]
+        *_, folder, name = spelt_out(path).removesuffix(".jsonl").split("/")
+        self.session = Transcript(harness="qwen", id=name, source_path=path, archived=folder == "archive")
+        about = None
+        if side_files:
+            about = read_optional(side_files[0])
+            self.session.title = string(about, "description")
+            self.session.relation = "subagent"
+            self.session.qualifier = self.session.parent_id = folder
         self.tree = LineTree()
-        self.model = model  # A subagent's lines name none.
+        self.model = string(about, "persistedCliFlags", "model")  # A subagent's lines name none.
         self.open_calls: dict[str, Call] = {}
         self.summary = ""
         self.expanded_at = 0  # the time of a command whose text is yet to come
         self.recognised = False
 
-    def feed(self, line: Line) -> None:
+    def resume(self, state: _State, before: Transcript) -> bool:
+        session = self.session
+        self.model = state.model
+        session.cwd = state.cwd
+        session.version = state.version
+        session.branch = before.branch if state.branch != hashed("") else ""
+        session.title = before.title if state.title != hashed("") else ""
+        return (hashed(session.branch), hashed(session.title)) == (state.branch, state.title)
+
+    def read(self) -> Reading:
+        conversation = self.conversation
+        for line in self.lines(LINE):
+            self._feed(line)
+        if not conversation.entries:
+            return conversation.nothing(recognised=self.recognised or not self.tree.nodes)
+        for start, end in self.tree.other_branches():
+            conversation.abandon(start, end)
+        return conversation.finish(self.session)
+
+    def _feed(self, line: Line) -> None:
         conversation = self.conversation
         is_aside = line.type == "system" and line.subtype != "rewind"
         parent = (line.parent_uuid or "") if is_aside else line.parent_uuid
+        self.trail.links(line.uuid, parent)
         self.tree.add(line.uuid, parent, len(conversation.entries))
-        if line.type not in _TYPES:
+        if line.type not in TYPES:
             if line.type or line.message:
                 conversation.records.unknown(line.type, spoken=line.message is not None)
             return
@@ -217,7 +166,11 @@ class SessionReader:
         text = typed or "\n".join(part.text for part in parts if part.text)
         if not text and all(part == Part(part.text) for part in parts):
             self.conversation.records.lose("a prompt holds neither text nor an attachment")
-        self.conversation.prompt(text.partition(_ATTACHED_FILES)[0].rstrip("\n"), at, _INJECTED_TAGS)
+        prompt = self.conversation.prompt(text.partition(_ATTACHED_FILES)[0].rstrip("\n"), at, _INJECTED_TAGS)
+        if prompt and self.trail.is_followed:
+            session = self.session
+            labels = hashed(session.branch), hashed(session.title.strip())
+            self.mark(prompt, _State(self.model, session.cwd, session.version, *labels))
 
     def _assistant(self, line: Line, parts: list[Part], at: int) -> None:
         conversation = self.conversation
@@ -240,11 +193,10 @@ class SessionReader:
             conversation.spend(at, self.model, prompt - cached, output, cached, 0)
 
     def _call(self, call: Call, at: int) -> None:
-        from recall.harnesses.kit.proposals import edit_in_arguments
-
         if call.name == "tool_call":  # It stands for a tool that is loaded on demand, as those of MCP are.
             call = Call(call.id, string(call.args, "name"), field(call.args, "arguments"))
         call.args = call.args if isinstance(call.args, dict) else {}
+        self.trail.uses(call.id)
         self.open_calls[call.id] = call
         if call.name == "run_shell_command":
             self.conversation.command(call.id, call.name, string(call.args, "command"), at)
@@ -256,6 +208,7 @@ class SessionReader:
 
     def _result(self, response: Response, result: Result, at: int) -> None:
         conversation = self.conversation
+        self.trail.uses(response.id)
         call = self.open_calls.pop(response.id, Call(response.id, args={}))
         outcome = response.response or Outcome()
         failed = bool(outcome.error) or result.status in ("error", "cancelled")
@@ -279,8 +232,6 @@ class SessionReader:
             self._answers(call.args, decode_any(outcome.output), at)
 
     def _answers(self, arguments: Json, output: object, at: int) -> None:
-        from recall.harnesses.kit.conversation import Answer, text_of
-
         asked = {string(one, "header"): string(one, "question") for one in items(arguments, "questions")}
         labels = "|".join([*map(re.escape, asked), r"Question \d+"])
         _, *pieces = re.split(rf"\n\*\*({labels})\*\*: ", text_of(output))
@@ -303,48 +254,8 @@ class SessionReader:
             conversation.seal()
         elif subtype == "chat_compression":
             summary = _summary(decode_any(payload.compressed_history))
+            if summary:
+                self.trail.uses(summary)
             if summary and summary != self.summary:
                 self.summary = summary
                 conversation.say("summary", summary, at)
-
-    def finish(self) -> Reading:
-        conversation = self.conversation
-        if not conversation.entries:
-            return conversation.nothing(recognised=self.recognised or not self.tree.nodes)
-        for start, end in self.tree.other_branches():
-            conversation.abandon(start, end)
-        return conversation.finish(self.session)
-
-
-class Qwen(JsonlHarness):
-    tested_versions = ("0.24.4",)
-    start_command = ("qwen", "--prompt-interactive")
-
-    def find(self, root: str, inventory: Inventory) -> list[FoundFile]:
-        return [file for file in super().find(root, inventory) if re.search(_TRANSCRIPT, file.path)]
-
-    def side_files(self, path: str) -> list[str]:
-        return [path.removesuffix(".jsonl") + ".meta.json"] if os.path.basename(path).startswith("agent-") else []
-
-    def read(self, root: str, source: Source, *, deep: frozenset[str] = frozenset()) -> Reading:
-        path = source.paths[0]
-        *_, folder, name = spelt_out(path).removesuffix(".jsonl").split("/")
-        session = Transcript(harness=self.name, id=name, source_path=path, archived=folder == "archive")
-        about = None
-        if side_files := self.side_files(path):
-            about = read_optional(side_files[0])
-            session.title = string(about, "description")
-            session.relation = "subagent"
-            session.qualifier = session.parent_id = folder
-        reader = SessionReader(session, deep, string(about, "persistedCliFlags", "model"))
-        shape = Shape(Line, lambda record: record.get("type") in _TYPES, links=("uuid", "parentUuid"))
-        for line in reader.conversation.records.lines(path, shape):
-            reader.feed(line)
-        return reader.finish()
-
-    def resume_command(self, session_id: str, source_path: str) -> list[str]:
-        return [] if "/chats/archive/" in source_path else ["qwen", "--resume", session_id]
-
-    def resume_variables(self, source_path: str, environment: Environment) -> Variables | None:
-        variable = "QWEN_RUNTIME_DIR" if environment.get("QWEN_RUNTIME_DIR") else "QWEN_HOME"
-        return Profile(variable, ".qwen", _LAYOUT).variables(source_path, environment)
