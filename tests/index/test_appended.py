@@ -134,3 +134,13 @@ def test_a_copy_that_was_compressed_anew_still_grows(home):
     path = grow(home, range(3, 7))
     path.write_bytes(zstd.compress(b"".join(map(zstd.decompress, zstd.frames(path.read_bytes())))))
     assert len(copies.read(grow(home, [7])).transcript.entries) == 14
+
+
+def test_a_damaged_index_does_not_cost_a_session_that_has_grown(home):
+    events = [user("first question"), assistant("first answer"), user("second question")]
+    home.session("one", *events, harness="pi")
+    snapshot(home)
+    with closing(sqlite3.connect(home.data / "index.sqlite")) as db, db:
+        db.execute("UPDATE block SET data = x'00'")
+    home.session("one", *events, assistant("second answer"), harness="pi")
+    assert snapshot(home) == fresh_snapshot(home)

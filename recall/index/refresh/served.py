@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from operator import eq
 from typing import NamedTuple
 
-from recall.index.blocks import Block, unpack
+from recall.index.blocks import Block, DamagedBlock, unpack
 from recall.index.refresh.writer import Writer
 from recall.index.sources import Findings
 from recall.model.session import OWN_NAME, Transcript, TranscriptEntry, Turn, Usage
@@ -20,14 +20,17 @@ class Served(NamedTuple):
 
     def transcript(self) -> Transcript | None:
         """Only its entries, calls, title and branch, and no whole files. None if some entries are not indexed."""
-        labels, *turns = [turn for block in self.blocks for turn in unpack(block.data, list[Turn])]
+        try:
+            labels, *turns = [turn for block in self.blocks for turn in unpack(block.data, list[Turn])]
+            usage = unpack(self.calls, list[Usage])
+        except DamagedBlock:  # It is no fault of the transcript. The writer comes upon it too, and has it rebuilt.
+            return None
         entries = [entry for turn in turns for entry in turn]
         if len(entries) != self.last.entries:
             return None
         for entry in entries:
             entry.seq = 0
         title = next((entry.text for entry in labels if entry.kind == "title" and entry.tool != OWN_NAME), "")
-        usage = unpack(self.calls, list[Usage])
         return Transcript(harness="", id="", title=title, branch=self.branch, entries=entries, usage=usage)
 
     def common_start(self, transcript: Transcript) -> int:
