@@ -94,7 +94,7 @@ class SearchOptions(SessionFilter, frozen=True, kw_only=True):
     alternatives: Annotated[_Texts, Flag("QUERY", "Also match this query. Repeatable.", name="--or")] = ()
     concise: bool = False  # This is for output that is read, and leaves out padding. JSON keeps every hit.
     partial: Annotated[bool, Flag("", "Also print the hits that hold only part of the query.")] = False
-    explain: Annotated[bool, Flag("", "Show each channel's share of the score.")] = False
+    explain: Annotated[bool, Flag("", "Show the parts of each hit's score.")] = False
     lexical_only: Annotated[bool, Flag("", "Use no embeddings.")] = False
     semantic: Annotated[bool, Flag("", "Use embeddings even when the words match well.")] = False
     semantic_threshold: Annotated[
@@ -116,7 +116,7 @@ class SearchOptions(SessionFilter, frozen=True, kw_only=True):
     context: Annotated[int, Meta(ge=0, le=50), _SessionFlag("N", "Show N entries before and after each hit.")] = 0
     deep: Annotated[
         bool,
-        _SessionFlag("", "Also read tool output and reasoning from the transcripts, newest first."),
+        _SessionFlag("", "Also read tool output and reasoning, from transcripts or the archive, newest first."),
     ] = False
     deep_seconds: Annotated[float, Meta(gt=0, le=86400), _SessionFlag("N", "Time budget of --deep. Default: 10.")] = 10
     cursor: Annotated[_Text, _SessionFlag("CURSOR", "Continue a --deep search.")] = None

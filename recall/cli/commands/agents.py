@@ -35,7 +35,10 @@ def mcp() -> None:
 def setup(
     target: Annotated[
         str,
-        Argument(metavar="TARGET", help=f"{', '.join(INTEGRATIONS)}; timer, to index every 15 minutes; or meaning."),
+        Argument(
+            metavar="TARGET",
+            help=f"{', '.join(INTEGRATIONS)}; timer, to index every 15 minutes; or meaning, for the embedding model.",
+        ),
     ],
     hooks: Annotated[
         list[str] | None,
@@ -46,7 +49,7 @@ def setup(
     yes: YesFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Register the MCP server, the skill and any hooks with a harness, or set up the timer or search by meaning."""
+    """Give a harness the MCP server, the skill and hooks; or set up the timer, or search by meaning."""
     job: Setup | MeaningSetup
     if target.lower() != "meaning":
         job = Setup(target.lower(), hooks, os.environ, remove=remove)

@@ -26,7 +26,7 @@ _ID_HELP = "A memory's id, or a unique start of it such as m_ab12."
 MemoryId = Annotated[str, Argument(metavar="ID", help=_ID_HELP, callback=_memory_id)]
 Words = Annotated[
     list[str] | None,
-    Argument(metavar="[TEXT]...", help="The text. Without it: standard input, or on a terminal $VISUAL or $EDITOR."),
+    Argument(metavar="[TEXT]", help="The text. Without it: standard input, or on a terminal $VISUAL or $EDITOR."),
 ]
 _PREVIEW_WIDTH = 200
 

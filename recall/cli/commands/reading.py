@@ -46,7 +46,7 @@ def show(
     query: Annotated[
         str | None, Option(metavar="TEXT", help="Where a long entry is cut, keep the part that matches this.")
     ] = None,
-    deep: Annotated[bool, Option(help="Add tool output, reasoning and patches from the transcript.")] = False,
+    deep: Annotated[bool, Option(help="Add tool output, reasoning and patches.")] = False,
     markdown: Annotated[bool, Option(help="Export as Markdown: all of it, unless a page is asked for.")] = False,
     outline: Annotated[bool, Option(help="Show ranges of turns.")] = False,
     depth: Annotated[int | None, Option(metavar="N", help="Levels of the outline to open. Default: 1.")] = None,
