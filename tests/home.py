@@ -86,11 +86,14 @@ class Home:
         if stdin is not None:
             options["stdin"] = subprocess.PIPE
         with self.start(*args, **options) as process:
+            if process.stdin:
+                process.stdin.reconfigure(newline="\n")  # Windows would make each line end a CRLF.
             try:
                 out, err = process.communicate(stdin, timeout=300)
             except subprocess.TimeoutExpired:
                 process.kill()
                 raise
+        marks.allow_late_hook(err or "")
         assert "Traceback" not in (err or ""), err
         assert code is None or process.returncode == code, f"exit {process.returncode}: {err}{out}"
         return subprocess.CompletedProcess(args, process.returncode, out, err)

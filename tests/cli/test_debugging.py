@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests import marks
 from tests.home import RECALL
 
 
@@ -27,4 +28,5 @@ def test_a_search_can_be_profiled_and_traces_its_start_and_output(home):
 def test_an_expected_failure_shows_its_traceback_only_when_debugging(home, arguments, code):
     assert "Traceback" not in home.run(*arguments, stdin="not JSON", code=code).stderr
     done = debugged(home, *RECALL, *arguments, stdin="not JSON")
+    marks.allow_late_hook(done.stderr)
     assert done.returncode == code and "Traceback" in done.stderr

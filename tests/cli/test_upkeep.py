@@ -23,6 +23,7 @@ def test_config_show_says_where_each_value_came_from(home):
     assert [(home.path / name).exists() for name in ("flag.sqlite", "i.sqlite")] == [True, False]
 
 
+@marks.xdg_folders
 def test_the_example_names_every_key_with_its_default(home):
     defaults = home.json("config")["settings"]
     path = Path(home.json("config", "init")["path"])

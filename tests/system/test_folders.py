@@ -9,7 +9,7 @@ VARIABLES = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
 USUAL = ["/home/a/.local/share/recall", "/home/a/.config/recall", "/home/a/.cache/recall"]
 
 
-@pytest.mark.skipif(marks.WINDOWS, reason="is about the folders of Linux and macOS")
+@marks.xdg_folders
 @pytest.mark.parametrize(("value", "expected"), [("", USUAL), ("relative", USUAL), ("/moved", ["/moved/recall"] * 3)])
 def test_an_environment_gives_the_same_folders_whether_or_not_it_is_the_process_s_own(value, expected, monkeypatch):
     environment = {"HOME": "/home/a"} | dict.fromkeys(VARIABLES, value)
