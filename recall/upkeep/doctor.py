@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shlex
 import sqlite3
 import time
@@ -111,12 +112,16 @@ def _adapter(config: Config, harness: Harness, indexed: dict[str, IndexedSource]
             remedy = "make it readable; for an unknown layout, upgrade recall"
             yield _warn(harness.name, f"skipped {path}: {cause}", remedy)
     versions = {indexed[source.key].version for source in sources if source.key in indexed} - {""}
-    if tested := sorted(versions.intersection(harness.tested_versions)):
+    if tested := sorted(versions.intersection(harness.tested_versions), key=_numbers_in):
         yield _ok(harness.name, f"tested versions: {', '.join(tested)}")
-    if untested := sorted(versions.difference(harness.tested_versions)):
+    if untested := sorted(versions.difference(harness.tested_versions), key=_numbers_in):
         message = f"untested versions: {', '.join(untested[-_LISTED:])} (tested: {', '.join(harness.tested_versions)})"
         yield _warn(harness.name, message, "they usually work; if text is missing from `recall show`, upgrade recall")
     yield from _retention(config, harness, sources, indexed)
+
+
+def _numbers_in(version: str) -> list[float]:
+    return [float(number) for number in re.findall(r"\d+", version)]
 
 
 def _may_need_copy(source: Source, indexed: dict[str, IndexedSource]) -> bool:

@@ -107,3 +107,11 @@ def test_yesterday_is_a_whole_local_day():
 def test_what_is_no_date_is_refused(text):
     with pytest.raises(UsageError):
         parse_bound(text, end=False)
+
+
+def test_doctor_lists_versions_from_old_to_new(home):
+    for version in ("2.0.42", "2.0.5"):
+        path = home.session(version, "zeppelin", "Done.").path
+        path.write_text(path.read_text().replace("2.1.358", version))
+    home.run("index")
+    assert "untested versions: 2.0.5, 2.0.42 " in home.run("doctor").stdout
