@@ -32,7 +32,7 @@ def test_it_says_why_a_source_is_read(home):
     assert reasons(home) == {str(written.path): "changed"}
     written.path.unlink()
     (copy,) = home.data.glob("archive/*/claude/*.zst")
-    assert reasons(home) == {str(copy): f"it now serves {written.ref}"}
+    assert reasons(home) == {copy.as_posix(): f"it now serves {written.ref}"}
 
 
 def test_the_audit_says_what_it_found(home):

@@ -116,6 +116,7 @@ def test_the_tool_pages_and_keeps_to_the_scope(home):
     refs = [home.session(f"s{n}", *talk, cwd=shop, started=MIDNIGHT + n * 600).ref for n in range(10)]
     home.session("foreign", "Guard the vault", "Done.", cwd=home.repository("bank"), started=MIDNIGHT)
     home.configure('agents.scope = "project"')
+    home.run("index")  # The server spends only so long on it.
     with Wire(home, shop) as wire:
         replies = wire.pages("digest", since="2026-01-01", project="bank")
     listed = [session for reply in replies for session in reply["sessions"]]

@@ -1,6 +1,6 @@
 """Writes Codex's rollouts."""
 
-import os
+import posixpath
 
 from tests import edit_records
 from tests.transcripts.events import CACHE_READ, INPUT, OUTPUT
@@ -33,7 +33,7 @@ def _payloads(event, call, session):
         patch = f"*** Begin Patch\n*** {verb} File: {event.text}\n{lines}*** End Patch"
         yield "response_item", {"type": "custom_tool_call", "call_id": call, "name": "apply_patch", "input": patch}
         changes = {
-            os.path.join(session.cwd, event.text): {"type": "add", "content": event.new}
+            posixpath.join(session.cwd, event.text): {"type": "add", "content": event.new}
             if event.old is None
             else {"type": "update", "unified_diff": f"@@\n{lines}"}
         }

@@ -5,6 +5,7 @@ from contextlib import closing
 from hashlib import sha256
 
 from recall.system.folders import application_folder
+from tests.spelling import printed
 from tests.transcripts.records import dumps, edit_arguments, iso
 
 MODEL = "composer-2"
@@ -83,7 +84,7 @@ def store(session):
 
 def locate(home, native_id, cwd, started):
     (home / ".cursor").mkdir(parents=True, exist_ok=True)  # The editor makes it too.
-    return application_folder({"HOME": str(home)}) / "Cursor/User/globalStorage/state.vscdb"
+    return printed(application_folder({"HOME": str(home)})) / "Cursor/User/globalStorage/state.vscdb"
 
 
 def delete(session):
