@@ -140,4 +140,6 @@ def test_an_idle_search_imports_only_what_it_needs(home):
     assert "has landed" in result.stdout
     loaded = set(re.findall(r"^import '([\w.]+)'", result.stderr, re.MULTILINE))
     assert "recall.search.engine" in loaded
+    bare = [sys.executable, "-c", "import runpy, sys; print(*sys.modules)"]  # Some Pythons load threading for `-m`.
+    loaded -= set(subprocess.check_output(bare, env=home.env, text=True).split())
     assert loaded.intersection(NOT_FOR_AN_IDLE_SEARCH.split()) == set()
