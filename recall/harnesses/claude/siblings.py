@@ -11,9 +11,8 @@ from msgspec import Struct
 from recall.harnesses.claude.lines import LINE, Line, is_legacy
 from recall.harnesses.claude.state import Fork, Reply
 from recall.harnesses.claude.tree import Tree
-from recall.harnesses.kit.conversation import sane_cost
 from recall.harnesses.kit.folders import names_in, optional_stamp, spelt_out
-from recall.harnesses.kit.records import RecordReader
+from recall.harnesses.kit.records import RecordReader, sane_cost
 from recall.harnesses.kit.times import from_iso
 from recall.model.sources import Source
 

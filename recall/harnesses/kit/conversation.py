@@ -13,7 +13,7 @@ from recall.harnesses.kit.handed_over import leave_out_records
 from recall.harnesses.kit.injected import without_elements
 from recall.harnesses.kit.own_calls import SharedLine, calls_recall, is_skill_file, runs_recall
 from recall.harnesses.kit.proposals import edit_in_arguments, edits_in_patch, edits_in_script
-from recall.harnesses.kit.records import NEWER_FORMAT, Json, RecordReader, decode_any, string
+from recall.harnesses.kit.records import NEWER_FORMAT, Json, RecordReader, decode_any, sane_cost, string
 from recall.harnesses.kit.work import Proposal, Work
 from recall.model.session import Transcript, TranscriptEntry, Usage
 from recall.model.sources import Reading
@@ -23,7 +23,6 @@ from recall.system.paths import recorded_path
 OUTPUT_LIMIT = 1 << 20  # characters of a failed call's output
 INJECTED_TAGS = ("system-reminder", "ide_*")  # in any harness; an adapter adds its own
 _TOKEN_LIMIT = 1 << 36
-_COST_LIMIT = 1e9
 _STATUSES = {"command": {False: "ok", True: "failed"}, "plan": {False: "approved", True: "rejected"}}
 
 
@@ -40,10 +39,6 @@ def without_reminders(text: str) -> str:
     """Several harnesses add instructions for the model to a tool's output."""
     first, *others = text.split("<system-reminder>")
     return first + "".join(part.split("</system-reminder>", 1)[-1] for part in others)
-
-
-def sane_cost(cost: float | None) -> float | None:
-    return cost if cost is not None and 0 <= cost < _COST_LIMIT else None
 
 
 class Answer(NamedTuple):

@@ -28,6 +28,7 @@ NEWER_FORMAT = "the format may be newer than this version of recall"
 _MANY_UNKNOWN = 5
 _NAMES_SHOWN = 3
 _NAME_LIMIT = 40
+_COST_LIMIT = 1e9
 
 # An escaped backslash and a whole pair are matched too, so that neither is mistaken for the start of a lone half.
 _SURROGATE_ESCAPE = rb"(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}"
@@ -216,3 +217,7 @@ def string(value: object, *names: str) -> str:
     for name in names:  # This is `field` again, since a call would double the time.
         value = value.get(name) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def sane_cost(cost: float | None) -> float | None:
+    return cost if cost is not None and 0 <= cost < _COST_LIMIT else None

@@ -3,8 +3,8 @@
 import re
 from contextlib import AbstractContextManager, nullcontext
 
-from recall.harnesses.kit.conversation import Conversation, sane_cost, text_of
-from recall.harnesses.kit.records import RecordReader, string
+from recall.harnesses.kit.conversation import Conversation, text_of
+from recall.harnesses.kit.records import RecordReader, sane_cost, string
 from recall.harnesses.opencode.changes import recorded_edits
 from recall.harnesses.opencode.database import Database, open_database
 from recall.harnesses.opencode.json_store import JsonStore, store_of
