@@ -139,6 +139,9 @@ class SessionIndex:
                         result = self._rebuild(db, self._config.harnesses, known_roots=True)
                     else:
                         result = self._refresh(db, found, deadline)
+                if result.pending:
+                    behind = f"{result.pending:,} older sessions are not indexed yet"
+                    result.warnings.insert(0, Notice("stale_index", f"{behind}: call again, or run `recall index`"))
                 return Freshness(result.pending > 0, result.pending, result.warnings)
         except Busy:
             is_empty = not db.execute("SELECT 1 FROM session").fetchone()

@@ -153,6 +153,8 @@ def test_a_time_budget_indexes_the_newest_first_and_reports_the_rest(home):
         os.utime(newest.path, (1_780_000_000 + number,) * 2)
     result = home.api(refresh=1e-9).search("zeppelin").sessions
     assert ([hit.ref for hit in result.results], result.coverage.pending) == ([newest.ref], 3)
+    (warning,) = home.api(refresh=1e-9).digest().warnings
+    assert "2 older sessions are not indexed yet" in warning.message
     assert len(home.hits("zeppelin")) == 4
 
 

@@ -208,8 +208,6 @@ def search(call: Call, given: Search) -> SearchReply:
     )
     call.note(found.warnings)
     coverage = found.sessions.coverage
-    if pending := coverage.pending:
-        call.warnings.append(f"{pending:,} older sessions are not indexed yet: call again, or run `recall index`")
     memory_hits = [_memory_item(hit) for hit in found.memories.results]
     hits = [_hit(hit) for hit in found.sessions.results]
     if deep:
