@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -20,7 +19,7 @@ from recall.model.options import SearchOptions
 from recall.model.results import Coverage, SessionResults
 from recall.search.present.hits import Found, build_hit
 from recall.search.present.outcomes import SessionOutcome
-from recall.search.present.padding import WithoutScattered, is_concise, is_noise, share_held, without_padding
+from recall.search.present.padding import TermsHeld, WithoutScattered, is_concise, without_padding
 from recall.search.query.expand import expand
 from recall.search.rank.commits import Commits
 from recall.search.rank.ranking import TURNS_READ, Quote, Ranked, Ranking
@@ -66,10 +65,6 @@ def _noting_ranks(items: Iterable[Ranked], ranks: dict[int, int]) -> Iterator[Ra
 
 def _full_matches(rankings: list[Ranking]) -> set[int]:
     return set().union(*[ranking.candidates.full_matches() for ranking in rankings])
-
-
-def _any_matches(rankings: list[Ranking]) -> set[int]:
-    return set().union(*[ranking.candidates.session_scores for ranking in rankings])
 
 
 def _found(item: Ranked, ranking: Ranking, missing: list[str], rank: int | None) -> Found:
@@ -133,24 +128,8 @@ class SessionSearch(Struct):
             error = self.semantic.error
         top = (best.score if best else 1.0) * (2 if is_exact else 1)
         ranked = chain([self._exact(one, top) for one in named], (one for one in ranked if one.session not in named))
-        full_here = (full & covered).union(named)
-
-        def missing(item: Ranked) -> list[str]:
-            return [] if item.session in full_here else rankings[item.alternative].missing(item.session)
-
-        def held(item: Ranked) -> float:
-            terms = len(rankings[item.alternative].expansion.terms)
-            return share_held(len(missing(item)), terms, by_meaning=item.by_meaning)
-
-        unshown = 0
-        without_scattered = None
-        if is_concise(self.options):
-            noise = partial(is_noise, rankings, held)
-            ranked, shown = without_padding(ranked, len(full_here) + len(commits.quotes), held, noise)
-            unshown = max(len(_any_matches(rankings) - full_here) - shown, 0)
-            several_terms = any(len(ranking.expansion.terms) > 1 for ranking in rankings)
-            if several_terms and self.options.match == "smart" and self.options.sort != "newest":
-                ranked = without_scattered = WithoutScattered(ranked, rankings, full_here)
+        held = TermsHeld(rankings, (full & covered).union(named))
+        ranked, unshown = self._trimmed(ranked, held, len(commits.quotes))
         if self.options.sort == "newest":
             # Full matches go first, or any recent session with one common word of the query would lead.
             recency = rankings[0].candidates.recency
@@ -164,16 +143,30 @@ class SessionSearch(Struct):
         def found(item: Ranked) -> Found:
             if commits.is_hit(item):
                 return Found(item, commits, [], 1, None)
-            return _found(item, rankings[item.alternative], missing(item), lexical.get(item.session))
+            return _found(item, rankings[item.alternative], held.missing(item), lexical.get(item.session))
 
         weak = not is_exact and not full & covered
         results = self._page(map(found, islice(ranked, self.options.offset, None)), top, weak)
         corrections = [correction for ranking in rankings for correction in ranking.corrections() if not is_exact]
         outcome = SessionOutcome(replace(results, semantic_error=error), corrections, full - covered)
-        outcome.unshown = unshown + (without_scattered.left_out if without_scattered else 0)
+        outcome.unshown = unshown()
         if weak and self.kinds is not None:
             outcome.other_kinds = len(_full_matches(self._rankings(None)) & covered)
         return outcome
+
+    def _trimmed(
+        self, ranked: Iterable[Ranked], held: TermsHeld, commit_hits: int
+    ) -> tuple[Iterable[Ranked], Callable[[], int]]:
+        """The hits less the padding, and a count of those left out, to be asked once the page has been taken."""
+        if not is_concise(self.options):
+            return ranked, lambda: 0
+        kept, shown = without_padding(ranked, len(held.full) + commit_hits, held.share, held.is_noise)
+        scraps = max(held.partial_count() - shown, 0)
+        several_terms = any(len(ranking.expansion.terms) > 1 for ranking in held.rankings)
+        if not several_terms or self.options.match != "smart" or self.options.sort == "newest":
+            return kept, lambda: scraps
+        together = WithoutScattered(kept, held.rankings, held.full)
+        return together, lambda: scraps + together.left_out
 
     def _named(self, query: str) -> list[SessionRow]:
         """A pasted id, ref or cite, or a telling start of one."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from recall.model.options import SearchOptions
 from recall.search.present.hits import telling
@@ -36,18 +36,35 @@ def share_held(missing: int, terms: int, *, by_meaning: bool) -> float:
     return _BY_MEANING if by_meaning else 1 - missing / terms
 
 
+class TermsHeld(NamedTuple):
+    """How much of its query each session holds."""
+
+    rankings: list[Ranking]
+    full: set[int]  # the covered sessions that hold all of one
+
+    def missing(self, hit: Ranked) -> list[str]:
+        return [] if hit.session in self.full else self.rankings[hit.alternative].missing(hit.session)
+
+    def share(self, hit: Ranked) -> float:
+        terms = len(self.rankings[hit.alternative].expansion.terms)
+        return share_held(len(self.missing(hit)), terms, by_meaning=hit.by_meaning)
+
+    def is_noise(self, hit: Ranked) -> bool:
+        """It lacks most terms, and shows only lookalikes or parts of the rest: `found` for ModuleNotFoundError."""
+        quote = _quote(self.rankings, hit)
+        return quote is not None and self.share(hit) < _SCRAP and quote.fuzzy_share == 1 and not quote.together
+
+    def partial_count(self) -> int:
+        matching = set().union(*[ranking.candidates.session_scores for ranking in self.rankings])
+        return len(matching - self.full)
+
+
 def _quote(rankings: list[Ranking], hit: Ranked) -> Quote | None:
     """What would be printed; None for a hit that does not rest on its words."""
     if "exact" in hit.shares or hit.by_meaning:
         return None
     hit.quotes = hit.quotes or rankings[hit.alternative].quotes(hit.session, TURNS_READ)
     return telling(hit.quotes) if hit.quotes else None
-
-
-def is_noise(rankings: list[Ranking], held: Callable[[Ranked], float], hit: Ranked) -> bool:
-    """It lacks most terms, and shows only lookalikes or stray parts of the rest: `found` for ModuleNotFoundError."""
-    quote = _quote(rankings, hit)
-    return quote is not None and held(hit) < _SCRAP and quote.fuzzy_share == 1 and not quote.together
 
 
 class WithoutScattered:
