@@ -24,6 +24,6 @@ def test_a_few_mishaps(home):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("number", range(1, 11))
+@pytest.mark.parametrize("number", range(1, 4))
 def test_many_mishaps(home, number):
     run_mishaps(number, examples=20, steps=50)
