@@ -1,6 +1,5 @@
 """Registering with Qwen Code, and following it from one session to the next."""
 
-import os
 import re
 import time
 from contextlib import suppress
@@ -13,6 +12,7 @@ from recall.agents.setup.base import ToolCall
 from recall.agents.setup.integrations.server_only import ServerOnly
 from recall.agents.setup.registration import text_of
 from recall.system.folders import absolute_path
+from recall.system.lineage import was_started_by
 
 
 class _Runtime(msgspec.Struct):
@@ -48,6 +48,6 @@ class QwenIntegration(ServerOnly):
             with suppress(msgspec.DecodeError):
                 runtime = msgspec.json.decode(text_of(path), type=_Runtime)
                 # An older file may be that of a process long gone, whose number has been used again.
-                if runtime.pid == os.getppid() and runtime.started_at > self._started:
+                if runtime.started_at > self._started and was_started_by(runtime.pid):
                     return runtime.session_id
         return None
