@@ -59,7 +59,7 @@ def test_a_damaged_archive_file_costs_that_file_alone(home, cut):
     (damaged,) = copies(home, sessions[0].ref)
     damaged.write_bytes(damaged.read_bytes()[:cut])
     (home.data / "index.sqlite").unlink()
-    assert [warning["path"] for warning in home.json("index")["warnings"]] == [str(damaged)]
+    assert [warning["path"] for warning in home.json("index")["warnings"]] == [damaged.as_posix()]
     assert home.refs("zeppelin") == [sessions[1].ref]
 
 

@@ -1,5 +1,6 @@
 """Writes Codex's rollouts."""
 
+import ntpath
 import posixpath
 
 from tests import edit_records
@@ -32,8 +33,9 @@ def _payloads(event, call, session):
         verb = "Add" if event.old is None else "Update"
         patch = f"*** Begin Patch\n*** {verb} File: {event.text}\n{lines}*** End Patch"
         yield "response_item", {"type": "custom_tool_call", "call_id": call, "name": "apply_patch", "input": patch}
+        path = event.text if ntpath.isabs(event.text) else posixpath.join(session.cwd, event.text)
         changes = {
-            posixpath.join(session.cwd, event.text): {"type": "add", "content": event.new}
+            path: {"type": "add", "content": event.new}
             if event.old is None
             else {"type": "update", "unified_diff": f"@@\n{lines}"}
         }

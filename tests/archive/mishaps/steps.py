@@ -55,7 +55,7 @@ class Mishaps(RuleBasedStateMachine):
     def configure(self):
         for home, masks in zip(self.homes, self.masks, strict=True):
             patterns = [f"{SECRET}[0-9]+"] if masks else []
-            home.configure(f'archive.directory = "{self.archive}"\nmasking.patterns = {patterns}')
+            home.configure(f'archive.directory = "{self.archive.as_posix()}"\nmasking.patterns = {patterns}')
 
     def write(self, at, session, words, *, more=0):
         """A message's time is given by its place, so versions that diverge differ in nothing but their text."""
