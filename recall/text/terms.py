@@ -19,6 +19,8 @@ _UNSPACED = (
 )
 _LOWER_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _CAMEL_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+"
+# C++, C#, or a run without ASCII's spaces and punctuation. Listing all other characters would take 3 ms to compile.
+_CHUNK = r"\b[cC](?:\+\+|#)|[^\0-/:-@\[-`{-\x7f]+"
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being but by can could d did didn
@@ -89,7 +91,7 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
         positions = original_positions(text)
         return [(token, positions[start], positions[end]) for token, start, end in located_tokens(normal)]
     located = []
-    for chunk in re.finditer(r"\b[cC](?:\+\+|#)|[0-9A-Za-z\x80-\U0010ffff]+", text):
+    for chunk in re.finditer(_CHUNK, text):
         if (word := chunk[0]).isascii() and word.isalnum():
             located.append((word.lower(), *chunk.span()))
             continue
