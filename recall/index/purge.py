@@ -3,8 +3,10 @@
 import os
 import re
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -24,6 +26,8 @@ from recall.index.sources import Sources
 from recall.model.results import Result, Session
 from recall.model.session import make_ref
 from recall.text.terminal import valid_text
+
+_TWIN_ENDING = r"[. (]|[-_].*conflict"
 
 
 class Purge(Result, frozen=True, kw_only=True):
@@ -65,24 +69,38 @@ def _excluded_family(reader: Reader, name: str) -> list[SessionRow]:
     return family
 
 
-def _twins(path: str) -> list[str]:
-    """Conflict copies and backups beside a transcript, which need not be named so that a scan finds them."""
-    folder, name = os.path.split(path)
-    if ".jsonl" not in name:
-        return []
-    stem = original_id(name.partition(".")[0])
-    is_twin = re.compile(rf"{re.escape(stem)}(?:[. (]|[-_].*conflict)", re.IGNORECASE).match
-    return [f"{folder}/{other}" for other in names_in(folder) if is_twin(other) and ".jsonl" in other]
+def _twins(paths: Iterable[str]) -> Iterator[str]:
+    """Conflict copies and backups beside transcripts, which need not be named so that a scan finds them."""
+
+    @cache  # A thousand subagents may share a folder.
+    def listing(folder: str) -> list[str]:
+        return sorted((name for name in names_in(folder) if ".jsonl" in name), key=str.lower)
+
+    for folder, name in map(os.path.split, paths):
+        if ".jsonl" not in name:
+            continue
+        stem = original_id(name.partition(".")[0]).lower()
+        names = listing(folder)
+        for other in names[bisect_left(names, stem, key=str.lower) :]:
+            if not other.lower().startswith(stem):
+                break
+            if re.match(_TWIN_ENDING, other.lower().removeprefix(stem)):
+                yield f"{folder}/{other}"
 
 
 def _indexed_twins(reader: Reader, family: list[SessionRow]) -> list[SessionRow]:
-    """Conflict copies that count as sessions of their own."""
-    twins = []
-    for row in family:
-        alike = reader.rows("harness = ? AND instr(native_id, ?) = 1", [row.harness, row.native_id])
-        copies = [one for one in alike if one.native_id != row.native_id == original_id(one.native_id)]
-        twins += [one for one in copies if row.relation != "subagent" or one.parent_id == row.parent_id]
-    return twins
+    """Conflict copies that count as sessions of their own, and are not in the family yet."""
+    originals = {(row.harness, row.native_id, _parent_if_subagent(row)) for row in family}
+    members = {row.id for row in family}
+    ids = reader.db.execute("SELECT id, native_id FROM session")
+    suspects = [session for session, name in ids if original_id(name) != name and session not in members]
+    copies = [row for session in suspects for row in reader.rows("id = ?", [session])]
+    return [row for row in copies if (row.harness, original_id(row.native_id), _parent_if_subagent(row)) in originals]
+
+
+def _parent_if_subagent(row: SessionRow) -> str:
+    """A subagent's id is unique only under its parent."""
+    return row.parent_id if row.relation == "subagent" else ""
 
 
 def _transcripts(reader: Reader, family: list[SessionRow]) -> list[str]:
@@ -90,8 +108,7 @@ def _transcripts(reader: Reader, family: list[SessionRow]) -> list[str]:
     jobs = [job for row in family for job in sources.candidates(row.ref) if job.harness != ARCHIVE]
     paths = [path for job in jobs for path in job.source.paths if path]
     former = [row.source_path for row in family if not row.machine]  # A twin outlives the original.
-    twins = [twin for path in (*paths, *former) for twin in _twins(path)]
-    return list(dict.fromkeys(map(valid_text, [*paths, *twins])))
+    return list(dict.fromkeys(map(valid_text, [*paths, *_twins([*paths, *former])])))
 
 
 def plan_purge(reader: Reader, name: str) -> Purge:
@@ -100,10 +117,10 @@ def plan_purge(reader: Reader, name: str) -> Purge:
     if not family or len(named) > 1:
         row = reader.resolve(name)
         raise UsageError(f"purge wants a whole ref or id, not a prefix. Did you mean {row.ref} ({row.name})?")
-    family += [twin for twin in _indexed_twins(reader, family) if twin not in family]
+    family += _indexed_twins(reader, family)
     return Purge(
         sessions=[reader.session(row) for row in family],
-        forks=[reader.session(row) for row in reader.with_descendants(family, "fork") if row not in family],
+        forks=[reader.session(row) for row in reader.with_descendants(family, "fork")[len(family) :]],
         transcripts=_transcripts(reader, family),
         last_copy=any(row.expired or row.machine for row in family),
         done=False,

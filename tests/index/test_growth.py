@@ -3,6 +3,7 @@
 import os
 import re
 
+from recall.index import purge
 from recall.index.read import reader
 from recall.storage.fulltext import FullText
 from tests.index.test_debug import reasons
@@ -68,3 +69,16 @@ def test_context_unpacks_only_the_text_around_a_hit(home, monkeypatch):
         (hit,) = recall.search(f"step{number}", match="words", context=2).sessions.results
         assert [entry.seq - 1 for entry in hit.context] == [one for one in range(120) if abs(one - number) <= 2]
         assert len(unpacked) < 8
+
+
+def test_a_purge_lists_the_folder_of_many_subagents_once(home, monkeypatch):
+    parent = home.session("parent", "zeppelin", "Done.")
+    agents = [
+        home.session(f"a{number}", "ballast", "Done.", parent=parent, relation="subagent") for number in range(30)
+    ]
+    backup = agents[7].path.with_suffix(".jsonl.bak")
+    backup.write_bytes(b"")
+    listings = counted(monkeypatch, purge, "names_in")
+    transcripts = home.api().purge(parent.ref).transcripts
+    assert sorted(transcripts) == sorted(path.as_posix() for path in (backup, *(one.path for one in (parent, *agents))))
+    assert len(listings) == 2
