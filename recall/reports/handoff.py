@@ -93,7 +93,7 @@ def _as_argument(reader: Reader, row: SessionRow, text: str) -> str:
 
 def _obstacle(reader: Reader, row: SessionRow, start: tuple[str, ...]) -> str | None:
     if not shutil.which(start[0], path=reader.config.environment.get("PATH")):
-        return f"the program `{start[0]}` is not on PATH: install it, then try again"
+        return f"the program `{start[0]}` is not on PATH: install it first"
     if row.cwd and not os.path.isdir(local_path(row.cwd, reader.config.environment)):
         elsewhere = f'{shell_line(start)} "$(recall handoff {row.ref})"'
         return f"its folder {row.cwd} is missing: restore or create it, or start in another with `{elsewhere}`"

@@ -86,9 +86,9 @@ def _obstacle(reader: Reader, row: SessionRow, program: str) -> str | None:
     environment = reader.config.environment
     harness = HARNESSES[row.harness]
     if row.cwd and not os.path.isdir(local_path(row.cwd, reader.config.environment)):
-        return f"its folder {row.cwd} is missing: restore or create it, then try again"
+        return f"its folder {row.cwd} is missing: restore or create it first"
     if not shutil.which(program, path=environment.get("PATH")):
-        return f"the program `{program}` is not on PATH: install it, then try again"
+        return f"the program `{program}` is not on PATH: install it first"
     known = [job.source.paths[0] for job in Sources(reader.db).candidates(row.ref) if job.harness == row.harness]
     if not (present := list(filter(os.path.exists, known))):
         return f"its transcript {row.source_path} is missing: restore it, or run `recall index` if it has moved"
