@@ -112,7 +112,7 @@ def test_no_folder_is_a_long_flat_list():
 
 
 NOT_FOR_AN_IDLE_SEARCH = """
-    filelock orjson regex stringzilla typing_extensions yaml
+    locket orjson regex stringzilla typing_extensions yaml
     dataclasses hashlib inspect json logging random shutil string subprocess tempfile threading tomllib
     recall.archive.copies recall.archive.names recall.archive.tombstones recall.embeddings.vectors
     recall.harnesses.claude.session recall.harnesses.copilot recall.harnesses.cursor recall.harnesses.gemini

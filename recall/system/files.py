@@ -126,15 +126,18 @@ def copy_permissions(original: os.stat_result, path: Path) -> None:
 @contextmanager
 def locked(path: Path, *, wait: bool) -> Iterator[bool]:
     """Hold an exclusive lock that dies with the process. Yields False if it is taken and `wait` is off."""
-    from filelock import FileLock, Timeout  # It is slow to import, and an idle search takes no lock.
+    from locket import LockError, lock_file  # An idle search takes no lock.
 
     make_folder(path.parent)
-    # Earlier releases and the Go tool flock the same file. A soft lock would not exclude them.
-    lock = FileLock(path, mode=0o600, thread_local=False, fallback_to_soft=False)
-    with suppress(Timeout):
-        lock.acquire(blocking=wait)
+    path.touch(0o600)
+    lock = lock_file(path, timeout=None if wait else 0)  # a flock, as earlier releases and the Go tool take
     try:
-        yield lock.is_locked
+        lock.acquire()
+    except LockError:
+        yield False
+        return
+    try:
+        yield True
     finally:
         lock.release()
 
@@ -145,12 +148,12 @@ def locked_folder(path: Path) -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
-    from filelock import lock_descriptor
+    import fcntl
 
     descriptor = os.open(path, os.O_RDONLY)
     try:
         with suppress(OSError):
-            lock_descriptor(descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
         os.close(descriptor)

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 import zstandard
-from filelock import FileLock
 
 from recall.harnesses import HARNESSES
+from recall.system.files import locked
 from tests import marks
 from tests.index.snapshot import fresh_snapshot, snapshot
 from tests.transcripts import assistant, command, delete_session, edit, reasoning, rewind, user
@@ -140,7 +140,7 @@ def test_beside_another_indexer_a_search_answers_from_the_last_state(home):
     old = home.session("old", "zeppelin", "Done.")
     home.run("index")
     home.session("new", "zeppelin", "Done.")
-    with FileLock(home.data / "index.sqlite.lock"):
+    with locked(home.data / "index.sqlite.lock", wait=True):
         result = home.json("search", "zeppelin")
         assert home.json("index")["busy"]
     assert [hit["ref"] for hit in result["sessions"]["results"]] == [old.ref]
