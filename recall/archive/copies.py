@@ -93,7 +93,7 @@ class _UsageLine(Struct, tag="usage", rename="camel", omit_defaults=True, gc=Fal
     copied: bool = False
 
 
-class Grown(NamedTuple):
+class Grown(Struct, frozen=True):
     """How a transcript relates to the copy that it replaces."""
 
     header: Header  # that copy's

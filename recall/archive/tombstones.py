@@ -46,7 +46,7 @@ class Grave(NamedTuple):
     machine: str = ""  # empty for this one
 
 
-class Exchange(NamedTuple):
+class Exchange(Struct, frozen=True):
     refs: frozenset[str]  # all that are purged
     listing: list[str]  # of the kept ones, as `refs` reflects them
     complete: bool  # False: the archive has yet to learn of a purge or an undo

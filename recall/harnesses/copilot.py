@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from recall.harnesses.kit.base import Profile
 from recall.harnesses.kit.folders import FoundFile, report, spelt_out, walk
@@ -226,7 +227,7 @@ class _Session:
             # The old text is matched loosely, and only the diff shows what it matched.
             diffs = string(decode_any(result), "detailedContent").split("\ndiff --git ")
             recorded = [
-                edit._replace(hunks=hunks_of_split_text(diff.rstrip("\n")) or edit.hunks)
+                replace(edit, hunks=hunks_of_split_text(diff.rstrip("\n")) or edit.hunks)
                 for edit in (proposal.edit for proposal in proposals if proposal.edit.action == "modify")
                 for diff in diffs
                 if f"\n+++ b{edit.path}\n" in diff
@@ -315,7 +316,7 @@ class Copilot(JsonlHarness):
         except OSError as error:
             report(inventory, folder, error, f"{_DOCUMENTS}/")
             return found
-        return found + [file._replace(folder=f"{_DOCUMENTS}/") for file in documents]
+        return found + [replace(file, folder=f"{_DOCUMENTS}/") for file in documents]
 
     def side_files(self, path: str) -> list[str]:
         folder, name = os.path.split(path)

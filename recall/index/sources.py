@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from recall.archive.scan import ARCHIVE, COPY_SUFFIX, REF_LENGTH
@@ -27,7 +28,7 @@ class Root(NamedTuple):
     path: str
 
 
-class ChangedRoot(NamedTuple):
+class ChangedRoot(Struct, frozen=True):
     root: Root
     inventory: Inventory
     problems: list[Notice]
@@ -36,7 +37,7 @@ class ChangedRoot(NamedTuple):
     watchlist: bytes | None
 
 
-class Job(NamedTuple):
+class Job(Struct, frozen=True):
     root_id: int
     harness: str  # or ARCHIVE
     root: str
@@ -193,7 +194,7 @@ class Sources:
         if not (row := self._db.execute(query, (job.root_id, job.source.key)).fetchone()):
             return None
         stamp, ref, entries, prefixes, skipped, checkpoint, unreadable = row
-        then = job._replace(source=replace(job.source, stamp=stamp))
+        then = replace(job, source=replace(job.source, stamp=stamp))
         depends_on = tuple(msgspec.json.decode(prefixes or "[]"))
         return Findings(then, ref, entries, depends_on, skipped, checkpoint or b"", unreadable=bool(unreadable))
 
@@ -248,9 +249,9 @@ class Sources:
             if is_version and not is_job and other.source.key != but:
                 others.append(other)
         others.sort(key=lambda other: (other.harness != ARCHIVE, other.source.key))
-        job = job._replace(others=tuple(map(self.readable, others)))
+        job = replace(job, others=tuple(map(self.readable, others)))
         known = self._db.execute("SELECT others FROM session WHERE ref = ? AND key != ''", (ref,)).fetchone()
-        return job._replace(others_are_kept=known == (job.others_id,))
+        return replace(job, others_are_kept=known == (job.others_id,))
 
     def has_unarchived(self) -> bool:
         return bool(self._db.execute(f"SELECT 1 FROM session WHERE stamp = '{NOT_ARCHIVED}'").fetchone())
@@ -271,7 +272,7 @@ class Sources:
             found = self._from_scans[job.root_id] = {}
             with suppress(OSError):  # Reading the source will say why.
                 found.update((one.key, one.from_scan) for one in HARNESSES[job.harness].scan(job.root).sources)
-        return job._replace(source=replace(job.source, from_scan=self._from_scans[job.root_id].get(job.source.key, "")))
+        return replace(job, source=replace(job.source, from_scan=self._from_scans[job.root_id].get(job.source.key, "")))
 
     def reason_to_read(self, job: Job, ref: str) -> str | None:
         """None if the source already serves the session as it is, or is known to be unreadable."""

@@ -1,12 +1,14 @@
 """The kinds of entry. A new kind is a line in this table, and an adapter that yields it."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from recall.model.session import TranscriptEntry
 
 
-class Kind(NamedTuple):
+class Kind(Struct, frozen=True):
     name: str
     weight: float  # of a match in such text, against 1 for a prompt
     indexed: Literal["always", "by default", "on request", "never"]  # `sessions.kinds` chooses among the middle two
@@ -43,7 +45,7 @@ DEEP_KINDS = tuple(name for name, kind in KINDS.items() if kind.indexed in ("on 
 WORK_KINDS = frozenset(name for name in DEFAULT_KINDS if not KINDS[name].numbered)
 
 
-class Variety(NamedTuple):
+class Variety(Struct, frozen=True):
     """What a search tells apart: each kind, and two parts of a kind that are selected or weighed differently."""
 
     selected_by: tuple[str, ...]  # values of `--kind`

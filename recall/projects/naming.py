@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 from unicodedata import normalize
 
 from msgspec import Struct
@@ -18,7 +18,7 @@ from recall.text.terminal import first_few, valid_text
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
-class Meant(NamedTuple):
+class Meant(Struct, frozen=True):
     """At most one of `key` and `folder` is set."""
 
     key: str = ""  # of a known project

@@ -116,7 +116,7 @@ def plan_resume(reader: Reader, name: str | None, cwd: str, arguments: Sequence[
     row = _meant(reader, name) if name else _newest_here(reader, cwd)
     if not (launch := reader.launch(row)):
         raise RecallError("not_resumable", _refusal(reader, row))
-    launch = launch._replace(arguments=[*launch.arguments, *arguments])
+    launch = replace(launch, arguments=[*launch.arguments, *arguments])
     return Resume(
         session=replace(reader.session(row), resume=launch_line(launch)),
         command=list(launch.arguments),

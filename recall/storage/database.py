@@ -5,7 +5,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from recall.errors import RecallError
 from recall.system.files import delete_file, make_folder, replace_file
@@ -17,7 +19,7 @@ _MISSING_PARTS = ("no such table", "no such column")
 _META = "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 
 
-class Layout(NamedTuple):
+class Layout(Struct, frozen=True):
     label: str
     application_id: int
     version: int  # above 1, which the Go tool would take for its own

@@ -5,7 +5,9 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 Variables = Mapping[str, str | None]  # None removes a variable.
 
@@ -14,7 +16,7 @@ _LONGEST_WINDOWS_LINE = 32_767
 _RESERVE = 4096  # for the other arguments, and those that a wrapper adds
 
 
-class Launch(NamedTuple):
+class Launch(Struct, frozen=True):
     """How to start a program. It is data, so that it can be run as well as spelt for a shell."""
 
     folder: str  # empty: wherever the user is
@@ -52,7 +54,7 @@ def launch_line(launch: Launch, platform: str = sys.platform) -> str:
     if platform == "win32":
         from recall.system.windows.powershell import script_line
 
-        return script_line(*launch)
+        return script_line(*astuple(launch))
     unset = [f"-u {name}" for name, value in launch.variables.items() if value is None]
     assigned = [f"{name}={shlex.quote(value)}" for name, value in launch.variables.items() if value is not None]
     prefix = ["env", *unset, *assigned] if unset else assigned

@@ -1,7 +1,8 @@
 """Sort arguments into flags and words, accepting the Go tool's spellings: one dash, and `--switch=false`."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.errors import UsageError
 
@@ -9,7 +10,7 @@ _TRUE = ("1", "t", "true")
 _FALSE = ("0", "f", "false")
 
 
-class Arguments(NamedTuple):
+class Arguments(Struct, frozen=True):
     flags: list[tuple[str, str | None]]
     words: list[str]
     unknown: list[str]

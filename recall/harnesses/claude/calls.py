@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from recall.harnesses.claude import feedback, prompts
 from recall.harnesses.claude.edits import edit_record, note_read, recorded_edit
@@ -127,7 +128,7 @@ class Calls:
         record = edit_record(raw_record)
         if record is None:
             self.conversation.records.lose(f"the result of an edit by {use.name} is damaged")
-            edit = proposed._replace(doubt="the record of its result is damaged", redo=lambda before: None)
+            edit = replace(proposed, doubt="the record of its result is damaged", redo=lambda before: None)
         elif record.staged or record.error:
             self.conversation.settle(use.id, applied=False)
             return False

@@ -4,6 +4,8 @@ import os
 import zlib
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from recall.harnesses.codex.files import ARCHIVE, files_by_session
 from recall.harnesses.kit.base import Harness, Profile
 from recall.harnesses.kit.folders import hold_deletions, located, modified, spelt_out, stamp_of
@@ -61,7 +63,7 @@ class Codex(Harness):
     def launch(self, session_id: str, source_path: str, cwd: str, environment: Environment) -> Launch:
         launch = super().launch(session_id, source_path, cwd, environment)
         is_archived = f"/{ARCHIVE}/" in source_path  # Codex refuses to resume such a thread.
-        return launch._replace(preparation=["codex", "unarchive", session_id]) if is_archived else launch
+        return replace(launch, preparation=["codex", "unarchive", session_id]) if is_archived else launch
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
         yield from super().raw_chunks(root, source)

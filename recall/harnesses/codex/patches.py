@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Raw
+from msgspec.structs import replace
 
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.edits import Edit
@@ -126,5 +127,5 @@ class Patches:
         confirmed = _APPLIED_IN_SHELL in text
         denied = _NOT_APPLIED.search(text) is not None
         if confirmed == denied:
-            edits = [edit._replace(doubt="the command's output does not show that it was applied") for edit in edits]
+            edits = [replace(edit, doubt="the command's output does not show that it was applied") for edit in edits]
         self.conversation.settle(call, applied=confirmed or (succeeded and not denied), recorded=edits)

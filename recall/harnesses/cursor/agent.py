@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from hashlib import md5
 
+from msgspec.structs import replace
+
 from recall.harnesses.cursor import transcripts
 from recall.harnesses.cursor.calls import Todos, add_answers, add_call, as_object, kind_of
 from recall.harnesses.cursor.chat_store import Chat, read_chat
@@ -89,7 +91,7 @@ class _Reader:
             conversation.todo(self.todos.update(arguments), self.at, tool)
         if block["type"] == "tool_use" and edits and not any(edit.is_blank for edit in edits):
             conversation.work.files.forget()  # An earlier edit may have failed, so none builds on another.
-            conversation.settle(call, applied=True, recorded=[edit._replace(doubt=_UNCONFIRMED) for edit in edits])
+            conversation.settle(call, applied=True, recorded=[replace(edit, doubt=_UNCONFIRMED) for edit in edits])
 
     def _result(self, block: Json, outcome: object) -> None:
         conversation = self.conversation

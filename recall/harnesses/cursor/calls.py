@@ -1,5 +1,7 @@
 """Cursor's tools. The editor and the CLI have their own names for them, and each has renamed them."""
 
+from msgspec.structs import replace
+
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Answer, Conversation
 from recall.harnesses.kit.edits import Edit
@@ -35,7 +37,7 @@ def _edits(kind: str, arguments: Json) -> list[Edit]:
         return [Edit(path, "delete")]
     if isinstance(arguments.get("contents"), str):
         return [Edit(path, "create", after=arguments["contents"])]
-    return [edit_in_arguments(arguments)._replace(path=path)]
+    return [replace(edit_in_arguments(arguments), path=path)]
 
 
 def add_call(conversation: Conversation, call: str, tool: str, arguments: Json, at: int) -> list[Edit]:

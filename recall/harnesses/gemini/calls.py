@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from recall.harnesses.gemini.log import Call
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import Answer, Conversation
@@ -46,7 +48,7 @@ def _edit(conversation: Conversation, call: Call, arguments: Json, at: int) -> N
     before, after = field(shown, "originalContent"), field(shown, "newContent")
     if isinstance(after, str):
         is_new = not isinstance(before, str) or (not before and shown.get("isNewFile", edit.action == "create"))
-        edit = edit._replace(action="create" if is_new else "modify", before=None if is_new else before, after=after)
+        edit = replace(edit, action="create" if is_new else "modify", before=None if is_new else before, after=after)
         edit = conversation.work.files.keeping_crlf(conversation.absolute(edit.path), edit)
     elif edit.after is None and (diffed := edit_in_diff(edit.path, field(shown, "fileDiff"))).hunks:
         edit = diffed

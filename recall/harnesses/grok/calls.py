@@ -2,7 +2,9 @@
 
 import re
 from functools import partial
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from recall.harnesses.grok.edits import Snapshot, Snapshots, hashline_proposal, recorded_edit, whole_text
 from recall.harnesses.grok.lines import ToolOutput, Update
@@ -21,7 +23,7 @@ _PLAN_REFUSED = re.compile(r"The user said:|\buser (?:\w+ ){0,3}(?:revise|abando
 _CLOCK_SLACK = 1000  # milliseconds by which a snapshot may trail the result of its edit
 
 
-class _Call(NamedTuple):
+class _Call(Struct, frozen=True):
     tool: str
     arguments: object
     at: int
@@ -118,7 +120,7 @@ class Calls:
             recorded = recorded_edit(call.tool, edit, output.edits_applied)
             if recorded is None:
                 conversation.records.lose(f"the result of an edit by {call.tool} is damaged")
-            edit = recorded or edit._replace(doubt="the record of its result is damaged", redo=lambda before: None)
+            edit = recorded or replace(edit, doubt="the record of its result is damaged", redo=lambda before: None)
         conversation.settle(name, applied=True, recorded=[edit])
 
     def _consult_snapshots(self, proposal: Proposal, called_at: int, answered_at: int) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from recall.harnesses.kit.conversation import Conversation
 from recall.harnesses.kit.edits import Edit, Replacement
@@ -144,10 +145,10 @@ def recorded_edit(tool: str, proposed: Edit, edits_applied: Raw) -> Edit | None:
         action = "modify" if record.old_string else proposed.action
         # Only `write` reports what it overwrote.
         before = record.old_string if tool == "write" else None
-        return proposed._replace(action=action, before=before, after=after)
+        return replace(proposed, action=action, before=before, after=after)
     if tool == "hashline_edit":
         pieces = [Replacement(detail.old_string, detail.new_string) for detail in details]
-        return proposed._replace(replacements=pieces or proposed.replacements)
+        return replace(proposed, replacements=pieces or proposed.replacements)
     old, new = (details[0].old_string, details[0].new_string) if details else (record.old_string, record.new_string)
     if not old or new is None:
         return proposed

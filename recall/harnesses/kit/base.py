@@ -5,7 +5,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.harnesses.kit.folders import in_home, located
 from recall.harnesses.kit.records import chunks_of
@@ -17,7 +18,7 @@ from recall.system.paths import real_path
 from recall.system.shell import Launch, Variables
 
 
-class Profile(NamedTuple):
+class Profile(Struct, frozen=True):
     """A folder of settings and sessions. A harness finds a session only if it is started with that one."""
 
     variable: str  # It names the folder.
@@ -47,7 +48,7 @@ def _is_as_long(path: str, other: str) -> bool:
     return False
 
 
-class Program(NamedTuple):
+class Program(Struct, frozen=True):
     """Another program that writes a harness's format. Its sessions are that harness's, and name it as `program`."""
 
     name: str

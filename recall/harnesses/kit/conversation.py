@@ -1,9 +1,9 @@
 """Collects one session's entries and usage under the rules that hold for every harness."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from msgspec import Raw
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.commits import commits_in, may_commit
@@ -41,7 +41,7 @@ def without_reminders(text: str) -> str:
     return first + "".join(part.split("</system-reminder>", 1)[-1] for part in others)
 
 
-class Answer(NamedTuple):
+class Answer(Struct, frozen=True):
     question: str
     text: str  # the choices and notes
     secret: bool = False  # such as a password, which is never stored
@@ -207,7 +207,7 @@ class Conversation:
         path = self.absolute(edit.path)
         if path == edit.path and not edit.moved_to:
             return edit
-        return edit._replace(path=path, moved_to=self.absolute(edit.moved_to))
+        return replace(edit, path=path, moved_to=self.absolute(edit.moved_to))
 
     def needs_output(self, call: str, *, failed: bool) -> bool:
         """Most of a transcript is output that need not even be decoded."""

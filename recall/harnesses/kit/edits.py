@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from recall.model.changes import Action, FileChange, Form
 from recall.text.diffs import Hunk, apply_hunks, compare, fragment_hunk, replace_text, write_hunks
 
@@ -15,7 +18,7 @@ class Replacement(NamedTuple):
     everywhere: bool = False
 
 
-class Edit(NamedTuple):
+class Edit(Struct, frozen=True):
     """What a record says of one file. Give all that it has: whole contents win over hunks, and those over pieces."""
 
     path: str
@@ -94,7 +97,7 @@ class Files:
         before = left if edit.replacements and left.replace("\r\n", "\n") == edit.before else edit.before
         if "\r\n" not in before:
             return edit
-        return edit._replace(before=before, after=edit.after.replace("\r\n", "\n").replace("\n", "\r\n"))
+        return replace(edit, before=before, after=edit.after.replace("\r\n", "\n").replace("\n", "\r\n"))
 
     def forget(self) -> None:
         """Anything may have changed the files since."""

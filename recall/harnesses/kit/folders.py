@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.errors import describe
 from recall.harnesses.kit.times import from_milliseconds
@@ -11,7 +12,7 @@ from recall.system.folders import Environment, absolute_path, home_folder
 from recall.system.paths import full_path, real_path
 
 
-class FoundFile(NamedTuple):
+class FoundFile(Struct, frozen=True, order=True, gc=False):
     folder: str  # below the root: empty, or ending in "/"
     name: str
     path: str

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.harnesses.kit.records import Json, string
 
@@ -116,7 +117,7 @@ def runs_recall(script: str, depth: int = 0) -> bool:
     return False
 
 
-class _Pipeline(NamedTuple):
+class _Pipeline(Struct, frozen=True):
     joint: str  # the separator before it
     text: str
 

@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+from msgspec.structs import replace
+
 from recall.harnesses.kit.edits import Edit, Replacement
 from recall.harnesses.kit.records import Json, items, string
 from recall.harnesses.kit.tools import PATH_KEYS, argument
@@ -66,7 +68,7 @@ def in_folder(folder: str, edit: Edit) -> Edit:
     def located(path: str) -> str:
         return joined(folder, path) if folder and path else path
 
-    return edit._replace(path=located(edit.path), moved_to=located(edit.moved_to))
+    return replace(edit, path=located(edit.path), moved_to=located(edit.moved_to))
 
 
 def _folder_after(commands: str, folder: str) -> str:
@@ -92,7 +94,7 @@ def edits_in_script(script: str, folder: str = "") -> list[Edit]:
         doubt = "" if is_literal or not _EXPANDED.search(patch) else "the shell may have expanded part of the patch"
         text = patch.replace("'\\''", "'").replace("'\"'\"'", "'") if command["quote"] == "'" else patch
         here = _folder_after(commands, folder)
-        edits += [in_folder(here, edit)._replace(doubt=doubt) for edit in edits_in_patch(text)]
+        edits += [replace(in_folder(here, edit), doubt=doubt) for edit in edits_in_patch(text)]
     return edits
 
 

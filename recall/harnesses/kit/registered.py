@@ -1,13 +1,13 @@
 """What every search must know of a harness, without importing its adapter."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from recall.harnesses.kit.folders import located
 from recall.system.folders import APPLICATION_VARIABLES, Environment, application_folder
 from recall.system.paths import slashed
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Where sessions are kept: `below` a folder in the home folder, which the first of the `variables` set replaces."""
 
     folder: str
@@ -19,7 +19,7 @@ class Place(NamedTuple):
         return f"{located(environment, variable, self.folder).rstrip('/')}/{self.below}".removesuffix("/")
 
 
-class ApplicationPlace(NamedTuple):
+class ApplicationPlace(Struct, frozen=True):
     """Where a desktop program keeps sessions: `below` a folder that depends on the operating system."""
 
     below: str
@@ -29,7 +29,7 @@ class ApplicationPlace(NamedTuple):
         return slashed(application_folder(environment).absolute() / self.below)
 
 
-class Registered(NamedTuple):
+class Registered(Struct, frozen=True):
     adapter: str  # the class, in the module that has the harness's name
     label: str
     # Without any, every search imports the adapter and asks its `default_roots`.

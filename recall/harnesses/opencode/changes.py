@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.conversation import text_of
 from recall.harnesses.kit.edits import Edit, Replacement
@@ -26,7 +28,7 @@ def recorded_edits(tool: str, state: ToolState, views: Sequence[ToolState]) -> l
             return [_patched(edit, file) for edit, file in zip(proposed, files, strict=True)]
     elif tool == "write":
         if metadata.exists is True or text_of(state.content).startswith("Wrote file"):
-            return [edit_in_arguments(arguments)._replace(action="modify")]
+            return [replace(edit_in_arguments(arguments), action="modify")]
     elif tool in tools.WRITING_TOOLS:
         return [_edited(edit_in_arguments(arguments), metadata, views)]
     return []
@@ -36,7 +38,7 @@ def _with_whole_files(proposed: Edit, record: object) -> Edit | None:
     """Up to 1.2 a record has the file as it was before and after."""
     before, after = field(record, "before"), field(record, "after")
     if isinstance(before, str) and isinstance(after, str) and proposed.action != "create":
-        return proposed._replace(before=before, after=None if proposed.action == "delete" else after)
+        return replace(proposed, before=before, after=None if proposed.action == "delete" else after)
     return None
 
 
@@ -49,7 +51,7 @@ def _patched(proposed: Edit, record: Json) -> Edit:
         return proposed
     if proposed.action == "delete":
         hunks = read_hunks(string(diff))
-        return proposed._replace(before="".join(hunks[0].old)) if len(hunks) == 1 else proposed
+        return replace(proposed, before="".join(hunks[0].old)) if len(hunks) == 1 else proposed
     added = [line[1:-1] for hunk in proposed.hunks for line in hunk.lines if line[0] == "+"]
     old = [line[:-1] for hunk in proposed.hunks for line in hunk.old]
     edit = edit_in_diff(proposed.path, diff, proposed.moved_to)
@@ -73,7 +75,7 @@ def _edited(proposed: Edit, metadata: ToolMetadata, views: Sequence[ToolState]) 
     [piece] = proposed.replacements
     if indented := _indented(edit, _line_starts(piece.new), _line_starts(piece.old), views):
         return indented
-    return edit if edit.hunks[0].old_offset == 0 else proposed._replace(replacements=[_widened(piece, edit.hunks)])
+    return edit if edit.hunks[0].old_offset == 0 else replace(proposed, replacements=[_widened(piece, edit.hunks)])
 
 
 def _line_starts(piece: str) -> list[str]:
@@ -102,5 +104,5 @@ def _indented(edit: Edit, new: list[str], old: list[str], views: Sequence[ToolSt
     if margin is None:
         return None
     if margin and any(line.isspace() for line in new):
-        edit = edit._replace(doubt="OpenCode's diff does not show the spaces on blank lines")
-    return edit._replace(hunks=with_margin(edit.hunks, margin))
+        edit = replace(edit, doubt="OpenCode's diff does not show the spaces on blank lines")
+    return replace(edit, hunks=with_margin(edit.hunks, margin))

@@ -70,8 +70,10 @@ class JsonStore:
         except OSError as error:
             files = []
             report(inventory, self.sessions, error, "")
-        for _, name, path, status in files:
-            session_id = name.removesuffix(".json")
+        for file in files:
+            path = file.path
+            status = file.status
+            session_id = file.name.removesuffix(".json")
             if session_id in seen:
                 continue
             seen.add(session_id)
@@ -111,10 +113,10 @@ class JsonStore:
     def sessions_active_at(self, moment: int) -> list[str]:
         found = []
         with suppress(OSError):
-            for _, name, path, _ in walk(self.sessions, (".json",), Inventory()):
-                stored = read_optional(path, _SessionFile)
+            for file in walk(self.sessions, (".json",), Inventory()):
+                stored = read_optional(file.path, _SessionFile)
                 if stored and stored.time.created <= moment <= stored.time.updated + _IDLE_SECONDS * 1000:
-                    found.append(spelt_out(name.removesuffix(".json")))
+                    found.append(spelt_out(file.name.removesuffix(".json")))
         return sorted(found)
 
     def raw_records(self, source: Source) -> Iterator[bytes]:

@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from recall.harnesses.kit.base import Profile
 from recall.harnesses.kit.folders import FoundFile, located, walk
 from recall.harnesses.kit.jsonl import JsonlHarness
@@ -42,7 +44,7 @@ class Pi(JsonlHarness):
             with suppress(OSError):
                 watching = Inventory(watched=inventory.watched)
                 beside = walk(os.path.dirname(root), self.suffixes, watching, lambda folder, name: False)
-                strays = [file._replace(folder="../") for file in beside if file.name[:4].isdigit()]
+                strays = [replace(file, folder="../") for file in beside if file.name[:4].isdigit()]
         try:
             found = super().find(root, inventory)
         except FileNotFoundError:

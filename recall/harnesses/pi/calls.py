@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from recall.harnesses.kit import tools
 from recall.harnesses.kit.commits import commits_in, is_committing
 from recall.harnesses.kit.conversation import Conversation
@@ -73,7 +75,7 @@ class Calls:
         reported = omp.reported_edits(details, failed=result.is_error)
         for edit, applied in reported:
             if len(reported) == 1 and named:
-                conversation.settle(call, applied=applied, recorded=[edit._replace(path=named)])
+                conversation.settle(call, applied=applied, recorded=[replace(edit, path=named)])
             elif conversation.absolute(edit.path) == named:
                 conversation.settle(call, applied=applied, recorded=[edit])
             else:  # Only the result names this file, and a number for it would move cites.

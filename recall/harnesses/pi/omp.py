@@ -3,6 +3,8 @@
 import os
 import re
 
+from msgspec.structs import replace
+
 from recall.harnesses.kit.conversation import text_of
 from recall.harnesses.kit.edits import Edit
 from recall.harnesses.kit.records import Json, decode_any, field, items, string
@@ -125,13 +127,13 @@ def _uncut(text: object) -> str | None:
 def _reported_edit(file: object) -> Edit:
     edit = Edit(string(file, "sourcePath") or string(file, "path"), before=_uncut(field(file, "oldText")))
     if string(file, "op") == "delete":
-        return edit._replace(action="delete")
+        return replace(edit, action="delete")
     target = string(file, "move") or string(file, "path")
     if target != edit.path:
-        edit = edit._replace(action="move", moved_to=target)
+        edit = replace(edit, action="move", moved_to=target)
     elif string(file, "op") == "create":
-        edit = edit._replace(action="create")
+        edit = replace(edit, action="create")
     if (after := _uncut(field(file, "newText"))) is not None:
-        return edit._replace(after=after)
+        return replace(edit, after=after)
     hunks = displayed_hunks(string(file, "diff"))
-    return edit._replace(hunks=hunks, doubt=_UNKNOWN_END if hunks and may_change_the_end(hunks) else "")
+    return replace(edit, hunks=hunks, doubt=_UNKNOWN_END if hunks and may_change_the_end(hunks) else "")

@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from recall.harnesses.kit.conversation import Answer, text_of
 from recall.harnesses.kit.edits import Edit
@@ -58,13 +59,13 @@ def _recorded_edit(arguments: Json, display: object, output: Raw) -> Edit:
     edit = edit_in_arguments(arguments)
     opening = bytes(memoryview(output)[:30])
     if opening.startswith((b'"Successfully created', b'"Created new file')):
-        edit = edit._replace(action="create", before="")
+        edit = replace(edit, action="create", before="")
     elif opening.startswith(b'"Successfully overwrote'):
-        edit = edit._replace(action="modify")
+        edit = replace(edit, action="modify")
     if isinstance(before := field(display, "originalContent"), str) and not field(display, "originalContentTruncated"):
-        edit = edit._replace(before=before)
+        edit = replace(edit, before=before)
     if isinstance(after := field(display, "newContent"), str) and not field(display, "newContentTruncated"):
-        edit = edit._replace(after=after)
+        edit = replace(edit, after=after)
     if edit.after is not None or len(edit.replacements) != 1:
         return edit
     # The diff hides changes of white space, so it counts only if it says the same as the call.
@@ -72,7 +73,7 @@ def _recorded_edit(arguments: Json, display: object, output: Raw) -> Edit:
     old, new = ("".join(line[1:] for hunk in hunks for line in hunk.lines if line[0] != sign) for sign in "+-")
     piece = edit.replacements[0]
     agrees = piece.old in old and old.replace(piece.old, piece.new) == new
-    return edit._replace(hunks=hunks) if agrees else edit
+    return replace(edit, hunks=hunks) if agrees else edit
 
 
 class SessionReader(ResumableReader[_State]):

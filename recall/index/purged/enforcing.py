@@ -60,7 +60,7 @@ class Purges:
         if lifted:  # Their transcripts have to be found again.
             again = survey(self._db, self._config, roots_of(self._config, self._config.harnesses))
             changed |= {change.root: change for change in again.changed}
-        return found._replace(changed=[self._without_names(change, found.thorough) for change in changed.values()])
+        return replace(found, changed=[self._without_names(change, found.thorough) for change in changed.values()])
 
     def _indexed_graves(self) -> list[Grave]:
         query = "SELECT key FROM source WHERE root IN (SELECT id FROM root WHERE harness = ?) AND key LIKE ?"
@@ -102,7 +102,7 @@ class Purges:
             stamp = stamps.get(unnamed.key)
             is_read = stamp is None or (thorough and stamp != unnamed.stamp)
             sources.append(source if is_read else replace(unnamed, stamp=stamp))
-        return change._replace(inventory=replace(change.inventory, sources=sources))
+        return replace(change, inventory=replace(change.inventory, sources=sources))
 
     def _record(self, ref: str, barred: Barred) -> None:
         values = (ref, barred.purged, hashed(barred.folder), " ".join(map(str, barred.exclusions)))
@@ -147,7 +147,7 @@ class Purges:
                 source = job.source
                 if job.harness != ARCHIVE and not source.key.startswith(MARK):
                     self._db.execute("DELETE FROM source WHERE root = ? AND key = ?", (job.root_id, source.key))
-                    self._sources.record(Findings(job._replace(source=unnamed_source(source.key, source.stamp)), ref))
+                    self._sources.record(Findings(replace(job, source=unnamed_source(source.key, source.stamp)), ref))
             self._sources.settled(ref)
             set_meta(self._db, "erase_due", 1)
 

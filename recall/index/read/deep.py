@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
+from msgspec.structs import replace
+
 from recall.archive import compressed, output
 from recall.archive.cleaning import clean
 from recall.archive.machine import own_folder
@@ -40,7 +42,7 @@ def source_of(reader: Reader, ref: str) -> Job | None:
     own = f"{own_folder(reader.config).name}/"
     versions = [job, *sources.with_others(job, ref).others]
     versions.sort(key=lambda one: not (one.source.key.startswith(own) and one.source.key.endswith(ref + COPY_SUFFIX)))
-    return job._replace(others=tuple(versions))
+    return replace(job, others=tuple(versions))
 
 
 def read_deeply(config: Config, job: Job, kinds: Collection[str], *, masked: bool = True) -> list[Turn]:

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -53,7 +53,7 @@ class Freshness(Struct):
     warnings: list[Notice] = []
 
 
-class Sizes(NamedTuple):
+class Sizes(Struct, frozen=True):
     lengths: dict[int, int]  # by session
     recency: dict[int, int]
     turns: int  # of all together

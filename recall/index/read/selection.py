@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from recall.errors import Notice, UsageError
 from recall.harnesses import HARNESSES
@@ -32,7 +32,7 @@ _CONDITIONS = {
 }
 
 
-class Selection(NamedTuple):
+class Selection(Struct, frozen=True):
     sessions: set[int]
     failing: dict[str, set[int]]  # The keys are reasons, and a session may fail for several.
     since: int | None
@@ -47,7 +47,7 @@ class Selection(NamedTuple):
         return tuple(reason for reason, some in self.failing.items() if session in some)
 
 
-class _Request(NamedTuple):
+class _Request(Struct, frozen=True):
     wanted: SessionFilter
     cwd: str
     since: int | None

@@ -11,6 +11,8 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from recall.archive import copies, keeping
 from recall.archive.machine import own_folder, prepare_folder
 from recall.archive.scan import ARCHIVE, COPY_SUFFIX
@@ -228,7 +230,7 @@ class Refresh:
                 best = choose_source(self._eligible(ref, candidates), self._merit)
                 best = best and self._with_others(best, ref)
                 if best and (reason := self._sources.reason_to_read(best, ref)):
-                    jobs.append(self._sources.readable(best)._replace(reason=reason))
+                    jobs.append(replace(self._sources.readable(best), reason=reason))
                     continue
                 if best:
                     self._keeper.check_copy_of(ref)

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from operator import eq
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.index.blocks import Block, DamagedBlock, unpack
 from recall.index.refresh.writer import Writer
@@ -12,7 +13,7 @@ from recall.index.sources import Findings
 from recall.model.session import OWN_NAME, Transcript, TranscriptEntry, Turn, Usage
 
 
-class Served(NamedTuple):
+class Served(Struct, frozen=True):
     last: Findings
     branch: str
     calls: bytes
@@ -51,7 +52,7 @@ def served_by(db: sqlite3.Connection, last: Findings) -> Served | None:
     return Served(last, branch, calls, sorted(Writer(db).blocks_of(session)))
 
 
-class Unchanged(NamedTuple):
+class Unchanged(Struct, frozen=True):
     """The start of a session, which is as the index has it."""
 
     entries: int = 0

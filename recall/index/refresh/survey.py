@@ -5,9 +5,9 @@ import sqlite3
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from recall.archive import scan as archive_scan
 from recall.archive.machine import check_mounted
@@ -26,7 +26,7 @@ from recall.system.paths import slashed
 from recall.text.terminal import valid_text
 
 
-class Survey(NamedTuple):
+class Survey(Struct, frozen=True):
     changed: list[ChangedRoot]
     warnings: list[Notice]
     thorough: bool  # the refresh is to add the upkeep that a search should not wait for
@@ -40,7 +40,7 @@ class Refreshed(msgspec.Struct):
     warnings: list[Notice] = []
 
 
-class StoredRoot(NamedTuple):
+class StoredRoot(Struct, frozen=True):
     id: int = 0
     digest: str = ""
     device: int = 0

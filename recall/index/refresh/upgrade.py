@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from recall.archive import compressed
 from recall.archive.scan import ARCHIVE
 from recall.config import Config
@@ -23,7 +25,7 @@ _NEW_COLUMNS = "'' AS commits, '' AS others, 0 AS combined, '' AS program"
 def upgrade(config: Config) -> bool:
     """False if there is no sound index of that version. The caller holds the writer's lock."""
     try:
-        old = database.open_database(config.index, LAYOUT._replace(version=2))
+        old = database.open_database(config.index, replace(LAYOUT, version=2))
     except (database.Unusable, RecallError):
         return False
     draft = database.sibling(config.index, ".new")

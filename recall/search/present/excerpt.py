@@ -1,7 +1,9 @@
 """Cut the part of a text that shows why it matched."""
 
 from math import fsum
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from recall.search.rank.evidence import Span
 from recall.text.terminal import printable
@@ -17,7 +19,7 @@ class Finder(Protocol):
     def best_piece(self, text: str, size: int) -> int: ...
 
 
-class Excerpt(NamedTuple):
+class Excerpt(Struct, frozen=True):
     text: str
     highlights: list[tuple[int, int]]
 

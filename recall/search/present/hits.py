@@ -1,6 +1,6 @@
 """Dress ranked sessions as hits: excerpt, cite, context and, for an error, what came of it."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from recall.index.blocks import searchable_text
 from recall.index.read.entries import public_entry
@@ -17,7 +17,7 @@ _CONTEXT_WIDTH = 600
 _NEARLY = 0.6  # of the best quote's score
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True):
     ranked: Ranked
     finder: Finder
     missing: list[str]

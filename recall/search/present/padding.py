@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
 
 from recall.model.options import SearchOptions
 from recall.search.present.hits import telling
@@ -36,7 +38,7 @@ def share_held(missing: int, terms: int, *, by_meaning: bool) -> float:
     return _BY_MEANING if by_meaning else 1 - missing / terms
 
 
-class TermsHeld(NamedTuple):
+class TermsHeld(Struct, frozen=True):
     """How much of its query each session holds."""
 
     rankings: list[Ranking]

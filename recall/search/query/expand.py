@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
-from typing import NamedTuple
 
 from msgspec import Struct
 from Stemmer import Stemmer
@@ -32,7 +31,7 @@ _MOST_VARIANTS = 40
 _LONGEST_WORD = 48
 
 
-class Tier(NamedTuple):
+class Tier(Struct, frozen=True):
     """Alternatives that count alike."""
 
     weight: float
@@ -46,7 +45,7 @@ class Tier(NamedTuple):
         return " OR ".join([*map(phrase, self.forms), *longer])
 
 
-class Clause(NamedTuple):
+class Clause(Struct, frozen=True):
     """One summand of the score. A term has one `whole` clause; its parts and its neighbours add others."""
 
     tiers: tuple[Tier, ...]  # the strongest first

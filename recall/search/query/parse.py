@@ -2,7 +2,8 @@
 
 import re
 from itertools import groupby
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.errors import UsageError
 from recall.text.accents import composed
@@ -16,7 +17,7 @@ _ASKING_AMOUNT = r"(?i)(?<=\bhow )(?:many|much)\b(?= \w)"  # The answer gives a 
 _SENTENCE_MARKS = "\"'`,;:?!()[]{}<>*\u2018\u2019\u201c\u201d\u3001\u3002\uff0c\uff1f"
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     text: str  # as typed
     words: tuple[str, ...]  # its tokens, which match as a phrase
     parts: tuple[tuple[str, ...], ...] = ()  # what an identifier or a long unspaced run is made of

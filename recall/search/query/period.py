@@ -2,7 +2,8 @@
 
 import re
 from datetime import date, timedelta
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.text.dates import day_start
 
@@ -14,7 +15,7 @@ _RECENT_DAYS = {"yesterday": (1, 1), "last week": (14, 3), "last month": (60, 14
 _AFTERMATH = 7 * 86_400_000  # things are also talked about soon after they happen
 
 
-class Period(NamedTuple):
+class Period(Struct, frozen=True):
     start: int
     end: int
 

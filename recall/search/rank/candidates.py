@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from heapq import nlargest
 from itertools import repeat
 from operator import add
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.index import rowid
 from recall.index.read.reader import Reader
@@ -23,7 +24,7 @@ _ALL_TRAITS = range(len(rowid.INDEXED_VARIETIES) << rowid.KIND_SHIFT)
 Scores = dict[int, float]  # by session
 
 
-class RoughTurn(NamedTuple):
+class RoughTurn(Struct, frozen=True):
     number: int
     score: float  # estimated from row ids
     groups: set[int]  # of its passages that match

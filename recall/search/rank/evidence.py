@@ -7,6 +7,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from recall.search.query.expand import LONGER_WORD, Expansion
 from recall.search.rank.asides import asides
@@ -28,7 +29,7 @@ class Span(NamedTuple):
     value: float
 
 
-class _Form(NamedTuple):
+class _Form(Struct, frozen=True):
     rest: list[str]  # the words that must follow
     clause: int
     value: float
@@ -122,7 +123,7 @@ class Matcher:
         edges = [0, *chain.from_iterable(stretches)]
         places = list(accumulate(len(tokens(text[start:end])) for start, end in pairwise(edges)))
         return [
-            (place, form._replace(value=form.value * ASIDE))
+            (place, replace(form, value=form.value * ASIDE))
             if bisect_right(places, place) % 2 and form.clause in self._plain
             else (place, form)
             for place, form in matches

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from heapq import nlargest
 from math import exp
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -43,7 +42,7 @@ _OUTPUT_KINDS = ("error", "patch")
 _SETTLING = ("decided", "decision", "settled", "fixed", "solved", "cause", "the fix", "we chose", "went with")
 
 
-class Quote(NamedTuple):
+class Quote(Struct, frozen=True):
     """A matching entry."""
 
     score: float

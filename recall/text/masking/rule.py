@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 MARK = "[masked:"
 Span = tuple[int, int]
@@ -10,7 +11,7 @@ Match = re.Match[bytes]
 Finder = Callable[[Match], Iterable[Span]]
 
 
-class Cue(NamedTuple):
+class Cue(Struct, frozen=True):
     """A place where a rule's pattern is tried."""
 
     word: str  # Outside the vendors' rules it is in lower case, and found in any case.
@@ -21,7 +22,7 @@ def whole(match: Match) -> Iterable[Span]:
     return [match.span("secret" if "secret" in match.re.groupindex else 0)]
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     name: str
     cues: tuple[Cue, ...]
     pattern: str  # It is matched where a cue starts. Whatever can fail must be bounded, which keeps time linear.

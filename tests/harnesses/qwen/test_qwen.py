@@ -170,4 +170,4 @@ def test_a_moved_folder_is_read_and_resumed(tmp_path, variable):
     moved = {variable: str(tmp_path / "other/.qwen")}
     assert list(sessions(tmp_path, "qwen", **moved)) == [A]
     launch = HARNESSES["qwen"].launch(A, str(path), "/work/shop", {"HOME": str(tmp_path), **moved})
-    assert launch[:3] == ("/work/shop", moved, ["qwen", "--resume", A])
+    assert (launch.folder, launch.variables, launch.arguments) == ("/work/shop", moved, ["qwen", "--resume", A])

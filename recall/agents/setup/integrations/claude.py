@@ -23,7 +23,7 @@ _TAIL_BYTES = 1 << 20
 def _recent_transcripts(folder: str) -> Iterator[str]:
     with suppress(OSError):
         found = sorted(walk(folder, (".jsonl",), Inventory()), key=lambda file: -file.status.st_mtime_ns)
-        yield from (path for _, _, path, _ in found[:_RECENT_FILES])
+        yield from (file.path for file in found[:_RECENT_FILES])
 
 
 def _ends_with_call(path: str, call_id: bytes) -> bool:

@@ -1,7 +1,8 @@
 """Follow which turns of a transcript stand by themselves: those after which no line refers to anything before them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from recall.harnesses.kit.edits import Edit, Files
 from recall.harnesses.kit.records import RecordReader
@@ -9,7 +10,7 @@ from recall.model.changes import FileChange
 from recall.model.session import TranscriptEntry
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True):
     """A prompt, and how much was read before it."""
 
     offset: int
