@@ -113,7 +113,8 @@ def test_no_folder_is_a_long_flat_list():
 
 NOT_FOR_AN_IDLE_SEARCH = """
     locket orjson regex stringzilla typing_extensions yaml
-    dataclasses hashlib inspect json logging random shutil string subprocess tempfile threading tomllib
+    copy dataclasses hashlib inspect json logging platform random shutil string subprocess tempfile textwrap threading
+    tomllib urllib.parse
     recall.archive.copies recall.archive.names recall.archive.tombstones recall.embeddings.vectors
     recall.harnesses.claude.session recall.harnesses.copilot recall.harnesses.cursor recall.harnesses.gemini
     recall.harnesses.qwen recall.index.read.globs recall.index.refresh.run recall.memories.index

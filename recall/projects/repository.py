@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
@@ -38,6 +37,8 @@ def normalise_remote(url: str) -> str:
     """`host/path` for a network remote, without credentials; empty for anything else."""
     url = url.strip()
     if "://" in url:
+        from urllib.parse import unquote, urlsplit
+
         try:
             parts = urlsplit(url)
         except ValueError:

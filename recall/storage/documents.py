@@ -23,15 +23,13 @@ def read_document(path: Path, shape: type[Document], version: int) -> Document |
         return None
     except OSError as error:
         raise RecallError("io", f"cannot read {path}: {describe(error)}") from error
-    import orjson  # Slow to import, and most searches read no document.
-
     try:
-        content = orjson.loads(data.removeprefix(BOM))
+        content = msgspec.json.decode(data.removeprefix(BOM))  # Importing orjson adds 10 ms to a search that reads one.
         found = msgspec.convert(content, Versioned).version
         if found > version:
             raise RecallError("newer_format", f"{path} has format version {found}: upgrade recall to use it")
         return msgspec.convert(content, shape)
-    except (orjson.JSONDecodeError, msgspec.ValidationError) as error:
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise RecallError("invalid_file", f"{path} is damaged ({error}): repair it or move it away") from error
 
 

@@ -122,12 +122,12 @@ class FullText:
         return {word for bucket in buckets for word in _lines_holding(bucket, b"\n" + prefix.encode())}
 
     def containing(self, piece: str) -> set[str]:
-        return set(_lines_holding(self._everything, piece.encode()))
+        return {word for bucket in self._all_buckets for word in _lines_holding(bucket, piece.encode())}
 
     def joining(self, first: str, second: str) -> set[str]:
         """Words that hold `first` and, later on, `second`."""
         pattern = re.compile(re.escape(first.encode()) + rb"[^\n]{0,24}?" + re.escape(second.encode()))
-        return {_line_at(self._everything, match.start()) for match in pattern.finditer(self._everything)}
+        return {_line_at(bucket, match.start()) for bucket in self._all_buckets for match in pattern.finditer(bucket)}
 
     def known(self, words: set[str], initial: str) -> set[str]:
         """Those of the words that are listed under this first letter."""
@@ -135,11 +135,11 @@ class FullText:
         return {word.decode() for word in {word.encode() for word in words}.intersection(listed.split())}
 
     def all_words(self) -> list[str]:
-        return self._everything.decode(errors="replace").split()
+        return b"".join(self._all_buckets).decode(errors="replace").split()
 
     @cached_property
-    def _everything(self) -> bytes:
-        return b"".join(words for (words,) in self._db.execute("SELECT words FROM vocabulary"))
+    def _all_buckets(self) -> list[bytes]:
+        return [words for (words,) in self._db.execute("SELECT words FROM vocabulary")]
 
     @staticmethod
     def _initial(word: str) -> int:

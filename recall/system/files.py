@@ -40,13 +40,14 @@ def open_regular(path: str | Path, buffering: int = -1) -> BinaryIO:
     return open(descriptor, "rb", buffering)
 
 
-def stat_each(folder: str, paths: list[bytes]) -> list[os.stat_result]:
+def stat_each(folder: str, paths: list[bytes]) -> Iterator[os.stat_result]:
     """Of paths below the folder. Starting from it saves each of thousands the walk from the root."""
     if os.stat not in os.supports_dir_fd:
-        return [os.stat(os.path.join(os.fsencode(folder), path)) for path in paths]
+        yield from (os.stat(os.path.join(os.fsencode(folder), path)) for path in paths)
+        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        return [os.stat(path, dir_fd=descriptor) for path in paths]
+        yield from (os.stat(path, dir_fd=descriptor) for path in paths)
     finally:
         os.close(descriptor)
 

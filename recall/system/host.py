@@ -1,6 +1,5 @@
 """What tells this computer from others."""
 
-import platform
 import re
 import sys
 from pathlib import Path
@@ -8,6 +7,8 @@ from pathlib import Path
 
 def host_name() -> str:
     """Its first label, reduced to what is safe in a folder's name."""
+    import platform  # It is slow to import, and needed only until the name is remembered.
+
     label = platform.node().lower().partition(".")[0]
     return re.sub(r"[^a-z0-9-]", "", label)[:32] or "machine"
 

@@ -1,11 +1,11 @@
 """Load the two libraries that every command needs, without modules of theirs that no command uses.
 
-That spares a search a tenth of its time. It is only for recall's own process, before that has a second thread.
+That spares a search a seventh of its time. It is only for recall's own process, before that has a second thread.
 """
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -30,9 +30,17 @@ def _in_place_of(name: str, stand_in: ModuleType | None) -> Iterator[None]:
             del sys.modules[name]
 
 
+def _deferred(name: str) -> AbstractContextManager[None]:
+    return _in_place_of(name, _Deferred(name))
+
+
 def load_libraries() -> None:
-    with _in_place_of("typing_extensions", None):  # It brings `inspect` and `ast`, and msgspec does as well without.
+    small_platform = ModuleType("platform")  # `uuid`, which msgspec needs, asks it only for the system's name.
+    vars(small_platform)["system"] = sys.platform.capitalize
+    # typing_extensions brings `inspect` and `ast`, and msgspec does as well without. It uses textwrap for schemas.
+    with _in_place_of("typing_extensions", None), _deferred("textwrap"), _in_place_of("platform", small_platform):
         import_module("msgspec")
     if sys.platform != "win32":
-        with _in_place_of("tempfile", _Deferred("tempfile")):  # It brings `shutil` and `random`, for a runtime folder.
+        # These serve runtime folders, lists of folders and pathlib's `as_uri`.
+        with _deferred("tempfile"), _deferred("copy"), _deferred("urllib.parse"):
             import_module("platformdirs.unix")

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 
 from recall.system.debug import trace_exception
+from recall.system.startup import load_libraries
 
 
 def serve() -> None:
@@ -15,6 +16,7 @@ def serve() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.nice(5)  # The one writer must not wait for a core.
     gc.disable()  # Garbage is collected once for each batch instead.
+    load_libraries()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not corrupt the replies.
     with suppress(EOFError, OSError, pickle.UnpicklingError):

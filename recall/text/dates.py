@@ -35,6 +35,8 @@ def _day_edge(day: date, end: bool) -> int:
 def parse_bound(text: str | None, *, end: bool, now: datetime | None = None) -> int | None:
     """An inclusive bound, or None for no bound. A day stands for its start, or with `end` for its last moment."""
     typed = " ".join((text or "").lower().split())
+    if not typed:
+        return None
     now = now or datetime.now().astimezone()
     try:
         if typed in ("today", "yesterday"):
@@ -52,6 +54,4 @@ def parse_bound(text: str | None, *, end: bool, now: datetime | None = None) -> 
         pass
     if re.fullmatch(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}", typed):
         raise UsageError(f"{text!r} is ambiguous, since day and month could be swapped: write it as YYYY-MM-DD")
-    if typed:
-        raise UsageError(f"{text!r} is not a date: {_FORMS}")
-    return None
+    raise UsageError(f"{text!r} is not a date: {_FORMS}")

@@ -16,7 +16,7 @@ _COARSE_TICK = 2_000_000_000
 
 
 def _checksum(statuses: Iterable[os.stat_result]) -> int:
-    return hash(tuple(map(_MARK, statuses)))  # of integers only, so it is the same in every process
+    return hash(tuple(map(hash, map(_MARK, statuses))))  # of integers only, so it is the same in every process
 
 
 def _may_change_unseen(status: os.stat_result, started: int) -> bool:
