@@ -1,8 +1,7 @@
 """Recorded times as Unix milliseconds. One that is malformed or absurd becomes 0, which means unknown."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_2200 = 7_258_118_400_000
 
 
@@ -15,9 +14,8 @@ def from_iso(text: str | None) -> int:
     if not text:
         return 0
     try:
-        moment = datetime.fromisoformat(text)
-        since = (moment if moment.tzinfo else moment.astimezone()) - _EPOCH
+        microseconds = round(datetime.fromisoformat(text).timestamp() * 1_000_000)
     except (ValueError, OverflowError, OSError):
         return 0
-    milliseconds = since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
+    milliseconds = microseconds // 1000
     return milliseconds if 0 < milliseconds < _YEAR_2200 else 0
