@@ -96,22 +96,23 @@ def serving(bench: Bench, queries: list[str]) -> Iterator[Row]:
 
 def appending(bench: Bench, queries: list[str]) -> Iterator[Row]:
     recall = Recall(cwd=bench.home, environment=bench.environment, refresh=False)
-    for harness in APPENDABLE:
+    # The smallest session shows what a refresh costs whatever it has to read.
+    for harness, pick in [*((name, max) for name in APPENDABLE), ("claude", min)]:
         if not (sources := sources_of(harness, bench.environment)):
             continue
-        largest = max(sources, key=lambda source: source.size)
-        detach(largest)
+        grown = pick(sources, key=lambda source: source.size)
+        detach(grown)
         bench.seconds(RECALL, "index", "--quiet")
         pairs = []
         for query in queries:
             mark = f"turn{uuid.uuid4().hex[:12]}"
-            add_turn(harness, largest, f"One more {mark} about {query}.")
+            add_turn(harness, grown, f"One more {mark} about {query}.")
             after = _search(bench, query)
             if not recall.search(mark, match="words").sessions.results:
-                raise RuntimeError(f"the search did not index the turn that was added to {largest.paths[0]}")
+                raise RuntimeError(f"the search did not index the turn that was added to {grown.paths[0]}")
             _search(bench, query)
             pairs.append((after, _search(bench, query)))
-        yield f"search after a turn in {harness} ({largest.size / 1e6:.0f} MB), against idle", *_medians(pairs), "ms"
+        yield f"search after a turn in {harness} ({grown.size / 1e6:.0f} MB), against idle", *_medians(pairs), "ms"
 
 
 def _search(bench: Bench, query: str, *flags: str) -> float:

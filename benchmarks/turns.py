@@ -1,4 +1,4 @@
-"""Add a turn to the largest session of a harness, the way that the harness would."""
+"""Add a turn to a session, the way that its harness would."""
 
 import json
 import shutil
