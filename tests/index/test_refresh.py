@@ -1,6 +1,8 @@
 import os
 import random
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 import zstandard
@@ -186,3 +188,15 @@ def test_a_huge_message_keeps_its_head_and_tail(home):
     text = home.json("show", written.ref, "--all")["entries"][0]["text"]
     assert (text.split()[0], text.split()[-1], "middle" in text) == ("zeppelin", "quartz", False)
     assert len(text.encode()) <= 1_000_000
+
+
+@pytest.mark.parametrize("grown", range(3))
+def test_a_turn_in_a_session_of_any_age_is_noticed_once_all_is_quiet(home, grown):
+    sessions = [home.session(f"s{number}", "zeppelin", "Done.", harness="pi") for number in range(3)]
+    for age, path in enumerate([*(session.path for session in sessions), *sessions[0].path.parents[:2]]):
+        os.utime(path, (1_780_000_000 - age,) * 2)
+    home.run("zeppelin")
+    with closing(sqlite3.connect(home.data / "index.sqlite")) as db:
+        assert db.execute("SELECT 1 FROM root WHERE harness = 'pi' AND watchlist NOT NULL").fetchone()
+    home.session(f"s{grown}", "zeppelin", "Done.", "quartz", "Done.", harness="pi")
+    assert [hit["ref"] for hit in home.json("search", "quartz")["sessions"]["results"]] == [sessions[grown].ref]

@@ -3,8 +3,8 @@
 import marshal
 import os
 import stat
-from collections.abc import Collection, Iterable
-from operator import attrgetter
+from collections.abc import Collection, Iterable, Iterator
+from operator import attrgetter, eq
 
 from recall.index.purged.positions import paths_at, positions_of
 from recall.model.sources import Inventory
@@ -15,8 +15,8 @@ _FINE_TICK = 20_000_000  # of a file system's clock, in nanoseconds
 _COARSE_TICK = 2_000_000_000
 
 
-def _checksum(statuses: Iterable[os.stat_result]) -> int:
-    return hash(tuple(map(hash, map(_MARK, statuses))))  # of integers only, so it is the same in every process
+def _marks(statuses: Iterable[os.stat_result]) -> Iterator[int]:
+    return map(hash, map(_MARK, statuses))  # of integers only, so they are the same in every process
 
 
 def _may_change_unseen(status: os.stat_result, started: int) -> bool:
@@ -39,15 +39,19 @@ def make_watchlist(inventory: Inventory, started: int, unnamed: Collection[str] 
     if not present or positions is None:
         return None
     base = os.path.commonpath([os.path.dirname(min(present)), os.path.dirname(max(present))])
-    below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in present]))
-    return marshal.dumps((base, below, _checksum(present.values()), missing, positions, _checksum(folders.values())))
+    # The newest is the likeliest to change again, and the check ends at the first change.
+    paths = sorted(present, key=lambda path: -present[path].st_mtime)
+    below = os.fsencode("\0".join([path[len(base) :].lstrip("/") for path in paths]))
+    marks = list(_marks(map(present.__getitem__, paths)))
+    return marshal.dumps((base, below, marks, missing, positions, list(_marks(folders.values()))))
 
 
 def is_unchanged(watchlist: bytes) -> bool:
     try:
-        base, below, checksum, missing, positions, unnamed_checksum = marshal.loads(watchlist)
-        if _checksum(map(os.stat, paths_at(positions))) != unnamed_checksum:
+        base, below, marks, missing, positions, unnamed_marks = marshal.loads(watchlist)
+        if list(_marks(map(os.stat, paths_at(positions)))) != unnamed_marks:
             return False
-        return _checksum(stat_each(base, below.split(b"\0"))) == checksum and not any(map(os.path.exists, missing))
+        statuses = stat_each(base, below.split(b"\0"))
+        return all(map(eq, _marks(statuses), marks)) and not any(map(os.path.exists, missing))
     except (OSError, ValueError, EOFError, TypeError, IndexError):
         return False
