@@ -130,6 +130,8 @@ def locked(path: Path, *, wait: bool) -> Iterator[bool]:
     from locket import LockError, lock_file  # An idle search takes no lock.
 
     make_folder(path.parent)
+    if path.is_symlink():  # Taking the lock empties its file.
+        raise OSError(errno.ELOOP, "a lock must not be a link", str(path))
     path.touch(0o600)
     lock = lock_file(path, timeout=None if wait else 0)  # a flock, as earlier releases and the Go tool take
     try:

@@ -47,3 +47,13 @@ def test_a_lock_dies_with_its_process(tmp_path):
         holder.kill()
     with locked(tmp_path / "lock", wait=False) as held:
         assert held
+
+
+@marks.symlinks
+def test_a_link_in_place_of_the_lock_is_refused_and_its_target_kept(home):
+    notes = home.path / "notes.txt"
+    notes.write_text("precious")
+    home.data.mkdir(parents=True, exist_ok=True)
+    (home.data / "index.sqlite.lock").symlink_to(notes)
+    assert "a lock must not be a link" in home.run("index", code=1).stderr
+    assert notes.read_text() == "precious"
