@@ -38,7 +38,7 @@ class Attempt:
 
 
 def _write_connection(folder: Path, address: Path) -> dict[str, Path]:
-    """Write what the placeholders stand for. No path in them leads to this checkout or to the history."""
+    """Write what the placeholders stand for. No path but Python's own can lead to this checkout or the history."""
     relay = shutil.copy(Path(__file__).with_name("relay.py"), folder)
     server = folder / "recall-mcp"
     command = [os.path.realpath(sys.executable), "-I", str(relay), str(address)]

@@ -80,7 +80,9 @@ print(*(path.read_text() for path in pathlib.Path(sys.argv[1]).parent.iterdir() 
     attempt = put_question(python(code), question.text, world.start_server, timeout=60)
     assert attempt.failure is None and question.text in attempt.output
     secrets = [world.environment["HOME"], str(ROOT), question.kind]
-    assert [secret for secret in secrets if secret in attempt.output] == []
+    # The relay needs a Python, and `make integration` installs two of them inside the checkout.
+    given = attempt.output.replace(str(Path(sys.executable).resolve()), "")
+    assert [secret for secret in secrets if secret in given] == []
     assert question.answer not in re.findall(r"\w+", attempt.output)
 
 
