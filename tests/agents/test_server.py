@@ -1,6 +1,7 @@
 """One server answers nearly all of these, since importing the SDK takes seconds. It rereads its configuration."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -310,7 +311,9 @@ def test_a_failed_call_shows_its_traceback_when_debugging(home, capfd):
 
 def test_parallel_calls_share_the_first_build_and_an_unknown_tool_is_a_protocol_error(home):
     for number in range(40):
-        home.session(f"s{number}", f"heron{number}", "ok")
+        session = home.session(f"s{number}", f"heron{number}", "ok")
+        # The newest is indexed first, so it is found even if a busy machine uses up the refresh's budget.
+        os.utime(session.path, (1_780_000_000 + (number == 7),) * 2)
     home.run("remember", "--global", "heron7 nests here")
     calls = [{"name": "search", "arguments": {"query": "heron7"}}] * 6
     with Wire(home, home.path) as wire:
