@@ -143,4 +143,6 @@ def test_an_idle_search_imports_only_what_it_needs(home):
     assert "recall.search.engine" in loaded
     bare = [sys.executable, "-c", "import runpy, sys; print(*sys.modules)"]  # Some Pythons load threading for `-m`.
     loaded -= set(subprocess.check_output(bare, env=home.env, text=True).split())
+    if sys.platform == "win32":
+        loaded.discard("urllib.parse")  # pathlib brings it, and is loaded without it only beside platformdirs' `Unix`.
     assert loaded.intersection(NOT_FOR_AN_IDLE_SEARCH.split()) == set()
