@@ -1,6 +1,6 @@
 """Load the two libraries that every command needs, without modules of theirs that no command uses.
 
-That spares a search a seventh of its time. It is only for recall's own process, before that has a second thread.
+That spares a search over a tenth of its time. It is only for recall's own process, before that has a second thread.
 """
 
 import sys
