@@ -2,7 +2,9 @@
 
 import pytest
 
+from recall.index.blocks import number_turns
 from recall.model.changes import FileChange
+from recall.model.kinds import KINDS
 from recall.model.session import TranscriptEntry
 from recall.reports.brief import Subject, compose_brief
 from recall.text.failures import telling_line
@@ -86,6 +88,9 @@ def test_what_is_open_and_the_plan_that_stands():
     [
         ("pytest tests/a.py::test_b", "python -m pytest tests -v", False),
         ("cd /work/shop && pytest /work/shop/a.py", "pytest a.py", False),
+        ("pytest tests/a.py::test_b tests/c.py", "pytest tests/a.py", False),
+        ("pytest tests/a.py", "pytest tests/", False),
+        ("pytest tests/ab.py", "pytest tests/a", True),
         ("grep -n total cart.py", "ls", False),
         ("python -c 'import cart'", "ls", False),
         ("pytest", "pytest tests/a.py", True),
@@ -97,6 +102,15 @@ def test_what_is_open_and_the_plan_that_stands():
 def test_an_error_stays_until_its_job_passes(failed, then, stays):
     entries = [said("user", "Mend the cart"), *ran(failed, "OSError: no"), *ran(then), said("assistant", "Mended.")]
     assert texts(brief_of(*entries).errors) == (["OSError: no"] if stays else [])
+
+
+def test_a_failed_call_is_settled_by_the_next_although_they_share_a_number():
+    call = {"kind": "call", "text": "list tickets", "tool": "tracker"}
+    entries = [said("user", "List the tickets"), said(**call), said("error", "OSError: no", tool="tracker")]
+    subject = Subject("s_1", "A name", "claude", "/work/shop", 0)
+    for more, errors in (([], ["OSError: no"]), ([said(**call)], [])):
+        number_turns(entries + more, KINDS)
+        assert texts(compose_brief(subject, entries + more, [], 2000).errors) == errors
 
 
 def test_every_budget_holds_and_counts_what_it_left_out():

@@ -5,8 +5,9 @@ from collections import Counter
 
 from recall.model import choices
 from recall.model.session import TranscriptEntry
+from recall.reports.brief.jobs import last_runs
 from recall.reports.brief.layout import BriefItem, Line
-from recall.reports.brief.runs import Status, last_runs, runs_in, sequels
+from recall.reports.brief.runs import Status, runs_in, sequels
 from recall.reports.brief.setbacks import objections, refusals, unfixed_errors
 from recall.system.paths import is_absolute
 from recall.text.remarks import without_cheer
@@ -107,16 +108,17 @@ class Lists:
         if after:
             return Line(line.item, f"{line.shown} (then {one_line(after, self._width)})")
         # Beside commits that were pushed, a reader would take the last one to be pushed too.
-        pushes = [run.entry.seq for run in self._runs if run.job == ("git", "push")]
-        if commit is self._commits[-1] and pushes and pushes[-1] < commit.seq:
-            return Line(line.item, f"{line.shown} (no push seen)")
+        if commit is self._commits[-1]:
+            pushes = [run.entry.seq for run in self._runs if run.job == ("git", "push")]
+            if pushes and pushes[-1] < commit.seq:
+                return Line(line.item, f"{line.shown} (no push seen)")
         return line
 
     def commands(self) -> list[Line]:
         lines = []
-        beside_commits = [run for runs in self._sequels.values() for run in runs]
+        beside_commits = {(run.entry.seq, run.line) for runs in self._sequels.values() for run in runs}
         for run in last_runs(self._runs):
-            if run in beside_commits:
+            if (run.entry.seq, run.line) in beside_commits:
                 continue
             text = one_line(run.line, _FACT_WIDTH)
             item = BriefCommand(cite=f"{self._ref}:{run.entry.seq}", text=text, status=run.status)

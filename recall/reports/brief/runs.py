@@ -18,7 +18,6 @@ _CHORE = (
     r"|.* (?:--help|--version|--collect-only|--markers|--list)(?: |$)"
 )
 _INLINE = r"(?s).*?(?:\b(?:python[\d.]*|node|tsx|bun|deno|ruby|php) (?:-\S+ )*(?:-[cep]?|--eval|eval)(?: |$)|<<)"
-_INSTALLING = r"(?:\S+ ){1,3}(?:install|add|sync)(?: |$)|npm (?:i|ci)(?: |$)"
 _CHECKING = (
     r"(?<![a-z])(?:tests?|build|check|typecheck|lint|compile|verify|vet|clippy|spec|pytest|unittest|tox|nox|mypy"
     r"|pyright|jest|vitest|mocha|playwright|tsc|tsgo|eslint|c?make|ninja|ctest|gcc|clang|javac|mvn|gradlew?|bazel|xcodebuild"
@@ -50,20 +49,6 @@ class Run(NamedTuple):
     def hands_on(self) -> bool:
         """It pushes, tags or proposes commits, which says nothing of whether they work."""
         return re.match(r"git (?:push|tag)\b|gh (?:pr|release) ", self.line) is not None and not self.is_chore
-
-    def covers(self, other: "Run") -> bool:
-        """Whether it does the other's job, as `pytest` does that of `pytest tests/test_cart.py`."""
-        if self.folder and other.folder and self.folder != other.folder:
-            return False
-        if len(self.job) > len(other.job):
-            return False
-        for ours, theirs in zip(self.job, other.job, strict=False):
-            if not theirs.startswith(ours):
-                return False
-            if theirs != ours and not ours.endswith("/") and not theirs.startswith(("/", "::"), len(ours)):
-                return False
-        rest = other.job[len(self.job) :]
-        return not rest or (self.is_check and all(re.search(r"[/.]", word) for word in rest))
 
 
 def _job(line: str) -> Words:
@@ -104,27 +89,3 @@ def sequels(commits: Entries, runs: list[Run]) -> dict[int, list[Run]]:
         elif run.hands_on and run.status == "passed" and run.folder in latest:
             found.setdefault(latest[run.folder], []).append(run)
     return found
-
-
-def _shared_blame(run: Run, runs: list[Run]) -> Run:
-    """Of `make && make test`, either may be the one that failed."""
-    if run.status != "failed":
-        return run
-    suspects = [other for other in runs if other.entry is run.entry and other.status == "failed"]
-    return run._replace(line=" && ".join(other.line for other in suspects))
-
-
-def last_runs(runs: list[Run]) -> list[Run]:
-    """The last run of each job that matters, the latest first. Builds and tests come before the others."""
-    kept: list[Run] = []
-    passed: list[Run] = []
-    last = {(run.folder, run.job): run for run in runs}
-    for run in sorted(last.values(), key=lambda run: -run.entry.seq):
-        if run.is_chore or re.match(_INSTALLING, run.line):
-            continue
-        if not any(later.covers(run) for later in passed):
-            kept.append(run)
-            if run.status == "passed" and run.is_check:
-                passed.append(run)
-    told = {(run.entry.seq, run.line): run for run in (_shared_blame(run, kept) for run in kept)}
-    return sorted(told.values(), key=lambda run: not run.is_check)

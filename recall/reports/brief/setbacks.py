@@ -1,11 +1,11 @@
 """What went against a session: errors that stayed, and what the user refused."""
 
 import re
-from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from recall.model.choices import Entries, changed_files, last_result
 from recall.model.session import TranscriptEntry
+from recall.reports.brief.jobs import Jobs
 from recall.reports.brief.runs import Run
 from recall.text.failures import found_nothing, is_interruption, is_refusal, telling_line
 from recall.text.remarks import is_objection, is_request
@@ -35,63 +35,74 @@ def _origin(entries: Entries, place: int) -> TranscriptEntry | None:
     return None
 
 
-def _seq(run: Run) -> int:
-    return run.entry.seq
+class _Aftermath:
+    """What a session last did of each kind, which tells whether an error before that still matters."""
 
+    def __init__(self, entries: Entries, runs: list[Run]) -> None:
+        reply = last_result(entries)
+        self._result = reply.seq if reply else 0  # The agent got past the slips before this reply.
+        self._runs_of: dict[int, list[Run]] = {}
+        self._jobs = Jobs()
+        for run in runs:
+            self._runs_of.setdefault(run.entry.seq, []).append(run)
+            # A run whose status a pipe hid counts if a result followed.
+            if run.status != "unknown" or run.entry.seq < self._result:
+                self._jobs.add(run)
+        answered = [entry.seq for entry in entries if entry.kind == "user" and entry.seq < self._result]
+        self._last_answered = max(answered, default=0)
+        self._last_change = {entry.text: entry.seq for entry in entries if entry.changed}
+        self._last_call = {entry.tool: entry.seq for entry in entries if entry.kind in _CALLS}
+        self._last_proven = _proven_changes(entries, runs, self._result)
 
-def _command_stays_broken(command: TranscriptEntry, runs: list[Run], result: int) -> bool:
-    """`result` is the number of the last reply that reported one: the agent got past the slips before that."""
-    got_past = command.seq < result
-    own = runs[bisect_left(runs, command.seq, key=_seq) : bisect_right(runs, command.seq, key=_seq)]
-    suspects = [run for run in own if run.status == "failed"] or own
-    suspects = [run for run in suspects if not (got_past and run.is_chore)]
-    # A later failure of the same job speaks for itself. A run whose status a pipe hid counts if a result followed.
-    later = runs[bisect_right(runs, command.seq, key=_seq) :]
-    for suspect in suspects:
-        if not any(run.covers(suspect) and (run.status != "unknown" or run.entry.seq < result) for run in later):
-            return True
-    return False
-
-
-def _call_stays_broken(error: TranscriptEntry, origin: TranscriptEntry | None, later: Entries, result: int) -> bool:
-    """Such a failure matters only until the agent has reported on a later request."""
-    if any(entry.kind == "user" and entry.seq < result for entry in later):
+    def command_stays_broken(self, command: TranscriptEntry) -> bool:
+        """A later run of the same job speaks for itself, even if it fails."""
+        own = self._runs_of.get(command.seq, [])
+        for suspect in [run for run in own if run.status == "failed"] or own:
+            got_past = suspect.is_chore and command.seq < self._result
+            ran_again = any(run.entry.seq > command.seq for run in self._jobs.covering(suspect))
+            if not (got_past or ran_again):
+                return True
         return False
-    if origin and origin.kind == "file" and origin.status == "failed":
-        return not any(entry.changed and entry.text == origin.text for entry in later)
-    only_looked = origin is not None and origin.kind != "call"
-    tried_again = any(entry.kind in _CALLS and entry.tool == error.tool for entry in later)
-    return not tried_again and not (only_looked and error.seq < result)
+
+    def call_stays_broken(self, error: TranscriptEntry, origin: TranscriptEntry | None) -> bool:
+        """Such a failure matters only until the agent has reported on a later request."""
+        if self._last_answered > error.seq:
+            return False
+        if origin and origin.kind == "file" and origin.status == "failed":
+            return self._last_change.get(origin.text, 0) < error.seq
+        only_looked = origin is not None and origin.kind != "call"
+        tried_again = self._last_call.get(error.tool, 0) >= error.seq  # A `call` takes the number before it.
+        return not tried_again and not (only_looked and error.seq < self._result)
+
+    def was_mended(self, error: TranscriptEntry, line: str) -> bool:
+        return any(self._last_proven.get(name, 0) > error.seq for name in re.findall(r"[\w.-]+\.\w+", line))
 
 
-def _was_mended(line: str, later: Entries, runs: list[Run], result: int) -> bool:
-    """The file that the line names was changed, a build or a test ran after that, and the work was committed."""
-    if not (named := re.findall(r"[\w.-]+\.\w+", line)):
-        return False
-    changes = (entry for entry, path in changed_files(later) if path.rpartition("/")[2] in named)
-    if not (change := next(changes, None)):
-        return False
-    checks = [run for run in runs if run.is_check and not run.is_chore and change.seq < run.entry.seq < result]
-    committed = any(entry.kind == "commit" and entry.seq > change.seq for entry in later)
-    return committed and bool(checks) and checks[-1].status != "failed"
+def _proven_changes(entries: Entries, runs: list[Run], result: int) -> dict[str, int]:
+    """By a file's name, its last change after which a build or a test ran and the work was committed."""
+    checks = [run for run in runs if run.is_check and not run.is_chore and run.entry.seq < result]
+    commits = [entry.seq for entry in entries if entry.kind == "commit"]
+    if not checks or not commits or checks[-1].status == "failed":
+        return {}
+    end = min(checks[-1].entry.seq, commits[-1])
+    changes = sorted((entry.seq, path) for entry, path in changed_files(entries))
+    return {path.rpartition("/")[2]: seq for seq, path in changes if seq < end}
 
 
 def unfixed_errors(entries: Entries, runs: list[Run]) -> list[Setback]:
     """The latest first, and each line once."""
-    reply = last_result(entries)
-    result = reply.seq if reply else 0
+    aftermath = _Aftermath(entries, runs)
     found: dict[str, Setback] = {}
     for place in reversed(range(len(entries))):
         error = entries[place]
         if error.kind != "error" or is_refusal(error.text) or is_interruption(error.text):
             continue
         origin = _origin(entries, place)
-        later = entries[place + 1 :]
         if origin and origin.kind == "command" and is_shell(origin):
-            stays = _command_stays_broken(origin, runs, result) and not found_nothing(error.text)
+            stays = aftermath.command_stays_broken(origin) and not found_nothing(error.text)
         else:
-            stays = _call_stays_broken(error, origin, later, result)
-        if stays and not _was_mended(line := telling_line(error.text), later, runs, result):
+            stays = aftermath.call_stays_broken(error, origin)
+        if stays and not aftermath.was_mended(error, line := telling_line(error.text)):
             found.setdefault(line, Setback(error, origin.text if origin else error.tool, line))
     return list(found.values())
 
