@@ -39,20 +39,20 @@ class _Records:
         self.warnings: list[Notice] = []
         self.unmasked: set[str] = set()  # the sessions that were read with their secrets
         self._reader = reader
-        self._history = history
+        self._paths = {step.change.path for step in history}
+        self._unread: dict[str, list[Step]] = {}
+        for step in history:
+            self._unread.setdefault(step.row.ref, []).append(step)
         self._wants_secrets = unmasked
-        self._read: set[str] = set()
         self._full: dict[int, Step] = {}  # by the identity of the step from the index
 
     def full(self, step: Step) -> Step:
-        if step.row.ref not in self._read:
-            self._read.add(step.row.ref)
-            self._complete(step.row)
+        if indexed := self._unread.pop(step.row.ref, None):
+            self._complete(step.row, indexed)
         return self._full.get(id(step), step)
 
-    def _complete(self, row: SessionRow) -> None:
-        indexed = [step for step in self._history if step.row.ref == row.ref]
-        again = with_whole_files(self._steps_of(row), {step.change.path for step in self._history})
+    def _complete(self, row: SessionRow, indexed: list[Step]) -> None:
+        again = with_whole_files(self._steps_of(row), self._paths)
         by_key = dict(_keyed(list(again)))
         self._full |= {id(step): by_key[key] for key, step in _keyed(indexed) if key in by_key}
 
