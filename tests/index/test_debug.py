@@ -24,6 +24,15 @@ def test_each_phase_is_timed_and_only_when_asked(home):
     assert "debug" not in home.run("index", "--rebuild").stderr
 
 
+def test_index_leaves_the_next_search_nothing_to_do(home):
+    for said in (["zeppelin", "Done."], ["zeppelin", "Done.", "ballast", "Done."]):
+        home.session("one", *said)
+        home.run("index")
+        phases = re.findall(r"debug: (\w+) took", home.run("zeppelin", env=DEBUG).stderr)
+        assert "survey" in phases
+        assert "reconcile" not in phases
+
+
 def test_it_says_why_a_source_is_read(home):
     written = home.session("one", "zeppelin", "Done.")
     assert reasons(home) == {str(written.path): "new"}

@@ -66,7 +66,7 @@ def count_sessions(reader: Reader) -> SessionCounts:
         by_program=dict.fromkeys(HARNESSES, 0) | dict(reader.db.execute(programs).fetchall()),
         expired=one("SELECT total(expired) FROM session"),
         from_other_machines=one("SELECT count(*) FROM session WHERE machine != ''"),
-        without_copy=len(without_safe_copy(reader.config, reader.rows(), quick=True)),
+        without_copy=len(without_safe_copy(reader.config, reader.each_row(), quick=True)),
         purged=one("SELECT count(*) FROM tombstone"),
         unparsed_lines=one("SELECT total(skipped) FROM source"),
         unreadable_files=one("SELECT total(unreadable) FROM source"),

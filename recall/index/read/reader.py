@@ -95,16 +95,20 @@ class Reader:
             yield
 
     def rows(self, condition: str = "1", parameters: Iterable[object] = ()) -> list[SessionRow]:
-        found = self.db.execute(f"SELECT {SESSION_COLUMNS} FROM session WHERE {condition}", tuple(parameters))
-        rows = [SessionRow(*values) for values in found if values[0] not in self.hidden]
-        if self._masker:
-            for row in rows:
+        return list(self.each_row(condition, parameters))
+
+    def each_row(self, condition: str = "1", parameters: Iterable[object] = ()) -> Iterator[SessionRow]:
+        """For a pass over all sessions, whose rows together can outweigh the rest of the process."""
+        for values in self.db.execute(f"SELECT {SESSION_COLUMNS} FROM session WHERE {condition}", tuple(parameters)):
+            row = SessionRow(*values)
+            if self._masker:
                 for name in _MASKED_COLUMNS:
                     setattr(row, name, self._masker.mask(getattr(row, name)))
-        return rows
+            if row.id not in self.hidden:
+                yield row
 
-    def all_rows(self, order: str) -> list[SessionRow]:
-        return self.rows(f"1 ORDER BY {_ORDERS[order]}, ref")
+    def all_rows(self, order: str) -> Iterator[SessionRow]:
+        return self.each_row(f"1 ORDER BY {_ORDERS[order]}, ref")
 
     def in_order(self, sessions: set[int], order: str) -> list[int]:
         if order in _AMOUNTS:

@@ -1,5 +1,6 @@
 """Whether a file holds what the index has of a session."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from recall.archive import compressed, copies
@@ -20,7 +21,7 @@ def _is_behind(path: Path, row: SessionRow) -> bool:
     return header.version == copies.COPY_VERSION and header.last_seq < row.last_seq
 
 
-def without_safe_copy(config: Config, rows: list[SessionRow], *, quick: bool = False) -> list[SessionRow]:
+def without_safe_copy(config: Config, rows: Iterable[SessionRow], *, quick: bool = False) -> list[SessionRow]:
     """Those that the archive should have, and has not. `quick` trusts a copy's header while its transcript lasts."""
     folder = own_folder(config)
 

@@ -24,7 +24,8 @@ def lacking_a_copy(db: sqlite3.Connection, config: Config) -> list[str]:
         check_mounted(config)
     except OSError:
         return []
-    refs = [row.ref for row in without_safe_copy(config, Reader(db, config, Freshness(), outdated=False).rows())]
+    reader = Reader(db, config, Freshness(), outdated=False)
+    refs = [row.ref for row in without_safe_copy(config, reader.each_row())]
     for ref in refs:
         trace(f"the audit asks for {ref}: its copy is missing, damaged or behind")
     return refs

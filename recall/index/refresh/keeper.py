@@ -84,11 +84,11 @@ class Keeper:
     def mark(self, refs: Iterable[str]) -> None:
         self._db.executemany("UPDATE session SET stamp = ? WHERE ref = ?", [(NOT_ARCHIVED, ref) for ref in refs])
 
-    def check_copy_of(self, ref: str) -> None:
-        """For a session whose source is as it was, although something else about it has changed."""
-        row = self._protected(ref)
-        if row and not (row.expired or row.machine):
-            self.mark([row.ref for row in without_safe_copy(self._config, [row], quick=True)])
+    def check_copies_of(self, refs: list[str]) -> None:
+        """For sessions whose source is as it was, although something else about them has changed."""
+        reader = self._reader()
+        rows = (row for ref in refs for row in reader.rows("ref = ? AND NOT expired AND machine = ''", [ref]))
+        self.mark([row.ref for row in without_safe_copy(self._config, rows, quick=True)])
 
     def write_back(self, purged: frozenset[str]) -> list[Notice]:
         """Give each marked session a copy, and have it read again, since a transcript knows more than the index."""

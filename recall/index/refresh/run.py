@@ -76,6 +76,8 @@ class Refresh:
             self._scan_archive()
         if jobs:
             self._read(jobs, "Indexing sessions")
+        if jobs and found.thorough:
+            self._scan_archive()  # Otherwise the next search would have to look at each new copy.
         self._settle_all()
         if not self._result.pending and self._sources.has_unarchived():
             self._warn(self._keeper.write_back(self._purges.refs))
@@ -224,6 +226,7 @@ class Refresh:
     def _settle(self) -> list[Job]:
         """Decide what can be decided from the records alone, and return the sources that have to be read."""
         jobs = []
+        unchanged = []
         with transaction(self._db):
             for ref in self._sources.unsettled():
                 candidates = self._sources.candidates(ref)
@@ -233,12 +236,13 @@ class Refresh:
                     jobs.append(replace(self._sources.readable(best), reason=reason))
                     continue
                 if best:
-                    self._keeper.check_copy_of(ref)
+                    unchanged.append(ref)
                 elif ref in self._purges.refs or not self._keeper.holds_on_to(ref):
                     self._remove(ref)
                     if not candidates:  # The user deleted it.
                         delete_file(summary_path(self._config, ref))
                 self._sources.settled(ref)
+            self._keeper.check_copies_of(unchanged)
         return jobs
 
     def _eligible(self, ref: str, candidates: list[Job]) -> list[Job]:
