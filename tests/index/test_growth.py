@@ -2,12 +2,15 @@
 
 import os
 import re
+import sys
 
 from recall.index import purge
 from recall.index.read import reader
+from recall.reports import brief
 from recall.storage.fulltext import FullText
+from recall.work import recover
 from tests.index.test_debug import reasons
-from tests.transcripts import dumps
+from tests.transcripts import assistant, command, dumps, edit, user, write
 
 
 def old_session(home, name):
@@ -21,6 +24,25 @@ def counted(monkeypatch, owner, name):
     real = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *args, **options: calls.append(args) or real(*args, **options))
     return calls
+
+
+def lines_run(module, function, *args):
+    """Of the module's folder. Unlike a time, this is the same on every machine."""
+    folder = os.path.dirname(module.__file__)
+    lines = 0
+
+    def count(frame, event, _):
+        nonlocal lines
+        lines += event == "line"
+        return count if frame.f_code.co_filename.startswith(folder) else None
+
+    before = sys.gettrace()
+    sys.settrace(count)
+    try:
+        function(*args)
+    finally:
+        sys.settrace(before)
+    return lines
 
 
 def test_an_old_claude_session_is_read_again_only_with_a_file_that_mentions_it(home):
@@ -82,3 +104,32 @@ def test_a_purge_lists_the_folder_of_many_subagents_once(home, monkeypatch):
     transcripts = home.api().purge(parent.ref).transcripts
     assert sorted(transcripts) == sorted(path.as_posix() for path in (backup, *(one.path for one in (parent, *agents))))
     assert len(listings) == 2
+
+
+def test_a_brief_takes_work_in_proportion_to_the_session(home):
+    work = []
+    for turns in (50, 200):
+        events = []
+        for number in range(turns):
+            events += [
+                user(f"Mend rule {number} of the parser"),
+                command(f"pytest tests/bad{number}.py", f"OSError: rule{number}.py is empty", failed=True),
+                edit(f"/work/shop/rule{number}.py"),
+                command(f"pytest tests/good{number}.py"),
+                command(f"git commit -m rule{number} && git push", f"[main abc{number:04}] rule{number}"),
+                assistant("Mended."),
+            ]
+        work.append(lines_run(brief, home.api().brief, home.session(f"s{turns}", *events).ref))
+    assert 3 < work[1] / work[0] < 4.5
+
+
+def test_recovering_takes_work_in_proportion_to_the_sessions(home):
+    work = []
+    for sessions in (25, 100):
+        path = f"/work/shop/rules{sessions}.py"
+        changes = [write(path, "rule 0\n"), *(edit(path, f"rule {n}", f"rule {n + 1}") for n in range(sessions))]
+        for number, change in enumerate(changes):
+            started = 1_780_000_000 + sessions * 10_000 + number * 60
+            home.session(f"{path} {number}", "Go on", change, harness="pi", started=started)
+        work.append(lines_run(recover, home.api().recover, path))
+    assert 3 < work[1] / work[0] < 4.5
