@@ -199,4 +199,4 @@ def test_a_turn_in_a_session_of_any_age_is_noticed_once_all_is_quiet(home, grown
     with closing(sqlite3.connect(home.data / "index.sqlite")) as db:
         assert db.execute("SELECT 1 FROM root WHERE harness = 'pi' AND watchlist NOT NULL").fetchone()
     home.session(f"s{grown}", "zeppelin", "Done.", "quartz", "Done.", harness="pi")
-    assert [hit["ref"] for hit in home.json("search", "quartz")["sessions"]["results"]] == [sessions[grown].ref]
+    assert home.refs("quartz") == [sessions[grown].ref]

@@ -8,7 +8,16 @@ from hashlib import sha256
 
 from msgspec import Struct, field
 
-from recall.harnesses.kit.folders import modified, names_in, optional_stamp, report, spelt_out, stamp_of, walk
+from recall.harnesses.kit.folders import (
+    FoundFile,
+    modified,
+    names_in,
+    optional_stamp,
+    report,
+    spelt_out,
+    stamp_of,
+    walk,
+)
 from recall.harnesses.kit.records import Json, Record, RecordReader, Shape, read_optional, string
 from recall.harnesses.kit.times import from_milliseconds
 from recall.harnesses.opencode.rows import MESSAGE, PART, Message, Row, Session, Times
@@ -71,18 +80,18 @@ class JsonStore:
             files = []
             report(inventory, self.sessions, error, "")
         for file in files:
-            path = file.path
-            status = file.status
             session_id = file.name.removesuffix(".json")
-            if session_id in seen:
-                continue
-            seen.add(session_id)
-            stamps = [spelt_out(path), stamp_of(status), optional_stamp(f"{self.folder}/message/{session_id}")]
-            # Each prompt rewrites the session's file, so the many parts of an idle one need no look at every search.
-            if time.time() - status.st_mtime < _IDLE_SECONDS:
-                stamps += map(optional_stamp, self._content_paths(session_id))
-            stamp = sha256(" ".join(stamps).encode()).hexdigest()[:32]
-            inventory.sources.append(Source(spelt_out(session_id), stamp, 50_000, modified(status), (path,), "json"))
+            if session_id not in seen:
+                seen.add(session_id)
+                inventory.sources.append(self._source(session_id, file))
+
+    def _source(self, session_id: str, file: FoundFile) -> Source:
+        stamps = [spelt_out(file.path), stamp_of(file.status), optional_stamp(f"{self.folder}/message/{session_id}")]
+        # Each prompt rewrites the session's file, so the many parts of an idle one need no look at every search.
+        if time.time() - file.status.st_mtime < _IDLE_SECONDS:
+            stamps += map(optional_stamp, self._content_paths(session_id))
+        stamp = sha256(" ".join(stamps).encode()).hexdigest()[:32]
+        return Source(spelt_out(session_id), stamp, 50_000, modified(file.status), (file.path,), "json")
 
     def session(self, source: Source, records: RecordReader) -> Session | None:
         stored = records.decode(_SESSION, read_regular(source.paths[0]), "the session's file") or _SessionFile()
