@@ -1,5 +1,6 @@
 """A seeded, made-up home folder of a heavy user. Prose is cut from Python's own documentation, output from its code."""
 
+import os
 import random
 import re
 import sysconfig
@@ -66,7 +67,10 @@ def write_history(home: Path, sessions: int, seed: int = 1) -> None:
     for number in range(sessions):
         (harness,) = writer.chance.choices(list(_SHARES), list(_SHARES.values()))
         started = 1_765_000_000 + writer.chance.randrange(31_000_000)
-        write_session(home, harness, f"s{number}", writer.events(), cwd=f"/work/project-{number % 40}", started=started)
+        cwd = f"/work/project-{number % 40}"
+        written = write_session(home, harness, f"s{number}", writer.events(), cwd=cwd, started=started)
+        for path in written.path.parent.iterdir() if harness == "grok" else [written.path]:
+            os.utime(path, (started, started))  # Tool output is archived only from transcripts that are at rest.
 
 
 def write_busy_file(home: Path, seed: int = 1) -> Path:

@@ -14,8 +14,14 @@ import psutil
 
 class Watched(NamedTuple):
     seconds: float
+    processor_seconds: float
     peak: int
     output: bytes
+
+
+def _children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 class Bench:
@@ -42,6 +48,7 @@ class Bench:
     def watch(self, *command: str) -> Watched:
         """The peak is the resident size of the process and its children together, sampled four times a second."""
         started, peak, output = time.perf_counter(), 0, None
+        spent = _children_seconds()
         with self._start(list(command)) as process:
             watched = psutil.Process(process.pid)
             while output is None:
@@ -51,7 +58,7 @@ class Bench:
                     output = process.communicate(timeout=0.25)[0]
         if process.returncode:
             raise RuntimeError(f"{command} failed")
-        return Watched(time.perf_counter() - started, peak, output)
+        return Watched(time.perf_counter() - started, _children_seconds() - spent, peak, output)
 
     @contextmanager
     def mcp_server(self, program: str) -> Iterator[Callable[[str], float]]:

@@ -20,6 +20,7 @@ from benchmarks.processes import Bench
 from benchmarks.queries import draw_queries
 from benchmarks.turns import APPENDABLE, add_turn, detach, sources_of
 from recall import Recall
+from recall.archive.scan import COPY_SUFFIX, OUTPUT_SUFFIX
 from recall.harnesses import REGISTRY
 from recall.index.blocks import unpack
 from recall.model.session import Turn
@@ -62,10 +63,17 @@ def indexing(bench: Bench, rounds: int) -> Iterator[Row]:
         ours.append(bench.watch(RECALL, "search", "--json", "exception handling"))
         if not json.loads(ours[-1].output)["sessions"]["coverage"]["complete"]:
             raise RuntimeError("the first search did not cover the whole history")
+    first = median(run.seconds for run in ours)
     both = (ours, theirs)
-    yield "first search, against fr's cold index", *(median(run.seconds for run in runs) for runs in both), "s"
-    ours.append(bench.watch(RECALL, "index", "--quiet"))  # It does what the search put off.
-    yield "peak memory of indexing, against fr", *(max(run.peak for run in runs) / 1e6 for runs in both), "MB"
+    yield "first search, against fr's cold index", first, median(run.seconds for run in theirs), "s"
+    yield "the same in processor time", *(median(run.processor_seconds for run in runs) for runs in both), "s"
+    put_off = bench.watch(RECALL, "index", "--quiet")
+    yield "what it left to `recall index`, against it", put_off.seconds, first, "s"
+    yield "the same in processor time", put_off.processor_seconds, median(run.processor_seconds for run in ours), "s"
+    idle = bench.watch(RECALL, "index", "--quiet")
+    yield "`recall index` with nothing new, against the first search", idle.seconds, first, "s"
+    peak = max(run.peak for run in (*ours, put_off, idle))
+    yield "peak memory of indexing, against fr", peak / 1e6, max(run.peak for run in theirs) / 1e6, "MB"
 
 
 def storing(bench: Bench) -> Iterator[Row]:
@@ -75,10 +83,11 @@ def storing(bench: Bench) -> Iterator[Row]:
         raise RuntimeError("the history has no edits")
     index = (data / "index.sqlite").stat().st_size
     yield f"index size, against its text ({code / text:.0%} is code)", index / 1e6, text / 1e6, "MB"
-    archive = sum(path.stat().st_size for path in (data / "archive").rglob("*") if path.is_file())
     kept = [name for name in APPENDABLE if REGISTRY[name].expires]
     transcripts = sum(source.size for name in kept for source in sources_of(name, bench.environment))
-    yield "archive size, against the transcripts that it keeps", archive / 1e6, transcripts / 1e6, "MB"
+    for what, suffix in (("copies", COPY_SUFFIX), ("tool output", OUTPUT_SUFFIX)):
+        size = sum(path.stat().st_size for path in (data / "archive").rglob(f"*{suffix}"))
+        yield f"archived {what}, against their transcripts", size / 1e6, transcripts / 1e6, "MB"
 
 
 def searching(bench: Bench, queries: list[str]) -> Iterator[Row]:
