@@ -7,10 +7,10 @@ Words = tuple[str, ...]  # one program with its arguments
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)
-    | (?P<document><<-?\s*['"]?(?P<end>\w+).*?(?:\n\s*(?P=end)\b|\Z))
+    | (?P<document><<-?\s*['"]?(?P<end>\w+).*?(?:\n[^\S\n]*(?P=end)\b|\Z))
     | (?P<redirection>[\d&]?>>?[ ]*(?P<target>&?[^\s;&|]+))
     | (?P<operator>&&|\|\||\|&?|[;&\n])
-    | (?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^)]*\)|\\.|[^\s;&|>])+)""",
+    | (?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^)]*\)?|\\.|[^\s;&|>])+)""",
     re.VERBOSE | re.DOTALL,
 )
 _WRAPPERS = re.compile(

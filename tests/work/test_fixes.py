@@ -16,6 +16,8 @@ FAILURE = command("pytest -q", "QuokkaError: not fed", failed=True)
         ("make", "set -e\nmake\necho done", True),
         ("make | grep ok", "make | grep ok", True),
         ("make", "make || exit 1", True),
+        ("make", "cat <<-EOF\n\n \n\tEOF\nmake", True),
+        ("make", "echo $(date && make", False),
         ("make", "make 2>&1 | tail", False),
         ("set -o pipefail; make | tail", "make | tail", False),
         ("make", "make || true", False),
