@@ -104,8 +104,9 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
             while position < end - 1 and not tokens(text[position]):
                 position += 1
             start = position
-            position += 1
-            while position < end and len("".join(tokens(text[start:position]))) < len(token):
+            spelt = 0
+            while position < end and spelt < len(token):
+                spelt += sum(map(len, tokens(text[position])))
                 position += 1
             while position < end and _is_accent(text[position]):
                 position += 1

@@ -8,6 +8,7 @@ from recall.index import purge
 from recall.index.read import reader
 from recall.reports import brief
 from recall.storage.fulltext import FullText
+from recall.text import terms
 from recall.work import recover
 from tests.index.test_debug import reasons
 from tests.transcripts import assistant, command, dumps, edit, user, write
@@ -133,3 +134,9 @@ def test_recovering_takes_work_in_proportion_to_the_sessions(home):
             home.session(f"{path} {number}", "Go on", change, harness="pi", started=started)
         work.append(lines_run(recover, home.api().recover, path))
     assert 3 < work[1] / work[0] < 4.5
+
+
+def test_a_long_word_outside_ascii_is_not_folded_again_for_each_letter(monkeypatch):
+    folded = counted(monkeypatch, terms, "fold")
+    assert terms.located_tokens("Ж" * 500) == [("ж" * 500, 0, 500)]
+    assert sum(len(text) for (text,) in folded) < 3 * 500

@@ -25,3 +25,9 @@ def test_composed_and_decomposed_accents_are_one_spelling(home, stored, typed):
     filters = [("file", "café/é/résumé.md"), ("file", "r?sumé.*"), ("path", "/work/café"), ("branch", "fix/größe")]
     for name, value in [*filters, ("project", "café")]:
         assert [one.ref for one in recall.sessions(**{name: normalize(typed, value)}).results] == [written.ref], name
+
+
+def test_a_ligature_of_several_words_beside_a_decomposed_accent_breaks_no_search(home):
+    home.session("one", "zeppelin e\u0301 \ufdfa", "ok")
+    (hit,) = home.api().search("zeppelin").sessions.results
+    assert [hit.excerpt[start:end] for start, end in hit.highlights] == ["zeppelin"]
