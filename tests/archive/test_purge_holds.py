@@ -1,6 +1,7 @@
 """A purge holds through mishaps, can still be undone, and leaves nothing but its tombstone."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -73,6 +74,24 @@ def test_another_machines_purge_holds_without_the_archive_until_it_is_undone_the
     use_archive(home, shared)
     other.run("purge", "--undo", written.ref)
     assert home.refs("zeppelin") == [written.ref]
+
+
+def test_a_purge_that_arrives_while_index_is_reading_holds_at_once(home, tmp_path):
+    other = Home(tmp_path / "other")
+    for machine in (home, other):
+        use_archive(machine, tmp_path / "shared")
+        written = machine.session("one", "zeppelin", "Done.")
+        machine.run("index")
+    home.session("two", "ballast", "Done.")
+
+    @contextmanager
+    def purging_meanwhile(label, total):
+        yield lambda done: None
+        if label == "Indexing sessions":
+            other.run("purge", written.ref, "--yes")
+
+    home.api(progress=purging_meanwhile).index()
+    assert home.refs("zeppelin") == []
 
 
 def test_conflict_copies_neither_bring_a_session_back_nor_keep_it_out(home):

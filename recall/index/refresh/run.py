@@ -117,8 +117,10 @@ class Refresh:
             return False
 
     def _scan_archive(self) -> None:
-        """To learn of the files that this refresh wrote."""
-        self._reconcile(survey(self._db, self._config, roots_of(self._config, ())).changed, thorough=False)
+        """To learn of the files that this refresh wrote. A tombstone may have come or gone since it began."""
+        found = self._purges.begin(survey(self._db, self._config, roots_of(self._config, ())))
+        if jobs := self._reconcile(found.changed, thorough=False):
+            self._read(jobs, "Indexing sessions")
 
     def _settle_all(self) -> None:
         while not self._result.pending and (jobs := self._settle()):
