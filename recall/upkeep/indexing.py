@@ -9,7 +9,7 @@ from recall.config import Config
 from recall.embeddings.choice import chosen_provider
 from recall.embeddings.vectors import open_vectors, vectors_path
 from recall.errors import ModelError, Notice, RecallError
-from recall.index.read.health import count_sessions
+from recall.index.read.health import total_and_expired
 from recall.index.read.reader import Reader
 from recall.index.read.selection import check_harnesses
 from recall.index.session_index import Busy, SessionIndex
@@ -133,17 +133,17 @@ def run_index(
         warnings += refreshed.warnings + memory_index.warnings
 
     def finish(reader: Reader) -> IndexReport:
-        counts = count_sessions(reader)
+        total, expired = total_and_expired(reader)
         warnings.extend(reader.idle_exclusions)
         reader.release_snapshot()
         warnings.extend(archive_output(reader, progress))
         embeddings = embed_pending(config, reader, memories, progress, warnings, afresh=reembed)
         return IndexReport(
             busy=False,
-            sessions=counts.total,
+            sessions=total,
             indexed=refreshed.indexed,
             removed=refreshed.removed,
-            expired=counts.expired,
+            expired=expired,
             memories=len(memories),
             embeddings=embeddings,
             seconds=round(time.monotonic() - started, 2),

@@ -19,8 +19,7 @@ def texts(items):
 
 
 def brief_of(*entries, budget=2000):
-    for seq, entry in enumerate(entries, 1):
-        entry.seq = seq
+    number_turns(entries, KINDS)
     return compose_brief(Subject("s_1", "A name", "claude", "/work/shop", 0), list(entries), [], budget)
 
 
@@ -107,10 +106,8 @@ def test_an_error_stays_until_its_job_passes(failed, then, stays):
 def test_a_failed_call_is_settled_by_the_next_although_they_share_a_number():
     call = {"kind": "call", "text": "list tickets", "tool": "tracker"}
     entries = [said("user", "List the tickets"), said(**call), said("error", "OSError: no", tool="tracker")]
-    subject = Subject("s_1", "A name", "claude", "/work/shop", 0)
-    for more, errors in (([], ["OSError: no"]), ([said(**call)], [])):
-        number_turns(entries + more, KINDS)
-        assert texts(compose_brief(subject, entries + more, [], 2000).errors) == errors
+    assert texts(brief_of(*entries).errors) == ["OSError: no"]
+    assert texts(brief_of(*entries, said(**call)).errors) == []
 
 
 def test_every_budget_holds_and_counts_what_it_left_out():

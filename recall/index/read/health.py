@@ -53,18 +53,25 @@ def source_problems(reader: Reader) -> list[Notice]:
     return notices
 
 
+def total_and_expired(reader: Reader) -> tuple[int, int]:
+    """Unlike `count_sessions`, it opens no archive copy."""
+    total, expired = reader.db.execute("SELECT count(*), total(expired) FROM session").fetchone()
+    return total, int(expired)
+
+
 def count_sessions(reader: Reader) -> SessionCounts:
     def one(query: str) -> int:
         return int(reader.db.execute(query).fetchone()[0])
 
+    total, expired = total_and_expired(reader)
     by_harness = dict(reader.db.execute("SELECT harness, count(*) FROM session GROUP BY harness").fetchall())
     programs = "SELECT coalesce(nullif(program, ''), harness), count(*) FROM session GROUP BY 1"
     refreshed_at = get_meta(reader.db, "refreshed_at")
     return SessionCounts(
-        total=sum(by_harness.values()),
+        total=total,
         by_harness=dict.fromkeys(HARNESSES, 0) | by_harness,
         by_program=dict.fromkeys(HARNESSES, 0) | dict(reader.db.execute(programs).fetchall()),
-        expired=one("SELECT total(expired) FROM session"),
+        expired=expired,
         from_other_machines=one("SELECT count(*) FROM session WHERE machine != ''"),
         without_copy=len(without_safe_copy(reader.config, reader.each_row(), quick=True)),
         purged=one("SELECT count(*) FROM tombstone"),

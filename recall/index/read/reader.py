@@ -101,11 +101,12 @@ class Reader:
         """For a pass over all sessions, whose rows together can outweigh the rest of the process."""
         for values in self.db.execute(f"SELECT {SESSION_COLUMNS} FROM session WHERE {condition}", tuple(parameters)):
             row = SessionRow(*values)
+            if row.id in self.hidden:
+                continue
             if self._masker:
                 for name in _MASKED_COLUMNS:
                     setattr(row, name, self._masker.mask(getattr(row, name)))
-            if row.id not in self.hidden:
-                yield row
+            yield row
 
     def all_rows(self, order: str) -> Iterator[SessionRow]:
         return self.each_row(f"1 ORDER BY {_ORDERS[order]}, ref")

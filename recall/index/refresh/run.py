@@ -76,8 +76,8 @@ class Refresh:
             self._scan_archive()
         if jobs:
             self._read(jobs, "Indexing sessions")
-        if jobs and found.thorough:
-            self._scan_archive()  # Otherwise the next search would have to look at each new copy.
+            if found.thorough:
+                self._scan_archive()  # Otherwise the next search would have to look at each new copy.
         self._settle_all()
         if not self._result.pending and self._sources.has_unarchived():
             self._warn(self._keeper.write_back(self._purges.refs))
@@ -244,7 +244,8 @@ class Refresh:
                     if not candidates:  # The user deleted it.
                         delete_file(summary_path(self._config, ref))
                 self._sources.settled(ref)
-            self._keeper.check_copies_of(unchanged)
+            if unchanged:
+                self._keeper.check_copies_of(unchanged)
         return jobs
 
     def _eligible(self, ref: str, candidates: list[Job]) -> list[Job]:
