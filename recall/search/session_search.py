@@ -218,8 +218,9 @@ class SessionSearch(Struct):
         return outcome
 
     def _deep(self, commits: Commits) -> SessionOutcome:
-        from recall.search.scan.deep import Cursor, DeepSearch, Probe
+        from recall.search.scan.deep import Cursor, DeepSearch
         from recall.search.scan.patterns import Pattern
+        from recall.search.scan.probe import Probe
 
         options = self.options
         rankings: list[Ranking] = []

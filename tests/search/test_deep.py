@@ -1,7 +1,10 @@
 import pytest
 
 from recall.harnesses import HARNESSES
+from recall.harnesses.kit.records import BUFFER
 from tests.transcripts import assistant, command, dumps, iso, on_disk, reasoning, user
+
+LONG_WORD = "_".join(map(str, range(100, 150)))
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
@@ -74,10 +77,19 @@ def test_deep_finds_the_plans_of_codex_by_their_kind(home):
 
 
 @pytest.mark.parametrize("harness", ["claude", "grok"])
-def test_a_word_is_found_where_a_chunk_of_the_file_ends(home, harness):
+@pytest.mark.parametrize(
+    ("word", "cut"), [("QuartZite", 4), (LONG_WORD, 1), (LONG_WORD, 127)], ids=["short", "1", "127"]
+)
+def test_a_word_is_found_where_a_chunk_of_the_file_ends(home, harness, word, cut):
     def write(padding):
-        return home.session("one", user("go"), command("ls", "x" * padding + " quartzite"), harness=harness)
+        return home.session("one", user("go"), command("ls", f"{'x' * padding} {word}"), harness=harness)
 
-    written = write((1 << 17) - 4 - write(0).path.read_bytes().index(b"quartzite"))
-    assert written.path.read_bytes().index(b"quartzite") == (1 << 17) - 4
-    assert home.refs("quartzite", "--deep") == [written.ref]
+    written = write(BUFFER - cut - write(0).path.read_bytes().index(word.encode()))
+    assert written.path.read_bytes().index(word.encode()) == BUFFER - cut
+    assert home.refs(word.lower(), "--deep", "--match", "literal") == [written.ref]
+
+
+def test_the_words_of_a_query_may_lie_in_different_chunks(home):
+    both = home.session("both", user("go"), command("ls", f"quartz {'x ' * BUFFER} zeppelin"))
+    home.session("one", user("go"), command("ls", "quartz"))
+    assert home.refs("quartz zeppelin", "--deep") == [both.ref]

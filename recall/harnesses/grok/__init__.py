@@ -59,13 +59,10 @@ class Grok(JsonlHarness):
         return ["grok", "--resume", session_id]
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
-        from recall.harnesses.grok.lines import streamed_text
+        from recall.harnesses.grok.streamed import streamed_text
 
-        streamed = []
-        for chunk in super().raw_chunks(root, source):
-            yield chunk
-            streamed.append(streamed_text(chunk))
-        yield b"".join(streamed)  # a reply may be flushed in the middle of a word
+        yield from super().raw_chunks(root, source)
+        yield streamed_text(source.paths[0])
         folder = f"{os.path.dirname(source.paths[0])}/compaction_checkpoints"
         for name in names_in(folder):
             with suppress(OSError):

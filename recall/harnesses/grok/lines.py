@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from recall.harnesses.kit.records import ABSENT, Json, Shape, decode_or_none, string
+from recall.harnesses.kit.records import ABSENT, Json, Shape, string
 
 _READ_KINDS = (
     "user_message_chunk",
@@ -167,21 +167,3 @@ def _matters(record: Json) -> bool:
 
 LINE = Shape(Line, _matters)
 SUMMARY = Shape(Summary)
-
-
-def streamed_text(lines: bytes) -> bytes:
-    """The text of the reply and thought chunks among these lines, run together."""
-    from stringzilla import find  # It is several times as fast as a regex.
-
-    texts = []
-    end = 0
-    while (found := find(lines, b'_chunk"', end)) >= 0:
-        end = found + 1
-        if not lines.endswith((b"agent_message", b"agent_thought"), 0, found):
-            continue
-        end = lines.find(b"\n", found) + 1 or len(lines)
-        line = decode_or_none(LINE.decoder.decode, lines[lines.rfind(b"\n", 0, found) + 1 : end])
-        update = (line.params or line).update if line else None
-        if update and isinstance(update.content, Content):
-            texts.append(update.content.text or "")
-    return "".join(texts).encode()

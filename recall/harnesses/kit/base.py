@@ -134,7 +134,7 @@ class Harness(ABC):
         return is_in_usual_place or self.resume_variables(source_path, environment) is not None
 
     def raw_chunks(self, root: str, source: Source) -> Iterator[bytes]:
-        """All the JSON of a source, so that a deep search can skip it. Each record is whole in one of the pieces."""
+        """All the JSON of a source, so that a deep search can skip it. In order, and cut anywhere."""
         for path in source.paths:
             yield from chunks_of(path)
 

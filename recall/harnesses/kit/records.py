@@ -88,12 +88,9 @@ def open_transcript(path: str) -> Iterator[BinaryIO]:
 
 
 def chunks_of(path: str) -> Iterator[bytes]:
-    """A line that a chunk cuts comes again whole. Adding its end to the chunk would cost a quarter more time."""
     with open_transcript(path) as file:
-        while chunk := file.read(1 << 17):  # With larger ones, the allocator maps and clears fresh pages for each.
+        while chunk := file.read(BUFFER):  # With larger ones, the allocator maps and clears fresh pages for each.
             yield chunk
-            if (rest := file.readline(LINE_LIMIT)).strip():
-                yield chunk[chunk.rfind(b"\n") + 1 :] + rest
 
 
 class Shape(Generic[Record]):

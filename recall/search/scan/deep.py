@@ -2,33 +2,24 @@
 
 import re
 import time
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from contextlib import closing
 from itertools import tee
 from typing import NamedTuple
 
-import stringzilla
 from msgspec import Struct
 
-from recall.config import Config
-from recall.errors import Notice, UsageError, describe
-from recall.index.blocks import searchable_text
-from recall.index.read.deep import has_output, raw_chunks, read_deeply, source_of
+from recall.errors import Notice, UsageError
+from recall.index.read.deep import has_output, source_of
 from recall.index.read.reader import Reader
 from recall.index.sources import Job
-from recall.model.kinds import DEEP_KINDS, variety_of
-from recall.model.session import Turn
-from recall.search.rank.candidates import earlier_relatives, entry_weight
+from recall.search.rank.candidates import earlier_relatives
 from recall.search.rank.ranking import Quote, Ranked
-from recall.search.scan.patterns import AnyPattern, Needs, Pattern
-from recall.storage.foreign import reuse_connections
+from recall.search.scan.probe import Probe, Probed
 from recall.system.pool import batches, run_in_workers
-from recall.text.terminal import valid_text
 
 _PARALLEL_BYTES = 150_000_000
 _BATCH_BYTES = 16_000_000
-_MOST_QUOTES = 200
-_LOWER_CASE = bytes(range(256)).lower()
 
 
 class Cursor(NamedTuple):
@@ -52,71 +43,6 @@ class _Target(NamedTuple):
     session: int
     position: Cursor
     job: Job | None  # It is None if only the indexed text is left.
-
-
-class _Probed(NamedTuple):
-    quotes: list[Quote]
-    problem: Notice | None = None
-
-
-class Probe:
-    """A session matches if it holds every pattern of one of the alternatives."""
-
-    def __init__(self, config: Config, alternatives: list[list[Pattern]], kinds: Collection[str] | None) -> None:
-        self._config = config
-        self._alternatives = alternatives
-        self._kinds = kinds
-        self._raw_needs = [_raw_needs(patterns) for patterns in alternatives]
-        self.finder = AnyPattern([pattern for patterns in alternatives for pattern in patterns])
-
-    def __call__(self, job: Job | None) -> _Probed:
-        if not job:
-            return _Probed([])
-        try:
-            turns = read_deeply(self._config, job, DEEP_KINDS) if self._might_match(job) else []
-        except OSError as error:
-            path = valid_text(job.source.paths[0])
-            return _Probed([], Notice("unreadable_source", f"cannot read {path}: {describe(error)}", path))
-        return _Probed(self.quotes(turns))
-
-    def in_worker(self, job: Job | None) -> _Probed:
-        reuse_connections()
-        return self(job)
-
-    def _might_match(self, job: Job) -> bool:
-        options = [set(words) for needs in self._raw_needs for words in needs]
-        if not all(options):
-            return True
-        for chunk in raw_chunks(job):
-            lowered = stringzilla.translate(chunk, _LOWER_CASE)  # This and `find` beat the built-ins fivefold.
-            options = [{word for word in words if stringzilla.find(lowered, word) < 0} for words in options]
-            if not all(options):
-                return True
-        return False
-
-    def quotes(self, turns: list[Turn]) -> list[Quote]:
-        quotes = []
-        anywhere: set[Pattern] = set()
-        for number, turn in enumerate(turns):
-            for entry in turn:
-                if self._kinds is not None and variety_of(entry) not in self._kinds:
-                    continue
-                text = searchable_text(entry)
-                if held := {pattern for pattern in self.finder.patterns if pattern.is_in(text)}:
-                    quotes.append(Quote(len(held) + entry_weight(entry) / 2, number, entry))
-                    anywhere |= held
-        if not any(anywhere.issuperset(patterns) for patterns in self._alternatives):
-            return []
-        return sorted(quotes, key=lambda quote: -quote.score)[:_MOST_QUOTES]
-
-
-def _raw_needs(patterns: list[Pattern]) -> list[list[bytes]]:
-    """Runs of characters that JSON writes as they are, so that they can be looked for in unparsed lines."""
-    needs: Needs = [[]]
-    for pattern in patterns:
-        needs = [before + after for before in needs for after in pattern.needs]
-    runs = [[run for text in texts for run in re.findall(r"[a-z0-9_]{3,}", text.lower())] for texts in needs]
-    return [[run.encode() for run in sorted(some, key=len)[-3:]] for some in runs]
 
 
 class DeepPage(Struct):
@@ -163,7 +89,7 @@ class DeepSearch:
         page.remaining = len(order) - page.searched
         return page
 
-    def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[tuple[_Target, _Probed], None, None]:
+    def _probed(self, order: list[tuple[int, Cursor]]) -> Generator[tuple[_Target, Probed], None, None]:
         """Workers start only after a first batch, since most searches end among the newest sessions."""
         targets = (self._target(session, position) for session, position in order)
         indexed = sum(self._reader.sizes().lengths.values())

@@ -1,7 +1,9 @@
 import pytest
 
+from recall.harnesses.kit.records import BUFFER
 from tests.harnesses.support import START, at, cost, depends, only, said, sessions, stamps, texts, tokens
 from tests.transcripts import write_lines
+from tests.transcripts.records import text_block
 
 
 def update(kind, time=1, stream=None, **fields):
@@ -27,6 +29,14 @@ def write(home, name, *updates, group="%2Fw", **summary):
     write_lines(folder / "updates.jsonl", [{"params": params} for params in updates])
     write_lines(folder / "summary.json", [{"info": {"id": name}, **summary}])
     return folder
+
+
+@pytest.mark.parametrize("kind", ["agent_message_chunk", "agent_thought_chunk"])
+@pytest.mark.parametrize("padding", [0, BUFFER])
+def test_deep_finds_a_word_that_was_flushed_in_pieces(home, kind, padding):
+    pieces = [update(kind, stream=1, content=text_block(text)) for text in (" " * padding + "zep", "pe", "lin")]
+    write(home.path, "s", prompt("go"), *pieces)
+    assert len(home.refs("zeppelin", "--deep", "--match", "literal")) == 1
 
 
 def test_chunks_join_within_one_model_call(tmp_path):
