@@ -85,6 +85,25 @@ def _camel_parts(word: str) -> list[str]:
     return re.findall(_CAMEL_PART, word) if has_hump else [word]
 
 
+@lru_cache(maxsize=4096)
+def _folded_length(text: str) -> int:
+    return sum(map(len, tokens(text)))
+
+
+def _origins(text: str, start: int, stop: int) -> list[tuple[int, int]]:
+    """For each letter of a stretch's tokens, what it was folded from. Folding splits ำ in two, and joins ｶ and ﾞ."""
+    origins = []
+    for end in range(start + 1, stop + 1):
+        following = text[end] if end < stop else ""
+        if _is_accent(following):
+            continue
+        length = _folded_length(text[start:end])
+        if _folded_length(text[start:end] + following) == length + _folded_length(following):
+            origins += [(start, end)] * length
+            start = end
+    return origins
+
+
 def located_tokens(text: str) -> list[tuple[str, int, int]]:
     """The tokens, each with its start and end in `text`."""
     if (normal := composed(text)) != text:
@@ -96,21 +115,15 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
             located.append((word.lower(), *chunk.span()))
             continue
         found = tokens(word)
-        position, end = chunk.span()
         if word.isascii():
-            located += [(token, position, end) for token in found]
+            located += [(token, *chunk.span()) for token in found]
             continue
-        for token in found:  # Folding changes lengths, so walk along until the token is spelt out.
-            while position < end - 1 and not tokens(text[position]):
-                position += 1
-            start = position
-            spelt = 0
-            while position < end and spelt < len(token):
-                spelt += sum(map(len, tokens(text[position])))
-                position += 1
-            while position < end and _is_accent(text[position]):
-                position += 1
-            located.append((token, start, position))
+        origins = _origins(text, *chunk.span())
+        first = 0
+        for token in found:
+            own = origins[first : first + len(token)] or [chunk.span()]
+            located.append((token, own[0][0], own[-1][1]))
+            first += len(token)
     return located
 
 

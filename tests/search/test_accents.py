@@ -31,3 +31,19 @@ def test_a_ligature_of_several_words_beside_a_decomposed_accent_breaks_no_search
     home.session("one", "zeppelin e\u0301 \ufdfa", "ok")
     (hit,) = home.api().search("zeppelin").sessions.results
     assert [hit.excerpt[start:end] for start, end in hit.highlights] == ["zeppelin"]
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("ทำงานน้ำไฟฟ้า", "ไฟฟ้า"),
+        ("ｶﾞｲﾄﾞを検索する", "検索"),
+        ("ｶﾞｲﾄﾞを検索する", "ｶﾞｲﾄﾞ"),
+        ("ㅋㅋㅠㅠ배포실패", "배포"),
+        ("\ufdfa文字列", "文字"),
+    ],
+)
+def test_a_letter_that_folding_splits_or_joins_shifts_no_highlight(home, text, word):
+    home.session("one", text, "ok")
+    (hit,) = home.api().search(word).sessions.results
+    assert "".join(hit.excerpt[start:end] for start, end in hit.highlights) == word
