@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from recall.text.accents import composed, original_positions
+from recall.text.accents import composed, original_positions, separable_pieces
 
 # Scripts written without spaces are indexed a character at a time, and searched as phrases.
 _UNSPACED = (
@@ -90,17 +90,11 @@ def _folded_length(text: str) -> int:
     return sum(map(len, tokens(text)))
 
 
-def _origins(text: str, start: int, stop: int) -> list[tuple[int, int]]:
-    """For each letter of a stretch's tokens, what it was folded from. Folding splits ำ in two, and joins ｶ and ﾞ."""
+def _origins(word: str, offset: int) -> list[tuple[int, int]]:
+    """For each letter of a word's tokens, what it was folded from. Folding splits ำ in two, and joins ｶ and ﾞ."""
     origins = []
-    for end in range(start + 1, stop + 1):
-        following = text[end] if end < stop else ""
-        if _is_accent(following):
-            continue
-        length = _folded_length(text[start:end])
-        if _folded_length(text[start:end] + following) == length + _folded_length(following):
-            origins += [(start, end)] * length
-            start = end
+    for start, end, length in separable_pieces(word, _folded_length, _is_accent):
+        origins += [(offset + start, offset + end)] * length
     return origins
 
 
@@ -118,7 +112,7 @@ def located_tokens(text: str) -> list[tuple[str, int, int]]:
         if word.isascii():
             located += [(token, *chunk.span()) for token in found]
             continue
-        origins = _origins(text, *chunk.span())
+        origins = _origins(word, chunk.start())
         first = 0
         for token in found:
             own = origins[first : first + len(token)] or [chunk.span()]
